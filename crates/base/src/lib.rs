@@ -1,0 +1,12 @@
+//! What every other trimsail crate stands on.
+
+pub mod atomic;
+mod cancel;
+pub mod cores;
+mod error;
+mod roots;
+pub mod state;
+
+pub use cancel::Cancel;
+pub use error::{Code, Error, Result};
+pub use roots::{Roots, resolve_links};
