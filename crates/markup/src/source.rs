@@ -1,0 +1,119 @@
+//! Bytes to text and back.
+
+use std::borrow::Cow;
+
+use cssparser::EncodingSupport;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::{Edit, html, splice};
+
+/// How far into a page browsers look for its `<meta charset>`.
+const PRESCAN_BYTES: usize = 1024;
+
+/// A file's bytes and the text that they stand for.
+///
+/// A byte order mark decides the encoding, then the server's `charset`, then the file's own declaration.
+#[derive(Debug)]
+pub struct Source<'a> {
+    bytes: &'a [u8],
+    text: Cow<'a, str>,
+    encoding: &'static Encoding,
+}
+
+impl<'a> Source<'a> {
+    /// A page. `charset` is the parameter of its `Content-Type` header, if it came from a server.
+    pub fn html(bytes: &'a [u8], charset: Option<&str>) -> Self {
+        let sent = charset.and_then(|label| Encoding::for_label(label.as_bytes()));
+        Self::decode(bytes, sent.or_else(|| meta_charset(bytes)).unwrap_or(UTF_8))
+    }
+
+    /// A stylesheet. `charset` is as for [`Source::html`].
+    pub fn css(bytes: &'a [u8], charset: Option<&str>) -> Self {
+        Self::decode(bytes, cssparser::stylesheet_encoding::<Labels>(bytes, charset.map(str::as_bytes), None))
+    }
+
+    fn decode(bytes: &'a [u8], declared: &'static Encoding) -> Self {
+        let (text, encoding, _) = declared.decode(bytes);
+        Self { bytes, text, encoding }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The file's bytes with `edits` applied, in the file's own encoding. Edits begin and end beside ASCII,
+    /// as all ranges from this crate do.
+    ///
+    /// # Panics
+    /// If two edits overlap.
+    pub fn splice(&self, mut edits: Vec<Edit>) -> Vec<u8> {
+        splice::sort(&mut edits);
+        let mut byte_offset = self.byte_offsets();
+        let mut result = Vec::with_capacity(self.bytes.len());
+        let mut done = 0;
+        for edit in &edits {
+            result.extend_from_slice(&self.bytes[done..byte_offset(edit.range.start)]);
+            if self.encoding == UTF_16LE {
+                result.extend(edit.text.encode_utf16().flat_map(u16::to_le_bytes));
+            } else if self.encoding == UTF_16BE {
+                result.extend(edit.text.encode_utf16().flat_map(u16::to_be_bytes));
+            } else {
+                result.extend_from_slice(&self.encoding.encode(&edit.text).0);
+            }
+            done = byte_offset(edit.range.end);
+        }
+        result.extend_from_slice(&self.bytes[done..]);
+        result
+    }
+
+    /// Maps rising offsets in the text to offsets in the bytes.
+    fn byte_offsets(&self) -> impl FnMut(usize) -> usize {
+        let mark = Encoding::for_bom(self.bytes).map_or(0, |(_, length)| length);
+        let mut decoder = self.encoding.new_decoder_without_bom_handling();
+        let (mut read, mut written) = (mark, 0);
+        move |offset| {
+            if matches!(self.text, Cow::Borrowed(_)) {
+                return mark + offset;
+            }
+            while written < offset && read < self.bytes.len() {
+                let last = read + 1 == self.bytes.len();
+                written += decoder.decode_to_utf8(&self.bytes[read..=read], &mut [0; 32], last).2;
+                read += 1;
+            }
+            // A broken sequence comes out together with the ASCII byte that ended it.
+            read - written.saturating_sub(offset)
+        }
+    }
+}
+
+fn meta_charset(bytes: &[u8]) -> Option<&'static Encoding> {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(PRESCAN_BYTES)]);
+    html::tags(&start).iter().filter(|tag| tag.name == "meta").find_map(|tag| {
+        let label = tag.get("charset").map(str::to_owned).or_else(|| {
+            tag.get("http-equiv").filter(|name| name.eq_ignore_ascii_case("content-type"))?;
+            let content = tag.get("content")?.to_ascii_lowercase();
+            let value = content.split_once("charset")?.1.trim_start_matches([' ', '=', '"', '\'']);
+            value.split([';', ' ', '"', '\'']).next().map(str::to_owned)
+        })?;
+        // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+        Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
+    })
+}
+
+struct Labels;
+
+impl EncodingSupport for Labels {
+    type Encoding = &'static Encoding;
+
+    fn from_label(label: &[u8]) -> Option<Self::Encoding> {
+        Encoding::for_label(label)
+    }
+
+    fn utf8() -> Self::Encoding {
+        UTF_8
+    }
+
+    fn is_utf16_be_or_le(encoding: &Self::Encoding) -> bool {
+        *encoding == UTF_16BE || *encoding == UTF_16LE
+    }
+}
