@@ -20,6 +20,10 @@ pub enum Code {
     LimitExceeded,
     IoError,
     OutsideRoot,
+    BlockedUrl,
+    FetchFailed,
+    BrowserUnavailable,
+    ArtifactUnavailable,
     Cancelled,
     InternalError,
 }

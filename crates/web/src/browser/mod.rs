@@ -1,0 +1,90 @@
+//! A headless Chromium that reaches the network only through the guard.
+
+mod locate;
+mod pipe;
+mod process;
+mod tab;
+
+use std::sync::Arc;
+
+use serde_json::json;
+use trimsail_base::{Code, Error, Result};
+
+use self::pipe::{Pipe, Session};
+use self::process::Process;
+pub use self::tab::{Tab, Viewport};
+use crate::proxy::Proxy;
+use crate::{Deadline, Guard};
+
+/// Without this rule Chromium goes round its proxy for loopback and link-local addresses.
+const NO_BYPASS: &str = "<-loopback>";
+
+const FLAGS: &[&str] = &[
+    "--headless",
+    "--remote-debugging-pipe",
+    // No route round the proxy: no name look-ups, and no UDP.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-quic",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-features=AutofillServerCommunication,MediaRouter,OptimizationHints,Translate,WebRtcHideLocalIpsWithMdns",
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-extensions",
+    "--disable-sync",
+    "--no-first-run",
+    "--no-startup-window",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    // Tabs work side by side, and none may be slowed for being behind another.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-gpu",
+    "--hide-scrollbars",
+    "--mute-audio",
+    "--force-color-profile=srgb",
+    "--js-flags=--max-old-space-size=1024",
+];
+
+/// Ends, with all its processes and its profile, when it is dropped. If trimsail is killed, Chromium sees its
+/// pipe close and ends by itself.
+pub struct Browser {
+    pipe: Arc<Pipe>,
+    _process: Process,
+    for_pages: Proxy,
+    _for_chromium: Proxy,
+}
+
+impl Browser {
+    pub fn launch(guard: &Guard, deadline: &Deadline) -> Result<Self> {
+        let program = locate::chromium()?;
+        let failed = |cause: &dyn std::fmt::Display| {
+            let message = format!(
+                "{} did not start ({cause}); set TRIMSAIL_CHROMIUM to a working Chrome or Chromium, or use static mode",
+                program.display()
+            );
+            Error::new(Code::BrowserUnavailable, message)
+        };
+        // What Chromium asks for on its own behalf goes nowhere. Each tab is given the other proxy.
+        let (for_chromium, for_pages) = (Proxy::start(Guard::closed())?, Proxy::start(guard.clone())?);
+
+        let mut arguments: Vec<_> = FLAGS.iter().map(ToString::to_string).collect();
+        arguments
+            .extend([format!("--proxy-server={}", for_chromium.url()), format!("--proxy-bypass-list={NO_BYPASS}")]);
+        let (process, input, output) = Process::spawn(&program, &arguments).map_err(|cause| failed(&cause))?;
+        let pipe = Pipe::open(input, output);
+        let browser = Self { pipe, _process: process, for_pages, _for_chromium: for_chromium };
+        match Session::browser(&browser.pipe).call("Browser.getVersion", json!({}), deadline, drop) {
+            Err(cause) if cause.code != Code::Cancelled => Err(failed(&cause)),
+            started => started.map(|_| browser),
+        }
+    }
+
+    /// Opens an empty tab with a cache and storage of its own. Tabs may be used from different threads.
+    pub fn open(&self, viewport: Viewport, deadline: &Deadline) -> Result<Tab<'_>> {
+        Tab::open(self, viewport, deadline)
+    }
+}

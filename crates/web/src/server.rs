@@ -1,0 +1,114 @@
+//! An HTTP server on a free loopback port, for showing local files to a browser.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::request::Parts;
+use http::{HeaderValue, Request, Response, StatusCode, header};
+use http_body_util::Full;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use percent_encoding::percent_decode_str;
+use trimsail_base::{Error, Result};
+use url::Url;
+
+use crate::runtime::Listener;
+
+/// Files are sent from memory. Only videos and archives are larger than this.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Serves until it is dropped.
+pub struct Server(Listener);
+
+impl Server {
+    /// Answers each request with `answer`, which may block.
+    pub fn start(answer: impl Fn(&Parts) -> Response<Bytes> + Send + Sync + 'static) -> Result<Self> {
+        let answer = Arc::new(answer);
+        let listener = Listener::start(move |stream| {
+            let answer = Arc::clone(&answer);
+            let own_host = stream.local_addr().map(|address| address.to_string()).unwrap_or_default();
+            let service = service_fn(move |request: Request<Incoming>| {
+                let (answer, (head, _)) = (Arc::clone(&answer), request.into_parts());
+                // Another name here is a web page that pointed its own domain at this port.
+                let addressed = head.headers.get(header::HOST).is_some_and(|host| host == &own_host);
+                tokio::task::spawn_blocking(move || {
+                    if addressed { answer(&head) } else { status(StatusCode::MISDIRECTED_REQUEST) }.map(Full::new)
+                })
+            });
+            http1::Builder::new().serve_connection(TokioIo::new(stream), service)
+        });
+        listener.map(Self)
+    }
+
+    /// Serves the files in `root` as a static host would, apart from hidden files and links that lead out of it.
+    pub fn folder(root: &Path) -> Result<Self> {
+        let root = root.canonicalize().map_err(|cause| Error::input(root, &cause))?;
+        Self::start(move |request| serve_file(&root, request.uri.path()).unwrap_or(status(StatusCode::NOT_FOUND)))
+    }
+
+    /// The address of the root, such as `http://127.0.0.1:41873/`.
+    pub fn url(&self) -> Url {
+        Url::parse(&format!("http://{}/", self.0.address)).expect("a socket address is a valid authority")
+    }
+}
+
+fn status(code: StatusCode) -> Response<Bytes> {
+    let mut response = Response::default();
+    *response.status_mut() = code;
+    response
+}
+
+fn serve_file(root: &Path, url_path: &str) -> Option<Response<Bytes>> {
+    let relative = PathBuf::from(percent_decode_str(url_path).decode_utf8().ok()?.trim_start_matches('/'));
+    let is_plain = |part| matches!(part, Component::Normal(name) if !name.as_encoded_bytes().starts_with(b"."));
+    if !relative.components().all(is_plain) {
+        return None;
+    }
+    let mut path = root.join(relative);
+    if path.is_dir() {
+        if !url_path.ends_with('/') {
+            let mut response = status(StatusCode::MOVED_PERMANENTLY);
+            let location = format!("/{}/", url_path.trim_start_matches('/'));
+            response.headers_mut().insert(header::LOCATION, location.parse().ok()?);
+            return Some(response);
+        }
+        path.push("index.html");
+    }
+    let real = path.canonicalize().ok().filter(|real| real.starts_with(root) && real.is_file())?;
+    if real.metadata().ok()?.len() > MAX_FILE_BYTES {
+        return Some(status(StatusCode::PAYLOAD_TOO_LARGE));
+    }
+    let mut response = Response::new(std::fs::read(real).ok()?.into());
+    let content_type = mime_guess::from_path(&path).first_raw().unwrap_or("application/octet-stream");
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    Some(response)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn only_visible_files_inside_the_root_are_served() {
+        let top = tempfile::tempdir().unwrap();
+        let root = top.path().canonicalize().unwrap().join("site");
+        fs::create_dir_all(root.join("blog")).unwrap();
+        for file in ["blog/index.html", "a b#.PNG", ".env", "../private.txt"] {
+            fs::write(root.join(file), file).unwrap();
+        }
+        std::os::unix::fs::symlink("../private.txt", root.join("link.txt")).unwrap();
+
+        let image = serve_file(&root, "/a%20b%23.PNG").unwrap();
+        assert_eq!(image.headers()[header::CONTENT_TYPE], "image/png");
+        assert_eq!(serve_file(&root, "/blog/").unwrap().body(), "blog/index.html");
+        assert_eq!(serve_file(&root, "/blog").unwrap().headers()[header::LOCATION], "/blog/");
+        for path in ["/", "/.env", "/link.txt", "/../private.txt", "/%2e%2e/private.txt", "/blog/..%2f.env", "/%00"] {
+            assert!(serve_file(&root, path).is_none(), "{path}");
+        }
+    }
+}
