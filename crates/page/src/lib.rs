@@ -1,0 +1,18 @@
+//! What a page does with its images, and what it should do instead.
+//!
+//! Facts come from the caller, from the HTML ([`discover`]) or from a browser ([`measure`]). The [`rules`] read
+//! facts and nothing else, and a [`Plan`] turns them into markup.
+
+mod discover;
+mod facts;
+mod measure;
+mod plan;
+pub mod rules;
+
+pub use discover::{Document, discover};
+pub use facts::{Element, Fit, ImageFacts, Kind, Loading, Priority, Recompressed, View};
+pub use measure::{Measured, measure};
+pub use plan::{Plan, img_tag, srcset};
+
+/// The most uses of images that are kept of one page.
+pub const MAX_USES: usize = 1000;

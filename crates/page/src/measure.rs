@@ -1,0 +1,192 @@
+//! Facts from a browser: the page is loaded as a phone and as a desktop, scrolled, and measured.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+
+use serde::Deserialize;
+use trimsail_base::{Error, Result};
+use trimsail_web::{Browser, Deadline, Url, Viewport};
+
+use crate::discover::{describe, offered, resolve};
+use crate::{Document, Element, ImageFacts, Kind, Loading, MAX_USES, Priority, View};
+
+const SCRIPT: &str = include_str!("measure.js");
+
+/// Widths at which an image is at its largest before a common breakpoint, and two wide screens.
+const SWEEP: [u32; 7] = [412, 575, 767, 991, 1199, 1440, 1920];
+/// The longest wait for a page to come to rest.
+const PATIENCE: Duration = Duration::from_secs(15);
+/// Stylesheets inline icons by the dozen. Below this length they are part of the CSS, not images to audit.
+const INLINE_ICON_LENGTH: usize = 4096;
+
+/// What a browser saw on one page.
+#[derive(Debug, Default)]
+pub struct Measured {
+    pub document: Document,
+    /// For each screen, a selector for the largest contentful paint, image or not.
+    pub lcp: BTreeMap<String, String>,
+    /// Why the page was measured before it had finished loading.
+    pub unsettled: Option<Error>,
+}
+
+/// Measures the page at `url`. `html` is what [`crate::discover`] found in it.
+pub fn measure(browser: &Browser, url: &Url, html: &Document, deadline: &Deadline) -> Result<Measured> {
+    let (phone, desktop) = std::thread::scope(|scope| {
+        let phone = scope.spawn(|| visit(browser, url, Viewport::PHONE, &[], deadline));
+        let desktop = visit(browser, url, Viewport::DESKTOP, &SWEEP, deadline);
+        (phone.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), desktop)
+    });
+    let mut merged = Merged::default();
+    merged.add("phone", Viewport::PHONE, phone?, url);
+    merged.add("desktop", Viewport::DESKTOP, desktop?, url);
+    Ok(merged.finish(html))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Survey {
+    base: String,
+    lcp: Option<String>,
+    images: Vec<Seen>,
+    left_out: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Seen {
+    kind: Kind,
+    src: String,
+    selector: String,
+    view: View,
+    attributes: Vec<(String, String)>,
+    sources: Vec<Vec<(String, String)>>,
+    natural_width: Option<f64>,
+    sized_by_css: Option<bool>,
+    steady_styles: Vec<String>,
+    by_viewport: Vec<(u32, View)>,
+}
+
+struct Visit {
+    survey: Survey,
+    requested: Vec<String>,
+    /// How many of `requested` came before any scrolling.
+    unprompted: usize,
+    unsettled: Option<Error>,
+}
+
+fn visit(browser: &Browser, url: &Url, viewport: Viewport, sweep: &[u32], deadline: &Deadline) -> Result<Visit> {
+    let mut tab = browser.open(viewport, deadline)?;
+    tab.navigate(url, deadline)?;
+    // Some pages never come to rest, and are still worth measuring.
+    let loading = tab.settle(&deadline.share(0.4).within(PATIENCE)).err();
+    let unprompted = tab.requested_images().len();
+    tab.evaluate::<()>(&format!("{{{SCRIPT}}} trimsail.scrollThrough()"), deadline)?;
+    let unsettled = loading.or_else(|| tab.settle(&deadline.share(0.4).within(PATIENCE)).err());
+    let mut survey: Survey = tab.evaluate(&format!("trimsail.survey({MAX_USES})"), deadline)?;
+    let requested = tab.requested_images().to_vec();
+    for &width in sweep {
+        tab.resize(Viewport { width, ..viewport }, deadline)?;
+        let views: Vec<View> = tab.evaluate("trimsail.redrawn()", deadline)?;
+        survey.images.iter_mut().zip(views).for_each(|(seen, view)| seen.by_viewport.push((width, view)));
+    }
+    Ok(Visit { survey, requested, unprompted, unsettled })
+}
+
+/// The visits, joined so that one file on one element is one use with a view for each screen.
+#[derive(Default)]
+struct Merged {
+    uses: Vec<ImageFacts>,
+    index: HashMap<(String, String), usize>,
+    candidates: Vec<ImageFacts>,
+    result: Measured,
+}
+
+impl Merged {
+    fn add(&mut self, screen: &str, viewport: Viewport, visit: Visit, page: &Url) {
+        let Visit { survey, requested, unprompted, unsettled } = visit;
+        let base = survey.base.parse().unwrap_or_else(|_| page.clone());
+        let on_screen =
+            |view| View { screen: Some(screen.to_owned()), device_pixel_ratio: Some(viewport.pixel_ratio), ..view };
+        let early: HashSet<_> = requested[..unprompted].iter().collect();
+        let mut unclaimed: HashSet<_> = requested.iter().collect();
+        let loaded = unclaimed.clone();
+
+        for mut seen in survey.images {
+            let Some(mut image) = self.read(&mut seen, &base) else { continue };
+            let is_inline = image.src.starts_with("data:");
+            let is_loaded = loaded.contains(&image.src) || is_inline;
+            if image.kind != Kind::Img && (!is_loaded || is_inline && image.src.len() < INLINE_ICON_LENGTH) {
+                continue;
+            }
+            if image.kind == Kind::Img && !is_inline && !early.contains(&image.src) {
+                image.loading = Some(Loading::Lazy);
+            }
+            unclaimed.remove(&image.src);
+            image.element.by_viewport = seen.by_viewport;
+            image.element.steady_styles = seen.steady_styles;
+            self.record(image, on_screen(View { natural_width: seen.natural_width, ..seen.view }));
+        }
+        // Past the cap, an unclaimed file is most likely on an element that was left out.
+        for src in requested.iter().filter(|src| survey.left_out == 0 && unclaimed.remove(src)) {
+            self.record(
+                ImageFacts { src: src.clone(), kind: Kind::Other, ..ImageFacts::default() },
+                on_screen(View::default()),
+            );
+        }
+        self.result.lcp.extend(survey.lcp.map(|selector| (screen.to_owned(), selector)));
+        self.result.document.left_out = self.result.document.left_out.max(survey.left_out);
+        self.result.unsettled = self.result.unsettled.take().or(unsettled);
+    }
+
+    /// The facts of one element, apart from how it is drawn.
+    fn read(&mut self, seen: &mut Seen, base: &Url) -> Option<ImageFacts> {
+        let (kind, selector) = (seen.kind, Some(seen.selector.clone()));
+        if kind != Kind::Img {
+            return Some(ImageFacts { src: resolve(base, &seen.src)?, kind, selector, ..ImageFacts::default() });
+        }
+        let element = |attributes| Element { attributes, ..Element::default() };
+        let img = element(std::mem::take(&mut seen.attributes));
+        let sources: Vec<_> = seen.sources.drain(..).map(element).collect();
+        let files = offered(&img, &sources, base);
+        // A lazy image that never loaded has no `currentSrc`.
+        let src = resolve(base, &seen.src).or_else(|| files.first().map(|file| file.src.clone()))?;
+        let shown = files.iter().find(|file| file.src == src);
+        let (descriptor_width, has_sizes) = shown.map_or((None, None), |file| (file.descriptor_width, file.has_sizes));
+        self.candidates.extend(files.into_iter().map(|ImageFacts { src, descriptor_width, has_sizes, .. }| {
+            let selector = selector.clone();
+            ImageFacts { src, kind: Kind::Candidate, selector, descriptor_width, has_sizes, ..ImageFacts::default() }
+        }));
+        let sized_by_css = seen.sized_by_css;
+        Some(ImageFacts { src, selector, descriptor_width, has_sizes, sized_by_css, ..describe(&img, &sources) })
+    }
+
+    fn record(&mut self, image: ImageFacts, view: View) {
+        let Some(&index) = self.index.get(&key(&image)) else {
+            self.index.insert(key(&image), self.uses.len());
+            self.uses.push(ImageFacts { views: vec![view], ..image });
+            return;
+        };
+        let known = &mut self.uses[index];
+        known.views.push(view);
+        known.sized_by_css = known.sized_by_css.into_iter().chain(image.sized_by_css).min();
+        known.element.steady_styles.retain(|style| image.element.steady_styles.contains(style));
+        known.element.by_viewport = image.element.by_viewport;
+    }
+
+    fn finish(mut self, html: &Document) -> Measured {
+        for image in &mut self.uses {
+            let preload = html.preloaded.get(&image.src);
+            image.in_initial_html = Some(preload.is_some() || html.named.contains(&image.src));
+            if preload == Some(&Priority::High) || image.fetch_priority.is_none() {
+                image.fetch_priority = Some(preload.copied().unwrap_or(Priority::Auto));
+            }
+        }
+        self.result.document.add(self.uses);
+        self.result.document.add(self.candidates.into_iter().filter(|file| self.index.insert(key(file), 0).is_none()));
+        self.result
+    }
+}
+
+fn key(image: &ImageFacts) -> (String, String) {
+    (image.selector.clone().unwrap_or_default(), image.src.clone())
+}
