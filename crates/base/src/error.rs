@@ -24,6 +24,12 @@ pub enum Code {
     FetchFailed,
     BrowserUnavailable,
     ArtifactUnavailable,
+    SiteNotFound,
+    SiteNotBuilt,
+    InvalidArchive,
+    JobNotFound,
+    JobNotReady,
+    IdempotencyPayloadMismatch,
     Cancelled,
     InternalError,
 }

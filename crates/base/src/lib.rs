@@ -4,9 +4,11 @@ pub mod atomic;
 mod cancel;
 pub mod cores;
 mod error;
+mod panic;
 mod roots;
 pub mod state;
 
 pub use cancel::Cancel;
 pub use error::{Code, Error, Result};
+pub use panic::catch_panic;
 pub use roots::{Roots, resolve_links};

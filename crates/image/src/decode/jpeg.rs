@@ -1,0 +1,148 @@
+use std::borrow::Cow;
+
+use trimsail_base::{Error, Result};
+use zune_jpeg::errors::DecodeErrors;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+use zune_jpeg::{JpegDecoder, JpegScale};
+
+use super::samples::{Channels, Packed, Samples};
+use super::{Header, RawFrame, damaged, truncated, unsupported};
+use crate::colour::{Colour, Model};
+use crate::metadata::{Blocks, Metadata};
+use crate::{Format, Raster, Size, YCbCr, resize};
+
+const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+
+type Jpeg<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
+
+pub(super) fn header(bytes: &[u8]) -> Result<Header> {
+    let jpeg = open(bytes, false).map_err(failure)?;
+    let colour = jpeg.icc_profile().map_or(Colour::Srgb, |profile| Colour::Icc(profile, Model::of(channels(&jpeg))));
+    let info = jpeg.info().expect("the headers were read");
+    let blocks = Blocks { exif: info.exif_data, xmp: info.xmp_data, iptc: info.iptc_data, ..Blocks::default() };
+    let size = Size::new(info.width.into(), info.height.into());
+    Ok(Header { colour, ..Header::new(Format::Jpeg, size, Metadata::from(blocks)) })
+}
+
+/// Decodes strictly, then leniently as browsers do. The lenient decoder fills in whatever is missing without a word,
+/// so its result counts only if the picture is whole.
+pub(super) fn decode(bytes: &[u8], header: &Header, wanted: Size) -> Result<RawFrame> {
+    let complaint = match decode_with(bytes, header, wanted, true) {
+        Ok(frame) => return Ok(frame),
+        Err(complaint) => complaint,
+    };
+    let mut jpeg = open(bytes, false).map_err(failure)?;
+    let scans = jpeg.inner_reader().position().map_or(bytes, |start| &bytes[start as usize..]);
+    let (ended, is_strict) = match memchr::memmem::find(scans, &END_OF_IMAGE) {
+        Some(_) => (Cow::Borrowed(bytes), false),
+        // Only the marker may be missing, which the strict decoder can tell once it is there.
+        None => (Cow::Owned([bytes, &END_OF_IMAGE].concat()), true),
+    };
+    match decode_with(&ended, header, wanted, is_strict) {
+        Ok(frame) if !ends_in_filler(&frame.samples) => Ok(frame),
+        _ if is_strict => Err(truncated(Format::Jpeg)),
+        _ => Err(failure(complaint)),
+    }
+}
+
+fn decode_with(bytes: &[u8], header: &Header, wanted: Size, is_strict: bool) -> Result<RawFrame, DecodeErrors> {
+    let mut jpeg = open(bytes, is_strict)?;
+    // Reduced transforms blur, so they stop at twice the wanted size and Lanczos does the rest. Down to a quarter,
+    // whole planes are faster than reduced RGB.
+    let spare = (header.size.width / wanted.width).min(header.size.height / wanted.height);
+    let (scale, reduction) = match spare {
+        16.. => (Some(JpegScale::Eighth), 8.0),
+        8.. => (Some(JpegScale::Quarter), 4.0),
+        _ => (None, 1.0),
+    };
+    if scale.is_none()
+        && jpeg.input_colorspace() == Some(ColorSpace::YCbCr)
+        && let Some(planes) = planes(&mut jpeg, header.size)?
+    {
+        return Ok(Samples::YCbCr(planes).into());
+    }
+
+    let channels = channels(&jpeg);
+    let space = match channels {
+        Channels::Grey => ColorSpace::Luma,
+        Channels::Cmyk => ColorSpace::CMYK,
+        _ => ColorSpace::RGB,
+    };
+    jpeg.set_options(options(is_strict).jpeg_set_out_colorspace(space).jpeg_set_scale(scale));
+    let mut data = jpeg.decode()?;
+    if channels == Channels::Cmyk {
+        // Adobe's programs store ink inverted, and browsers take every CMYK JPEG to be theirs.
+        data.iter_mut().for_each(|ink| *ink = !*ink);
+    }
+    let (width, height) = jpeg.output_dimensions().expect("the headers were read");
+    let samples = Samples::Eight(Packed { size: Size::new(width as u32, height as u32), channels, data });
+    Ok(RawFrame { reduction, ..samples.into() })
+}
+
+/// The planes as they are stored, or `None` for a sampling too odd to pass through.
+fn planes(jpeg: &mut Jpeg<'_>, size: Size) -> Result<Option<YCbCr>, DecodeErrors> {
+    let is_eight_bit = jpeg.info().is_some_and(|info| info.pixel_density == 8 && !info.sof.is_lossless());
+    let mut raw = jpeg.raw_output();
+    let Some([luma, blue, red, _]) = raw.layout().filter(|_| is_eight_bit && raw.num_components() == Some(3)) else {
+        return Ok(None);
+    };
+    let [full, chroma, other] =
+        [luma, blue, red].map(|plane| (plane.horizontal_sampling_factor as u32, plane.vertical_sampling_factor as u32));
+    if chroma != other || full.0 % chroma.0 != 0 || full.1 % chroma.1 != 0 {
+        return Ok(None);
+    }
+    let [mut y, mut cb, mut cr] =
+        [luma, blue, red].map(|plane| Raster::zeroed(Size::new(plane.width as u32, plane.height as u32)));
+    raw.decode_into_planes_strided(
+        &mut [&mut y.pixels, &mut cb.pixels, &mut cr.pixels],
+        &[luma.width, blue.width, red.width],
+    )?;
+    let factors = (full.0 / chroma.0, full.1 / chroma.1);
+    if !matches!(factors, (1, 1) | (2, 2)) {
+        [cb, cr] = [cb, cr].map(|plane| resize::upsample(&plane, factors, size));
+    }
+    Ok(Some(YCbCr { y, cb, cr }))
+}
+
+/// Whether the last pixels are the flat grey or black that stands in for missing data.
+fn ends_in_filler(samples: &Samples) -> bool {
+    let is_filler = |samples: &[u8], count: usize| {
+        let tail = &samples[samples.len() - count..];
+        matches!(tail[0], 0 | 127 | 128) && tail.iter().all(|&sample| sample == tail[0])
+    };
+    match samples {
+        Samples::YCbCr(planes) => {
+            [&planes.y, &planes.cb, &planes.cr].iter().all(|plane| is_filler(&plane.pixels, plane.size.width as usize))
+        }
+        Samples::Eight(packed) => is_filler(&packed.data, packed.size.width as usize * packed.channels.count()),
+        Samples::Sixteen(_) => false,
+    }
+}
+
+fn options(is_strict: bool) -> DecoderOptions {
+    DecoderOptions::new_fast().set_max_width(usize::MAX).set_max_height(usize::MAX).set_strict_mode(is_strict)
+}
+
+fn open(bytes: &[u8], is_strict: bool) -> Result<Jpeg<'_>, DecodeErrors> {
+    let mut jpeg = JpegDecoder::new_with_options(ZCursor::new(bytes), options(is_strict));
+    jpeg.decode_headers()?;
+    Ok(jpeg)
+}
+
+fn channels(jpeg: &Jpeg<'_>) -> Channels {
+    match jpeg.input_colorspace() {
+        Some(ColorSpace::Luma) => Channels::Grey,
+        Some(ColorSpace::CMYK | ColorSpace::YCCK) => Channels::Cmyk,
+        _ => Channels::Rgb,
+    }
+}
+
+fn failure(cause: DecodeErrors) -> Error {
+    match cause {
+        DecodeErrors::ExhaustedData | DecodeErrors::IoErrors(_) => truncated(Format::Jpeg),
+        DecodeErrors::Unsupported(scheme) => unsupported(Format::Jpeg, format_args!("{scheme:?}")),
+        cause => damaged(Format::Jpeg, cause),
+    }
+}

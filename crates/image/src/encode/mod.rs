@@ -1,0 +1,120 @@
+//! Writing files. `quality` decides on a [`Recipe`], and each format's module follows it.
+
+mod avif;
+mod jpeg;
+mod png;
+pub(crate) mod webp;
+
+use trimsail_base::{Cancel, Code, Error, Result, catch_panic};
+
+use crate::metadata::Carried;
+use crate::{Format, Image, Info, Picture, Settings, Size, Target, probe, quality};
+
+/// A finished file.
+#[derive(Clone, Debug)]
+pub struct Encoded {
+    pub bytes: Vec<u8>,
+    pub format: Format,
+    pub size: Size,
+    pub frames: u32,
+    /// `None` for a lossless or near-lossless file.
+    pub quality: Option<u8>,
+    /// The SSIMULACRA2 score of sampled tiles, where a search measured one.
+    pub score: Option<f64>,
+    /// What the output could not keep.
+    pub warnings: Vec<String>,
+}
+
+/// Everything that decides an encoder's output, apart from the pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Recipe {
+    pub format: Format,
+    pub fidelity: Fidelity,
+    /// 4:4:4 in place of 4:2:0, where the format has it.
+    pub full_chroma: bool,
+    pub effort: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Fidelity {
+    /// 1 to 100, on sharp's scale for the format.
+    Lossy(f32),
+    /// WebP only: lossless after moving samples by at most two levels where that is hidden by detail.
+    NearLossless,
+    Lossless,
+}
+
+/// What a file holds beside its pixels.
+#[derive(Default)]
+pub(crate) struct Extras<'a> {
+    pub profile: Option<&'a [u8]>,
+    pub metadata: Carried,
+}
+
+/// Encodes `image` at its own size; the bounds in `settings` are not used.
+pub fn encode(image: &Image, settings: &Settings, cancel: &Cancel) -> Result<Encoded> {
+    check_target(&image.source, image.size(), settings.format)?;
+    let extras = Extras { profile: image.profile.as_deref(), metadata: image.metadata.carried(settings.keep_metadata) };
+    let write = |recipe: &Recipe, allow_lossless_frames| {
+        cancel.check()?;
+        match image.source.frames {
+            1 => still(&image.picture, recipe, &extras),
+            _ => webp::animation::encode(image, recipe, allow_lossless_frames, &extras, cancel),
+        }
+    };
+    let chosen = catch_panic(Code::EncodeFailed, || quality::choose(image, settings, cancel, &write))?;
+    let (format, size, frames) = (chosen.recipe.format, image.size(), image.source.frames);
+
+    if !probe(&chosen.bytes).is_ok_and(|found| (found.format, found.size, found.frames) == (format, size, frames)) {
+        return Err(failed(format, "it wrote something other than the picture"));
+    }
+    let mut warnings = Vec::new();
+    if format == Format::Jpeg && image.picture.has_alpha() {
+        warnings.push("JPEG has no transparency, so the picture was flattened on white".to_owned());
+    }
+    if image.source.has_more_pages {
+        warnings.push("only the first page of the TIFF was converted".to_owned());
+    }
+    let quality = match chosen.recipe.fidelity {
+        Fidelity::Lossy(quality) => Some(quality.round() as u8),
+        Fidelity::NearLossless | Fidelity::Lossless => None,
+    };
+    Ok(Encoded { bytes: chosen.bytes, format, size, frames, quality, score: chosen.score, warnings })
+}
+
+pub(crate) fn still(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>) -> Result<Vec<u8>> {
+    match recipe.format {
+        Format::Avif => avif::encode(picture, recipe, extras),
+        Format::Jpeg => jpeg::encode(picture, recipe, extras),
+        Format::Png => png::encode(picture, recipe, extras),
+        _ => webp::encode(picture, recipe, extras),
+    }
+}
+
+/// Refuses what the target cannot hold, before any work is spent on it.
+pub(crate) fn check_target(source: &Info, size: Size, target: Target) -> Result<()> {
+    let format = target.formats()[0];
+    if source.frames > 1 && !target.can_animate() {
+        let message = format!(
+            "the image is animated, and trimsail writes animations only as WebP, not {format}; use --format webp"
+        );
+        return Err(Error::new(Code::UnsupportedFormat, message).with("frames", source.frames));
+    }
+    let limit = match target {
+        Target::Webp | Target::Avif | Target::Auto => 16_383,
+        Target::Jpeg => 65_500,
+        Target::Png => return Ok(()),
+    };
+    if size.width.max(size.height) > limit {
+        let message = format!(
+            "the image is {size}, and {format} output holds at most {limit} pixels a side; \
+             shrink it with --max-width and --max-height, or use --format png"
+        );
+        return Err(Error::new(Code::LimitExceeded, message).with("limit", limit));
+    }
+    Ok(())
+}
+
+fn failed(format: Format, cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::EncodeFailed, format!("the {format} encoder failed ({cause}); try another --format"))
+}

@@ -1,0 +1,85 @@
+//! Animated WebP: one frame for each of the source's, holding only the rectangle that changed.
+
+use trimsail_base::{Cancel, Result};
+
+use super::container::{self, Contents, push_chunk, three_bytes};
+use super::frame;
+use crate::encode::{Extras, Fidelity, Recipe};
+use crate::geometry::Rect;
+use crate::{Image, Picture, Raster, Size};
+
+/// How often both coders are tried. In between, the last winner is trusted.
+const CONTEST_EVERY: u32 = 16;
+
+type Rgba = Raster<[u8; 4]>;
+
+/// With `allow_lossless`, frames of a lossy recipe go lossless where that is smaller, as it often is for a GIF.
+pub(crate) fn encode(
+    image: &Image,
+    recipe: &Recipe,
+    allow_lossless: bool,
+    extras: &Extras<'_>,
+    cancel: &Cancel,
+) -> Result<Vec<u8>> {
+    let is_lossy = matches!(recipe.fidelity, Fidelity::Lossy(_));
+    let (mut frames, mut previous) = (Vec::new(), None::<Rgba>);
+    let (mut index, mut has_alpha, mut lossless_wins) = (0, false, !is_lossy);
+    image.each_frame(cancel, |picture, delay_ms| {
+        has_alpha |= picture.has_alpha();
+        let current = picture.to_rgba().into_owned();
+        let area = previous.as_ref().map_or(Rect::whole(current.size), |previous| changed_area(previous, &current));
+        let patch = current.crop(area);
+
+        let lossy = || Ok((frame(&Picture::from_rgba(patch.clone()), recipe.fidelity, recipe.effort)?, false));
+        let lossless = || -> Result<_> {
+            let sparse = previous.as_ref().and_then(|previous| changes_only(&previous.crop(area), &patch));
+            let blends = sparse.is_some();
+            let picture = Picture::from_rgba(sparse.unwrap_or_else(|| patch.clone()));
+            Ok((frame(&picture, Fidelity::Lossless, recipe.effort)?, blends))
+        };
+        // The second frame is the first that shows what a change costs.
+        let (coded, blends) = if is_lossy && allow_lossless && (index == 0 || index % CONTEST_EVERY == 1) {
+            let (lossy, lossless): (_, _) = (lossy()?, lossless()?);
+            lossless_wins = lossless.0.len() <= lossy.0.len();
+            if lossless_wins { lossless } else { lossy }
+        } else if lossless_wins {
+            lossless()?
+        } else {
+            lossy()?
+        };
+
+        let fields =
+            [area.left / 2, area.top / 2, area.size.width - 1, area.size.height - 1, delay_ms].map(three_bytes);
+        let flags = if blends { 0 } else { 2 };
+        push_chunk(&mut frames, b"ANMF", &[fields.as_flattened(), &[flags], &coded].concat());
+        (previous, index) = (Some(current), index + 1);
+        Ok(())
+    })?;
+    Ok(container::file(&Contents { size: image.size(), has_alpha, plays: Some(image.source.plays) }, &frames, extras))
+}
+
+fn differs(before: &[u8; 4], after: &[u8; 4]) -> bool {
+    before != after && (before[3] | after[3]) != 0
+}
+
+/// The smallest rectangle with an even corner around every change. A repeated frame still gets one pixel.
+fn changed_area(previous: &Rgba, current: &Rgba) -> Rect {
+    let (mut left, mut top, mut right, mut bottom) = (u32::MAX, u32::MAX, 0, 0);
+    for y in (0..current.size.height).filter(|&y| previous.row(y) != current.row(y)) {
+        let changes = || previous.row(y).iter().zip(current.row(y)).map(|(before, after)| differs(before, after));
+        if let Some((first, last)) = changes().position(|changed| changed).zip(changes().rposition(|changed| changed)) {
+            (left, right, top, bottom) = (left.min(first as u32 & !1), right.max(last as u32), top.min(y & !1), y);
+        }
+    }
+    let (left, top) = (left.min(right), top.min(bottom));
+    Rect { left, top, size: Size::new(right + 1 - left, bottom + 1 - top) }
+}
+
+/// `patch` with its unchanged pixels made transparent, if blending that over `previous` gives `patch` again.
+fn changes_only(previous: &Rgba, patch: &Rgba) -> Option<Rgba> {
+    let pixel = |(before, after): (&[u8; 4], &[u8; 4])| {
+        if differs(before, after) { (after[3] == 255).then_some(*after) } else { Some([0; 4]) }
+    };
+    let pixels = previous.pixels.iter().zip(&patch.pixels).map(pixel).collect::<Option<_>>()?;
+    Some(Raster { size: patch.size, pixels })
+}

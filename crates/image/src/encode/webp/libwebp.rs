@@ -1,0 +1,66 @@
+//! libwebp's encoders.
+#![allow(unsafe_code)]
+
+use libwebp_sys as sys;
+use trimsail_base::Result;
+
+use super::container::{chunks, push_chunk};
+use crate::encode::failed;
+use crate::{Format, Picture};
+
+pub(super) fn lossy(picture: &Picture, quality: f32, effort: u8) -> Result<Vec<u8>> {
+    encode(picture, |config| {
+        config.quality = quality;
+        config.method = effort.min(6).into();
+    })
+}
+
+/// `near_lossless` is libwebp's: 100 is exact, and each 20 less doubles the error allowed.
+pub(super) fn lossless(picture: &Picture, near_lossless: i32, effort: u8) -> Result<Vec<u8>> {
+    encode(picture, |config| {
+        // SAFETY: the config is initialised.
+        unsafe { sys::WebPConfigLosslessPreset(config, effort.min(9).into()) };
+        config.near_lossless = near_lossless;
+    })
+}
+
+fn encode(picture: &Picture, configure: impl FnOnce(&mut sys::WebPConfig)) -> Result<Vec<u8>> {
+    let mismatch = |()| failed(Format::Webp, "libwebp is of another version");
+    let (mut config, mut input) =
+        (sys::WebPConfig::new().map_err(mismatch)?, sys::WebPPicture::new().map_err(mismatch)?);
+    configure(&mut config);
+    let mut file = Vec::<u8>::new();
+    input.use_argb = config.lossless;
+    (input.width, input.height) = (picture.size().width as i32, picture.size().height as i32);
+    input.writer = Some(append);
+    input.custom_ptr = (&raw mut file).cast();
+    // SAFETY: the rasters hold `height` rows of the stride given, and libwebp copies them. `file` outlives the call
+    // that writes to it, and the picture is freed once.
+    let is_done = unsafe {
+        let is_imported = match picture {
+            Picture::Rgba(rgba) => sys::WebPPictureImportRGBA(&mut input, rgba.bytes().as_ptr(), input.width * 4),
+            opaque => sys::WebPPictureImportRGB(&mut input, opaque.flattened(0).bytes().as_ptr(), input.width * 3),
+        } != 0;
+        let is_done = is_imported && sys::WebPEncode(&config, &mut input) != 0;
+        sys::WebPPictureFree(&mut input);
+        is_done
+    };
+    if !is_done {
+        return Err(failed(Format::Webp, format_args!("{:?}", input.error_code)));
+    }
+    let mut frame = Vec::with_capacity(file.len());
+    chunks(&file).filter(|(name, _)| name != b"VP8X").for_each(|(name, data)| push_chunk(&mut frame, &name, data));
+    Ok(frame)
+}
+
+/// # Safety
+/// `data` must hold `length` bytes, and the picture's `custom_ptr` must point to a `Vec<u8>` that nothing borrows.
+unsafe extern "C" fn append(data: *const u8, length: usize, picture: *const sys::WebPPicture) -> i32 {
+    if length > 0 {
+        // SAFETY: as the caller promises.
+        unsafe {
+            (*(*picture).custom_ptr.cast::<Vec<u8>>()).extend_from_slice(std::slice::from_raw_parts(data, length))
+        };
+    }
+    1
+}

@@ -1,0 +1,24 @@
+//! WebP. Coders return the chunks of one frame, and `container` makes a file of them.
+
+pub(super) mod animation;
+pub(crate) mod container;
+mod libwebp;
+
+use trimsail_base::Result;
+
+use super::{Extras, Fidelity, Recipe};
+use crate::Picture;
+
+pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>) -> Result<Vec<u8>> {
+    let contents = container::Contents { size: picture.size(), has_alpha: picture.has_alpha(), plays: None };
+    Ok(container::file(&contents, &frame(picture, recipe.fidelity, recipe.effort)?, extras))
+}
+
+/// The `VP8L` chunk of `picture`, or its `VP8 ` chunk after any `ALPH`.
+fn frame(picture: &Picture, fidelity: Fidelity, effort: u8) -> Result<Vec<u8>> {
+    match fidelity {
+        Fidelity::Lossy(quality) => libwebp::lossy(picture, quality, effort),
+        Fidelity::NearLossless => libwebp::lossless(picture, 60, effort),
+        Fidelity::Lossless => libwebp::lossless(picture, 100, effort),
+    }
+}

@@ -1,0 +1,121 @@
+//! File formats, told by content. An extension only says which files are worth opening.
+
+use std::ffi::OsStr;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use trimsail_base::{Code, Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[serde(rename = "jpg")]
+    Jpeg,
+    Png,
+    Webp,
+    Avif,
+    Heic,
+    Gif,
+    Bmp,
+    Tiff,
+}
+
+impl Format {
+    const ALL: [Self; 8] =
+        [Self::Jpeg, Self::Png, Self::Webp, Self::Avif, Self::Heic, Self::Gif, Self::Bmp, Self::Tiff];
+
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Jpeg => &["jpg", "jpeg", "jpe", "jfif", "pjpeg", "mpo"],
+            Self::Png => &["png", "apng"],
+            Self::Webp => &["webp"],
+            Self::Avif => &["avif", "avifs"],
+            Self::Heic => &["heic", "heif", "hif"],
+            Self::Gif => &["gif"],
+            Self::Bmp => &["bmp"],
+            Self::Tiff => &["tiff", "tif"],
+        }
+    }
+
+    /// The extension that outputs get, without its dot.
+    pub fn extension(self) -> &'static str {
+        self.extensions()[0]
+    }
+
+    pub fn from_extension(extension: &OsStr) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|format| format.extensions().iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    }
+
+    pub fn mime_type(self) -> &'static str {
+        match self {
+            Self::Jpeg => "image/jpeg",
+            Self::Png => "image/png",
+            Self::Webp => "image/webp",
+            Self::Avif => "image/avif",
+            Self::Heic => "image/heic",
+            Self::Gif => "image/gif",
+            Self::Bmp => "image/bmp",
+            Self::Tiff => "image/tiff",
+        }
+    }
+
+    /// The format of a file that starts with `bytes`, or an error that says what the file is instead.
+    pub fn sniff(bytes: &[u8]) -> Result<Self> {
+        match bytes {
+            [0xff, 0xd8, 0xff, ..] => Ok(Self::Jpeg),
+            [0x89, b'P', b'N', b'G', ..] => Ok(Self::Png),
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Ok(Self::Webp),
+            [b'G', b'I', b'F', b'8', ..] => Ok(Self::Gif),
+            [b'B', b'M', ..] => Ok(Self::Bmp),
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Ok(Self::Tiff),
+            _ => Self::from_brands(bytes).ok_or_else(|| not_an_image(bytes)),
+        }
+    }
+
+    fn from_brands(bytes: &[u8]) -> Option<Self> {
+        let file_type =
+            heifer_isobmff::BoxIter::new(bytes).next()?.ok().filter(|first| first.header.box_type.0 == *b"ftyp")?;
+        let has =
+            |brands: &[&[u8; 4]]| file_type.content.as_chunks::<4>().0.iter().any(|brand| brands.contains(&brand));
+        if has(&[b"avif", b"avis"]) {
+            Some(Self::Avif)
+        } else {
+            has(&[b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"]).then_some(Self::Heic)
+        }
+    }
+}
+
+fn not_an_image(bytes: &[u8]) -> Error {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).to_lowercase();
+    let start = start.trim_start_matches('\u{feff}').trim_start();
+    let message = if bytes.is_empty() {
+        return Error::new(Code::DecodeFailed, "the file is empty; copy or download it again");
+    } else if start.starts_with("version https://git-lfs") {
+        "the file is a Git LFS pointer, not the image; run `git lfs pull`"
+    } else if start.starts_with('<') && start.contains("<svg") && !start.contains("<html") {
+        "the file is an SVG drawing, which needs no conversion; give it the extension .svg"
+    } else if start.starts_with('<') {
+        "the file is an HTML or XML page, not an image; it may be an error page, so download the image again"
+    } else {
+        "the file is not a JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP or TIFF image; export it as one of those"
+    };
+    Error::new(Code::UnsupportedFormat, message)
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Jpeg => "JPEG",
+            Self::Png => "PNG",
+            Self::Webp => "WebP",
+            Self::Avif => "AVIF",
+            Self::Heic => "HEIC",
+            Self::Gif => "GIF",
+            Self::Bmp => "BMP",
+            Self::Tiff => "TIFF",
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! Sizes and rectangles, in pixels.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Size {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Size {
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+
+    pub fn pixels(self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+
+    /// [`Self::pixels`] as a length. Sizes are checked against the limits before anything is allocated.
+    pub(crate) fn len(self) -> usize {
+        self.pixels() as usize
+    }
+
+    /// The size of a 4:2:0 chroma plane.
+    pub(crate) fn halved(self) -> Self {
+        Self::new(self.width.div_ceil(2), self.height.div_ceil(2))
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}x{}", self.width, self.height)
+    }
+}
+
+/// The box that an upright picture must fit in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bounds {
+    pub max_width: Option<u32>,
+    pub max_height: Option<u32>,
+}
+
+impl Bounds {
+    pub const NONE: Self = Self { max_width: None, max_height: None };
+
+    pub fn width(max_width: u32) -> Self {
+        Self { max_width: Some(max_width), max_height: None }
+    }
+
+    /// The largest size of the same shape inside the bounds. It never enlarges.
+    pub fn fit(self, size: Size) -> Size {
+        let width = self.max_width.map_or(size.width, |most| most.clamp(1, size.width));
+        let height = self.max_height.map_or(size.height, |most| most.clamp(1, size.height));
+        let scaled = |side: u32, to: u32, from: u32| {
+            ((u64::from(side) * u64::from(to) + u64::from(from / 2)) / u64::from(from)).max(1) as u32
+        };
+        if u64::from(width) * u64::from(size.height) <= u64::from(height) * u64::from(size.width) {
+            Size::new(width, scaled(size.height, width, size.width))
+        } else {
+            Size::new(scaled(size.width, height, size.height), height)
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Rect {
+    pub left: u32,
+    pub top: u32,
+    pub size: Size,
+}
+
+impl Rect {
+    pub fn whole(size: Size) -> Self {
+        Self { left: 0, top: 0, size }
+    }
+
+    /// The part of this rectangle that lies on a canvas of `size`.
+    pub fn clipped_to(self, size: Size) -> Self {
+        let (left, top) = (self.left.min(size.width), self.top.min(size.height));
+        Self {
+            left,
+            top,
+            size: Size::new(self.size.width.min(size.width - left), self.size.height.min(size.height - top)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fit_keeps_the_shape_and_never_enlarges() {
+        let both = Bounds { max_width: Some(1000), max_height: Some(500) };
+        assert_eq!(Bounds::width(1920).fit(Size::new(4288, 2848)), Size::new(1920, 1275));
+        assert_eq!(Bounds::width(1920).fit(Size::new(640, 480)), Size::new(640, 480));
+        assert_eq!(both.fit(Size::new(4000, 3000)), Size::new(667, 500));
+        assert_eq!(both.fit(Size::new(50_000, 3)), Size::new(1000, 1));
+    }
+}

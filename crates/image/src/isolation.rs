@@ -1,0 +1,201 @@
+//! Runs the young decoders (HEIC and AVIF) in a child process.
+//!
+//! A thread cannot be killed and an abort cannot be caught, so a hang, a crash or a runaway allocation in one of
+//! them would take the whole run with it. The child gets the file on its standard input and answers with finished
+//! frames. Everything after decoding happens in the parent, so every caller is covered.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::{OnceLock, mpsc};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use trimsail_base::{Cancel, Code, Error, Result, cores};
+
+use crate::decode::Header;
+use crate::pipeline::{self, Frame, Visit, Wanted};
+use crate::{Format, Picture, Raster, Size, YCbCr};
+
+/// The first argument that must make the program call [`serve`].
+pub const ARGUMENT: &str = "--decode-for-parent";
+
+static DECODER: OnceLock<ChildDecoder> = OnceLock::new();
+
+/// From now on, decodes in children of `program`. Without this call, as in library tests, decoding stays in process.
+pub fn enable(program: PathBuf) {
+    DECODER.get_or_init(|| ChildDecoder { program });
+}
+
+pub(crate) fn decoder_for(format: Format) -> Option<&'static ChildDecoder> {
+    DECODER.get().filter(|_| matches!(format, Format::Heic | Format::Avif))
+}
+
+#[derive(Serialize, Deserialize)]
+struct Request {
+    wanted: Wanted,
+    threads: usize,
+}
+
+/// One line of JSON from the child. A frame's pixels follow its line.
+#[derive(Serialize, Deserialize)]
+enum Message {
+    Frame { shape: Shape, size: Size, profile: Option<Vec<u8>>, delay_ms: u32 },
+    Finished(Result<()>),
+}
+
+#[derive(Serialize, Deserialize)]
+enum Shape {
+    Rgb,
+    Rgba,
+    YCbCr { chroma: Size },
+}
+
+/// How long one frame may take: many times what the slowest real file needs on a busy machine.
+fn time_limit(pixels: u64) -> Duration {
+    Duration::from_secs(30 + 4 * pixels / 1_000_000)
+}
+
+pub(crate) struct ChildDecoder {
+    program: PathBuf,
+}
+
+impl ChildDecoder {
+    pub fn each_frame(
+        &self,
+        bytes: &[u8],
+        header: &Header,
+        wanted: Wanted,
+        cancel: &Cancel,
+        visit: Visit<Frame>,
+    ) -> Result<()> {
+        let mut command = Command::new(&self.program);
+        command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().map_err(|cause| Error::io("start", &self.program, &cause))?;
+        let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        // The child cannot see cores come free, so it gets a second thread to fill them with.
+        let request = Request { wanted, threads: cores::per_image().max(2).min(cores::total()) };
+
+        std::thread::scope(|scope| {
+            let (sender, frames) = mpsc::sync_channel(0);
+            scope.spawn(move || -> io::Result<()> {
+                write_line(&mut input, &request)?;
+                input.write_all(bytes)?;
+                drop(input);
+                let mut output = BufReader::new(output);
+                while sender.send(read_frame(&mut output)?).is_ok() {}
+                Ok(())
+            });
+            let outcome = receive(&frames, header, cancel, visit);
+            let _ = child.kill();
+            let _ = child.wait();
+            outcome
+        })
+    }
+}
+
+fn receive(
+    frames: &mpsc::Receiver<Result<Option<Frame>>>,
+    header: &Header,
+    cancel: &Cancel,
+    visit: Visit<Frame>,
+) -> Result<()> {
+    let limit = time_limit(header.size.pixels());
+    let mut waiting_since = Instant::now();
+    loop {
+        let next = frames.recv_timeout(Duration::from_millis(20));
+        cancel.check()?;
+        let cause = match next {
+            Ok(frame) => {
+                let Some(frame) = frame? else { return Ok(()) };
+                if visit(frame)?.is_break() {
+                    return Ok(());
+                }
+                waiting_since = Instant::now();
+                continue;
+            }
+            Err(mpsc::RecvTimeoutError::Timeout) if waiting_since.elapsed() < limit => continue,
+            Err(mpsc::RecvTimeoutError::Timeout) => format!("took over {} seconds", limit.as_secs()),
+            Err(mpsc::RecvTimeoutError::Disconnected) => "crashed or ran out of memory".to_owned(),
+        };
+        let message = format!("the {} decoder {cause} on this file; export it again, or as JPEG", header.format);
+        return Err(Error::new(Code::DecodeFailed, message));
+    }
+}
+
+/// The child's whole life.
+pub fn serve() -> io::Result<()> {
+    let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
+    let request: Request = read_line(&mut input)?;
+    let mut bytes = Vec::new();
+    input.read_to_end(&mut bytes)?;
+    cores::limit(request.threads);
+    let outcome = Header::read(&bytes).and_then(|header| {
+        #[cfg(unix)]
+        restrain(&header, bytes.len());
+        pipeline::each_frame_here(&bytes, &header, request.wanted, &mut |frame| {
+            let is_sent = write_frame(&mut output, frame).is_ok();
+            Ok(if is_sent { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })
+    });
+    write_line(&mut output, &Message::Finished(outcome))?;
+    output.flush()
+}
+
+/// Caps this process by what the header claims. The cap on time ends it even if the parent was killed.
+#[cfg(unix)]
+fn restrain(header: &Header, file_bytes: usize) {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let pixels = header.size.pixels();
+    let memory = (512 << 20) + 16 * 1024 * 1024 * cores::total() as u64 + 4 * file_bytes as u64 + 64 * pixels;
+    let seconds = time_limit(pixels * u64::from(header.frames)).as_secs();
+    for (resource, most) in [(Resource::Data, memory), (Resource::Cpu, seconds), (Resource::Core, 0)] {
+        let most = getrlimit(resource).current.map_or(most, |current| current.min(most));
+        let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
+    }
+}
+
+fn write_line(output: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    writeln!(output, "{}", serde_json::to_string(value)?)
+}
+
+fn read_line<T: for<'a> Deserialize<'a>>(input: &mut impl BufRead) -> io::Result<T> {
+    let mut line = String::new();
+    input.read_line(&mut line)?;
+    Ok(serde_json::from_str(&line)?)
+}
+
+fn write_frame(output: &mut impl Write, Frame { picture, profile, delay_ms }: Frame) -> io::Result<()> {
+    let (shape, parts) = match &picture {
+        Picture::Rgb(raster) => (Shape::Rgb, vec![raster.bytes()]),
+        Picture::Rgba(raster) => (Shape::Rgba, vec![raster.bytes()]),
+        Picture::YCbCr(YCbCr { y, cb, cr }) => {
+            (Shape::YCbCr { chroma: cb.size }, vec![y.bytes(), cb.bytes(), cr.bytes()])
+        }
+    };
+    write_line(output, &Message::Frame { shape, size: picture.size(), profile, delay_ms })?;
+    parts.into_iter().try_for_each(|part| output.write_all(part))?;
+    output.flush()
+}
+
+/// The next frame, the end, or the child's own error. The outer error means that the child is gone.
+fn read_frame(input: &mut impl BufRead) -> io::Result<Result<Option<Frame>>> {
+    fn raster<P: bytemuck::Pod>(input: &mut impl Read, size: Size) -> io::Result<Raster<P>> {
+        let mut raster = Raster::zeroed(size);
+        input.read_exact(raster.bytes_mut())?;
+        Ok(raster)
+    }
+    let (shape, size, profile, delay_ms) = match read_line(input)? {
+        Message::Frame { shape, size, profile, delay_ms } => (shape, size, profile, delay_ms),
+        Message::Finished(outcome) => return Ok(outcome.map(|()| None)),
+    };
+    let picture = match shape {
+        Shape::Rgb => Picture::Rgb(raster(input, size)?),
+        Shape::Rgba => Picture::Rgba(raster(input, size)?),
+        Shape::YCbCr { chroma } => {
+            Picture::YCbCr(YCbCr { y: raster(input, size)?, cb: raster(input, chroma)?, cr: raster(input, chroma)? })
+        }
+    };
+    Ok(Ok(Some(Frame { picture, profile, delay_ms })))
+}

@@ -1,0 +1,33 @@
+//! What trimsail refuses. Every limit is checked from headers, before pixels are allocated.
+
+use trimsail_base::{Code, Error, Result};
+
+use crate::Size;
+
+/// Above a 200 MP phone photo, and just above WebP's largest square.
+pub const MAX_PIXELS: u64 = 1 << 28;
+/// All the frames of one animation together.
+pub const MAX_ANIMATION_PIXELS: u64 = 1_000_000_000;
+/// The compressed metadata of one file, once inflated.
+pub const MAX_METADATA_BYTES: usize = 32 << 20;
+/// One source file. An uncompressed 16-bit TIFF of [`MAX_PIXELS`] fits.
+pub const MAX_FILE_BYTES: u64 = 2 << 30;
+
+pub(crate) fn check_pixels(size: Size, frames: u32) -> Result<()> {
+    if size.pixels() == 0 {
+        return Err(Error::new(
+            Code::DecodeFailed,
+            format!("the header gives an empty size ({size}); export the image again"),
+        ));
+    }
+    let pixels = size.pixels().saturating_mul(frames.into());
+    let (what, limit) = if size.pixels() > MAX_PIXELS {
+        (format!("the image is {size}"), MAX_PIXELS)
+    } else if pixels > MAX_ANIMATION_PIXELS {
+        (format!("the animation has {frames} frames of {size}"), MAX_ANIMATION_PIXELS)
+    } else {
+        return Ok(());
+    };
+    let message = format!("{what}, over the limit of {} megapixels; export a smaller one", limit / 1_000_000);
+    Err(Error::new(Code::LimitExceeded, message).with("pixels", pixels).with("limit", limit))
+}

@@ -1,0 +1,73 @@
+use std::io::Cursor;
+
+use ::exif::experimental::Writer;
+use ::exif::{Context, Exif, Field, In, Reader, Tag, Value};
+
+use super::{Credit, Metadata, text};
+use crate::orient::Orientation;
+
+/// Real files often have one broken field, so this keeps whatever can be read.
+fn parse(block: &[u8]) -> Option<Exif> {
+    Reader::new()
+        .continue_on_error(true)
+        .read_raw(block.to_vec())
+        .or_else(|cause| cause.distill_partial_result(drop))
+        .ok()
+}
+
+pub(super) fn read(block: &[u8]) -> Metadata {
+    let Some(exif) = parse(block) else { return Metadata::default() };
+    let value = |tag| exif.get_field(tag, In::PRIMARY).map(|field| &field.value);
+    let ascii = |tag| match value(tag)? {
+        Value::Ascii(parts) => text(&parts.join(&b' ')),
+        _ => None,
+    };
+    Metadata {
+        orientation: Orientation::from_exif(value(Tag::Orientation).and_then(|value| value.get_uint(0)).unwrap_or(1)),
+        has_gps: value(Tag::GPSLatitude).is_some(),
+        credit: Credit { creator: ascii(Tag::Artist), copyright: ascii(Tag::Copyright) },
+        ..Metadata::default()
+    }
+}
+
+/// An upright EXIF block with `credit` and everything in `source`, or `None` if there is nothing to say.
+pub(super) fn with_credit(source: Option<&[u8]>, credit: &Credit) -> Option<Vec<u8>> {
+    if let Some(source) = source.filter(|source| read(source).credit == *credit) {
+        // Maker notes hold offsets into the block, so it is changed in place where it can be.
+        let mut block = source.to_vec();
+        let _ = image::metadata::Orientation::remove_from_exif_chunk(&mut block);
+        if read(&block).orientation == Orientation::default() {
+            return Some(block);
+        }
+    }
+    let named = [(Tag::Artist, &credit.creator), (Tag::Copyright, &credit.copyright)].map(|(tag, name)| {
+        name.clone().map(|name| Field { tag, ifd_num: In::PRIMARY, value: Value::Ascii(vec![name.into_bytes()]) })
+    });
+    let source = source.and_then(parse);
+    let kept =
+        source.iter().flat_map(descriptive_fields).filter(|field| !matches!(field.tag, Tag::Artist | Tag::Copyright));
+    write(kept.chain(named.iter().flatten()))
+}
+
+/// The descriptive tags of a TIFF file, as an EXIF block of their own.
+pub(crate) fn of_tiff(file: &[u8]) -> Option<Vec<u8>> {
+    write(descriptive_fields(&parse(file)?))
+}
+
+/// Leaves out the tags that describe how the source stored its pixels.
+fn descriptive_fields(exif: &Exif) -> impl Iterator<Item = &Field> {
+    const DESCRIPTIVE: [Tag; 7] =
+        [Tag::ImageDescription, Tag::Make, Tag::Model, Tag::Software, Tag::DateTime, Tag::Artist, Tag::Copyright];
+    exif.fields().filter(|field| {
+        field.ifd_num == In::PRIMARY
+            && !matches!(field.value, Value::Unknown(..))
+            && (field.tag.context() != Context::Tiff || DESCRIPTIVE.contains(&field.tag))
+    })
+}
+
+fn write<'a>(fields: impl Iterator<Item = &'a Field>) -> Option<Vec<u8>> {
+    let (mut writer, mut block) = (Writer::new(), Cursor::new(Vec::new()));
+    fields.for_each(|field| writer.push_field(field));
+    // The writer refuses a block with no fields.
+    writer.write(&mut block, true).ok().map(|()| block.into_inner())
+}

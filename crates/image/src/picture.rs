@@ -1,0 +1,109 @@
+//! Eight-bit pixels, in the three shapes that the resizer and the encoders take.
+
+use std::borrow::Cow;
+
+use crate::geometry::{Rect, Size};
+use crate::raster::Raster;
+use crate::resize;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Picture {
+    Rgb(Raster<[u8; 3]>),
+    /// Alpha is not premultiplied.
+    Rgba(Raster<[u8; 4]>),
+    /// JPEG and HEIC sources stay in planes, which saves two colour conversions and half the resizing.
+    YCbCr(YCbCr),
+}
+
+/// Full-range BT.601 planes, as in JFIF. Chroma is at full size (4:4:4), or at half size and centred (4:2:0).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct YCbCr {
+    pub y: Raster<u8>,
+    pub cb: Raster<u8>,
+    pub cr: Raster<u8>,
+}
+
+impl YCbCr {
+    pub fn is_subsampled(&self) -> bool {
+        self.cb.size != self.y.size
+    }
+
+    pub(crate) fn map(&self, change: impl Fn(&Raster<u8>) -> Raster<u8>) -> Self {
+        Self { y: change(&self.y), cb: change(&self.cb), cr: change(&self.cr) }
+    }
+
+    pub(crate) fn with_full_chroma(self) -> Self {
+        if !self.is_subsampled() {
+            return self;
+        }
+        let [cb, cr] = [&self.cb, &self.cr].map(|plane| resize::upsample(plane, (2, 2), self.y.size));
+        Self { y: self.y, cb, cr }
+    }
+
+    pub(crate) fn to_rgb(&self) -> Raster<[u8; 3]> {
+        let size = self.y.size;
+        let [cb, cr] = [&self.cb, &self.cr].map(|plane| match self.is_subsampled() {
+            true => Cow::Owned(resize::upsample(plane, (2, 2), size)),
+            false => Cow::Borrowed(plane),
+        });
+        let pixels = self.y.pixels.iter().zip(&cb.pixels).zip(&cr.pixels).map(|((&y, &cb), &cr)| {
+            // JFIF's matrix, with 16 bits of fraction.
+            let (y, cb, cr) = ((i32::from(y) << 16) + (1 << 15), i32::from(cb) - 128, i32::from(cr) - 128);
+            [y + 91_881 * cr, y - 22_554 * cb - 46_802 * cr, y + 116_130 * cb]
+                .map(|value| (value >> 16).clamp(0, 255) as u8)
+        });
+        Raster { size, pixels: pixels.collect() }
+    }
+}
+
+impl Picture {
+    /// Drops the alpha channel if every pixel is opaque.
+    pub fn from_rgba(rgba: Raster<[u8; 4]>) -> Self {
+        // Chunks keep the test vectorised and still let it stop early.
+        let opaque = rgba.pixels.chunks(4096).all(|chunk| chunk.iter().fold(255, |all, pixel| all & pixel[3]) == 255);
+        if opaque { Self::Rgb(rgba.map(|[r, g, b, _]| [r, g, b])) } else { Self::Rgba(rgba) }
+    }
+
+    pub fn size(&self) -> Size {
+        match self {
+            Self::Rgb(raster) => raster.size,
+            Self::Rgba(raster) => raster.size,
+            Self::YCbCr(planes) => planes.y.size,
+        }
+    }
+
+    pub fn has_alpha(&self) -> bool {
+        matches!(self, Self::Rgba(_))
+    }
+
+    /// The picture as it looks on a page of the grey level `page`.
+    pub fn flattened(&self, page: u8) -> Cow<'_, Raster<[u8; 3]>> {
+        match self {
+            Self::Rgb(raster) => Cow::Borrowed(raster),
+            Self::YCbCr(planes) => Cow::Owned(planes.to_rgb()),
+            Self::Rgba(raster) => Cow::Owned(raster.map(|[r, g, b, alpha]| {
+                let (alpha, page) = (u32::from(alpha), u32::from(page));
+                [r, g, b].map(|sample| ((u32::from(sample) * alpha + page * (255 - alpha) + 127) / 255) as u8)
+            })),
+        }
+    }
+
+    pub fn to_rgba(&self) -> Cow<'_, Raster<[u8; 4]>> {
+        match self {
+            Self::Rgba(raster) => Cow::Borrowed(raster),
+            opaque => Cow::Owned(opaque.flattened(0).map(|[r, g, b]| [r, g, b, 255])),
+        }
+    }
+
+    /// A copy of `area`, whose corner must be at even coordinates.
+    pub(crate) fn crop(&self, area: Rect) -> Self {
+        match self {
+            Self::Rgb(raster) => Self::Rgb(raster.crop(area)),
+            Self::Rgba(raster) => Self::Rgba(raster.crop(area)),
+            Self::YCbCr(planes) => {
+                let half = Rect { left: area.left / 2, top: area.top / 2, size: area.size.halved() };
+                Self::YCbCr(planes.map(|plane| plane.crop(if plane.size == planes.y.size { area } else { half })))
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! SSIMULACRA2, which predicts how people rate a compressed picture beside its source.
+
+use fast_ssim2::{PixelDescriptor, PixelSlice, Ssimulacra2Config, Ssimulacra2Reference};
+use trimsail_base::{Code, Error, Result};
+
+use crate::{Image, Raster, colour};
+
+/// Transparent pictures are judged on a mid-grey page, where both light and dark errors show.
+pub(super) const PAGE: u8 = 128;
+
+/// The score of `candidate` against `original`, which must have the same size: 100 is identical, 90 is
+/// indistinguishable, 70 is high quality and 50 is medium. An animation is judged by its first frame.
+pub fn score(original: &Image, candidate: &Image) -> Result<f64> {
+    if original.size() != candidate.size() {
+        let message =
+            format!("pictures of {} and {} cannot be scored; resize one first", original.size(), candidate.size());
+        return Err(Error::invalid_argument(message));
+    }
+    let first = colour::to_srgb(&original.picture, original.profile.as_deref())?;
+    let second = colour::to_srgb(&candidate.picture, candidate.profile.as_deref())?;
+    let (first, second) = (first.flattened(PAGE), second.flattened(PAGE));
+    // In strips, a large photo takes a fraction of the memory.
+    let config =
+        if first.size.pixels() > 4_000_000 { Ssimulacra2Config::strips(256) } else { Ssimulacra2Config::default() };
+    fast_ssim2::compute_ssimulacra2_with_config(&view(&first), &view(&second), &config).map_err(failed)
+}
+
+/// A source prepared for scoring several candidates.
+pub(super) struct Reference(Ssimulacra2Reference);
+
+impl Reference {
+    pub fn new(source: &Raster<[u8; 3]>) -> Result<Self> {
+        Ssimulacra2Reference::new(&view(source)).map(Self).map_err(failed)
+    }
+
+    pub fn score(&self, candidate: &Raster<[u8; 3]>) -> Result<f64> {
+        self.0.compare(&view(candidate)).map_err(failed)
+    }
+}
+
+fn view(raster: &Raster<[u8; 3]>) -> PixelSlice<'_> {
+    let size = raster.size;
+    PixelSlice::new(raster.bytes(), size.width, size.height, size.width as usize * 3, PixelDescriptor::RGB8_SRGB)
+        .expect("a raster is whole")
+}
+
+fn failed(cause: fast_ssim2::Ssimulacra2Error) -> Error {
+    Error::new(Code::InternalError, format!("the picture could not be scored ({cause}); give a fixed --quality"))
+}
