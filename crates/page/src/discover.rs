@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use trimsail_markup::html::{self, Tag};
+use trimsail_markup::html::{self, Holds, Tag};
 use trimsail_markup::srcset::{self, Descriptor};
 use trimsail_markup::{Source, css};
 use trimsail_web::Url;
@@ -55,6 +55,14 @@ pub fn discover(bytes: &[u8], content_type: Option<&str>, url: &Url) -> Document
         document.named.extend(others.filter_map(|url| resolve(&base, url)));
     }
     document
+}
+
+/// The URL of each file that a page's attributes load: images, stylesheets, scripts and the like.
+pub fn resources(bytes: &[u8], url: &Url) -> Vec<Url> {
+    let tags = html::tags(Source::html(bytes, None).text());
+    let attributes = tags.iter().flat_map(|tag| tag.attributes.iter().map(move |attribute| (tag, attribute)));
+    let loads = attributes.filter(|(tag, attribute)| Holds::of(&tag.name, &attribute.name) == Some(Holds::Resource));
+    loads.filter_map(|(_, attribute)| url.join(&attribute.value).ok()).collect()
 }
 
 impl Document {

@@ -9,7 +9,7 @@ mod measure;
 mod plan;
 pub mod rules;
 
-pub use discover::{Document, discover};
+pub use discover::{Document, discover, resources};
 pub use facts::{Element, Fit, ImageFacts, Kind, Loading, Priority, Recompressed, View};
 pub use measure::{Measured, measure};
 pub use plan::{Plan, img_tag, srcset};

@@ -69,7 +69,7 @@ impl<'a> Plan<'a> {
     }
 
     /// What a browser asks for on this screen. `sizes` rounds up to the next measured viewport, and so does this.
-    fn requested_width(&self, view: &View) -> Option<u32> {
+    pub fn requested_width(&self, view: &View) -> Option<u32> {
         let drawn = view.drawn_width(self.size)?.ceil();
         let slot = self.slots().map(|(_, slot)| f64::from(slot)).filter(|&slot| slot >= drawn).reduce(f64::min);
         Some((slot.unwrap_or(drawn) * view.device_pixel_ratio.unwrap_or(1.0)).ceil() as u32)
@@ -142,7 +142,7 @@ impl<'a> Plan<'a> {
 
 /// The value of a `srcset` over `files`, given as width and URL.
 pub fn srcset(files: &[(u32, String)]) -> String {
-    files.iter().map(|(width, url)| format!("{url} {width}w")).collect::<Vec<_>>().join(", ")
+    files.iter().map(|(width, url)| format!("{} {width}w", url.replace(' ', "%20"))).collect::<Vec<_>>().join(", ")
 }
 
 /// An `<img>` with these attributes, their values escaped.

@@ -100,10 +100,13 @@ impl Client {
         }
     }
 
-    /// Fetches a page's images side by side. The answers are in the order of `urls`.
+    /// Fetches a page's images side by side, and decodes `data:` URLs. The answers are in the order of `urls`.
     pub fn images(&self, urls: &[Url], deadline: &Deadline) -> Vec<Result<Fetched>> {
         let room = AtomicUsize::new(self.caps.retained_bytes);
-        let fetch = async |(index, url)| {
+        let fetch = async |(index, url): (usize, &Url)| {
+            if url.scheme() == "data" {
+                return (index, inline(url));
+            }
             let answer = self.get(url, ACCEPT_IMAGE, self.caps.image_bytes, &room, deadline).await;
             let whole = answer.and_then(|mut image| match image.cut.take() {
                 Some(cause) => {
@@ -173,6 +176,13 @@ async fn read(source: DecompressionBody<Incoming>, body: &mut Vec<u8>, cap: usiz
         }
     }
     Ok(())
+}
+
+fn inline(url: &Url) -> Result<Fetched> {
+    let parsed = data_url::DataUrl::process(url.as_str()).ok();
+    let decoded = parsed.and_then(|data| Some((data.mime_type().to_string(), data.decode_to_vec().ok()?.0)));
+    let (content_type, body) = decoded.ok_or_else(|| failed("the data: URL is malformed".to_owned()))?;
+    Ok(Fetched { url: url.clone(), content_type: Some(content_type), body, cut: None })
 }
 
 fn text<Body>(response: &Response<Body>, name: header::HeaderName) -> Option<String> {

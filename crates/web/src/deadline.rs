@@ -1,4 +1,5 @@
 use std::pin::pin;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use trimsail_base::{Cancel, Code, Error, Result};
@@ -41,6 +42,20 @@ impl Deadline {
                 .with("limit", "time"));
         }
         Ok(())
+    }
+
+    /// Runs `work` with a flag that is raised at this deadline, for code that knows only cancellation.
+    pub fn enforce<T>(&self, work: impl FnOnce(&Cancel) -> T) -> T {
+        let stop = &Cancel::default();
+        std::thread::scope(|scope| {
+            let (_working, finished) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while self.next_wait().is_ok_and(|wait| finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout)) {
+                }
+                stop.cancel();
+            });
+            work(stop)
+        })
     }
 
     /// How long to block before checking again.

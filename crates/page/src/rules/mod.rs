@@ -90,12 +90,12 @@ pub fn sort(findings: &mut [Finding]) {
     findings.sort_by_key(|found| (found.severity, only_wastes(found.rule), Reverse(found.saving_bytes), found.rule));
 }
 
-/// The uses of each file, in the order of first use. An image without a name is a file of its own.
-pub fn by_file(images: &[ImageFacts]) -> Vec<Vec<&ImageFacts>> {
+/// The uses of each file, in the order of first use.
+pub fn by_file<'a>(images: impl IntoIterator<Item = &'a ImageFacts>) -> Vec<Vec<&'a ImageFacts>> {
     let mut files: Vec<Vec<&ImageFacts>> = Vec::new();
     let mut index = HashMap::new();
     for image in images {
-        let at = if image.src.is_empty() { files.len() } else { *index.entry(&image.src).or_insert(files.len()) };
+        let at = *index.entry(&image.src).or_insert(files.len());
         match files.get_mut(at) {
             Some(uses) => uses.push(image),
             None => files.push(vec![image]),

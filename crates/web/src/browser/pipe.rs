@@ -1,7 +1,7 @@
 //! The DevTools protocol over a pipe: JSON messages, each ended by a zero byte.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{ChildStdin, ChildStdout};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 use trimsail_base::{Code, Error, Result};
 
 use crate::Deadline;
+
+/// A page decides how long some messages are. A longer one ends the browser.
+const MAX_MESSAGE_BYTES: u64 = 128 << 20;
 
 /// An answer, which has an `id`, or an event, which has a `method`.
 #[derive(Default, Deserialize)]
@@ -44,7 +47,12 @@ impl Pipe {
             Arc::new(Self { input: input.into(), routes: Mutex::default(), next_id: 1.into(), closed: false.into() });
         let reader = Arc::clone(&pipe);
         std::thread::spawn(move || {
-            let texts = BufReader::new(output).split(0).map_while(Result::ok);
+            let mut output = BufReader::new(output);
+            let texts = std::iter::from_fn(|| {
+                let mut text = Vec::new();
+                output.by_ref().take(MAX_MESSAGE_BYTES).read_until(0, &mut text).ok()?;
+                (text.pop() == Some(0)).then_some(text)
+            });
             texts.filter_map(|text| serde_json::from_slice(&text).ok()).for_each(|message| reader.deliver(message));
             reader.closed.store(true, Ordering::Relaxed);
         });
