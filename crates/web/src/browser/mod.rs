@@ -5,6 +5,7 @@ mod pipe;
 mod process;
 mod tab;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -59,8 +60,13 @@ pub struct Browser {
 }
 
 impl Browser {
+    /// The program that [`Self::launch`] would start, or an error that says how to get one.
+    pub fn locate() -> Result<PathBuf> {
+        locate::chromium()
+    }
+
     pub fn launch(guard: &Guard, deadline: &Deadline) -> Result<Self> {
-        let program = locate::chromium()?;
+        let program = Self::locate()?;
         let failed = |cause: &dyn std::fmt::Display| {
             let message = format!(
                 "{} did not start ({cause}); set TRIMSAIL_CHROMIUM to a working Chrome or Chromium, or use static mode",
