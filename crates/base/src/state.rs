@@ -26,3 +26,13 @@ pub fn folder(name: &str) -> Result<PathBuf> {
     builder.recursive(true).create(&path).map_err(|cause| Error::io("create", &path, &cause))?;
     Ok(path)
 }
+
+/// Removes the files directly inside `folder` that were last written over `age` ago.
+pub fn remove_older_than(folder: &std::path::Path, age: std::time::Duration) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let written = entry.metadata().and_then(|found| found.modified());
+        if written.is_ok_and(|written| written.elapsed().is_ok_and(|elapsed| elapsed > age)) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}

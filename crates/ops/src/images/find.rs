@@ -1,0 +1,269 @@
+//! Finds the sources under the inputs, and tells them from outputs.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use rayon::prelude::*;
+use trimsail_base::{Error, Result};
+use trimsail_image::Format;
+
+use super::file::{Facts, Identity, source_facts};
+use super::ledger::Ledger;
+use crate::Context;
+
+pub(super) struct Source {
+    pub path: PathBuf,
+    /// Its path below the input, which its output has below the output folder.
+    pub relative: PathBuf,
+    pub facts: Result<Facts>,
+    /// A neighbour that was not asked for still claims its output's name, so that every run names outputs alike.
+    pub is_wanted: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub sources: Vec<Source>,
+    pub unreadable: Vec<(PathBuf, Error)>,
+    /// Image files that were taken for outputs.
+    pub outputs: usize,
+    /// Folders that were not entered because the search is not recursive.
+    pub below: Vec<PathBuf>,
+}
+
+pub(super) struct Finder<'a> {
+    pub is_recursive: bool,
+    pub output: Option<&'a Path>,
+    pub ledger: &'a Ledger,
+    pub context: &'a Context,
+}
+
+impl Finder<'_> {
+    pub fn find(&self, inputs: &[PathBuf]) -> Result<Found> {
+        let mut found = Found::default();
+        let mut named = BTreeMap::<&Path, HashSet<&OsStr>>::new();
+        let output = self.output.and_then(identity);
+        for input in inputs {
+            self.context.roots.check(input)?;
+            match (input.metadata().map_err(|cause| Error::input(input, &cause))?.is_dir(), input.file_name()) {
+                (false, Some(name)) => {
+                    _ = named.entry(input.parent().unwrap_or(Path::new(""))).or_default().insert(name)
+                }
+                _ => found
+                    .merge(self.walk(input, Path::new(""), output).map_err(|cause| Error::io("read", input, &cause))?),
+            }
+        }
+        for (folder, names) in named {
+            found.merge(self.named(folder, &names));
+        }
+        self.context.cancel.check()?;
+        if inputs.len() > 1 {
+            found.drop_repeats();
+        }
+        Ok(found)
+    }
+
+    fn walk(&self, folder: &Path, relative: &Path, output: Option<Identity>) -> io::Result<Found> {
+        let (files, mut folders) = list(folder)?;
+        let mut found = Found::default();
+        for (name, facts) in files.iter().zip(self.sort_out(folder, &files)) {
+            match facts {
+                Some(facts) => found.sources.push(Source {
+                    path: folder.join(name),
+                    relative: relative.join(name),
+                    facts,
+                    is_wanted: true,
+                }),
+                None => found.outputs += 1,
+            }
+        }
+        folders.retain(|name| output.is_none() || identity(&folder.join(name)) != output);
+        if !self.is_recursive || self.context.cancel.is_cancelled() {
+            found.below = folders.iter().map(|name| folder.join(name)).collect();
+            return Ok(found);
+        }
+        let walk = |name: &OsString| {
+            let path = folder.join(name);
+            self.walk(&path, &relative.join(name), output).unwrap_or_else(|cause| {
+                let error = Error::io("read", &path, &cause);
+                Found { unreadable: vec![(path, error)], ..Found::default() }
+            })
+        };
+        folders.par_iter().map(walk).collect::<Vec<_>>().into_iter().for_each(|below| found.merge(below));
+        Ok(found)
+    }
+
+    /// A named file is a source whatever it looks like, unless its own source was named too, as a shell's `*` does.
+    fn named(&self, folder: &Path, names: &HashSet<&OsStr>) -> Found {
+        let stems: HashSet<_> = names.iter().map(|name| family(name)).collect();
+        let mut files = list(folder).map(|(files, _)| files).unwrap_or_default();
+        files.retain(|name| !names.contains(name.as_os_str()) && stems.contains(&family(name)));
+        files.extend(names.iter().map(|&name| name.to_owned()));
+        files.sort();
+        let sorted: Vec<_> = files
+            .iter()
+            .map(|name| (name, names.contains(name.as_os_str())))
+            .zip(self.sort_out(folder, &files))
+            .collect();
+        let named_sources: HashSet<_> = sorted
+            .iter()
+            .filter(|((_, is_named), facts)| *is_named && facts.is_some())
+            .flat_map(|((name, _), _)| [stem(name), name])
+            .collect();
+        let promoted: HashSet<_> =
+            names.iter().map(|name| stem(name)).filter(|stem| !named_sources.contains(stem)).collect();
+
+        let mut found = Found::default();
+        for ((name, is_wanted), facts) in sorted {
+            let path = folder.join(name);
+            let facts = match (facts, promoted.contains(stem(name))) {
+                (None, true) if is_wanted => self.facts(&path),
+                // The file that a named output came from is no rival for its name.
+                (Some(facts), is_promoted) if is_wanted || !is_promoted => facts,
+                _ => continue,
+            };
+            found.sources.push(Source { path, relative: name.into(), facts, is_wanted });
+        }
+        found
+    }
+
+    /// For each of a folder's image files, its facts if it is a source and `None` if it is an output.
+    ///
+    /// An output has a stamp, or is a WebP or AVIF with the name of an unstamped image of another format.
+    fn sort_out(&self, folder: &Path, names: &[OsString]) -> Vec<Option<Result<Facts>>> {
+        let is_modern = |name: &OsStr| matches!(format(name), Some(Format::Webp | Format::Avif));
+        let unstamped = |name: &OsString| {
+            let path = folder.join(name);
+            let facts = self.facts(&path);
+            facts.as_ref().ok().and_then(|facts| self.ledger.stamp(&path, facts)).is_none().then_some(facts)
+        };
+        // Older formats go first: where one is a source, its WebP and AVIF need not even be looked at.
+        let mut sorted = map(names, |name| if is_modern(name) { None } else { unstamped(name) });
+        let originals = originals_by_name(names, &sorted);
+        let modern =
+            map(
+                names,
+                |name| if is_modern(name) && !originals.contains_key(stem(name)) { unstamped(name) } else { None },
+            );
+        let rivals = originals_by_name(names, &modern);
+        for ((name, sorted), modern) in names.iter().zip(&mut sorted).zip(modern) {
+            if modern.is_some() && rivals[stem(name)] == format(name) {
+                *sorted = modern;
+            }
+        }
+        sorted
+    }
+
+    fn facts(&self, path: &Path) -> Result<Facts> {
+        self.context.roots.check(path)?;
+        source_facts(path)
+    }
+}
+
+/// The stems and whole names of the sources, each with its format, or `None` if several formats share it.
+fn originals_by_name<'a, T>(names: &'a [OsString], sources: &[Option<T>]) -> HashMap<&'a OsStr, Option<Format>> {
+    let mut originals = HashMap::new();
+    for (name, _) in names.iter().zip(sources).filter(|(_, source)| source.is_some()) {
+        for key in [stem(name), name] {
+            let known = originals.entry(key).or_insert(format(name));
+            *known = known.filter(|&known| Some(known) == format(name));
+        }
+    }
+    originals
+}
+
+/// Maps in parallel where the folder is large enough to repay that.
+pub(super) fn map<T: Sync, R: Send>(items: &[T], convert: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+    if items.len() < 64 { items.iter().map(convert).collect() } else { items.par_iter().map(convert).collect() }
+}
+
+impl Found {
+    fn merge(&mut self, other: Self) {
+        self.sources.extend(other.sources);
+        self.unreadable.extend(other.unreadable);
+        self.outputs += other.outputs;
+        self.below.extend(other.below);
+    }
+
+    /// Keeps the first mention of a file that several inputs lead to.
+    fn drop_repeats(&mut self) {
+        let mut seen = HashSet::new();
+        let mut folders = HashMap::new();
+        self.sources.sort_by_key(|source| !source.is_wanted);
+        self.sources.retain(|source| {
+            let folder = folder_of(&source.path);
+            let folder = *folders.entry(folder.to_owned()).or_insert_with(|| identity(folder));
+            seen.insert((folder, source.path.file_name().map(OsStr::to_owned)))
+        });
+    }
+
+    /// What to tell someone whose inputs held nothing to convert.
+    pub fn why_empty(&self) -> String {
+        if self.below.iter().any(|folder| holds_images(folder)) {
+            "no images at the top of the folder, but there are some in its subfolders; add --recursive".to_owned()
+        } else if self.outputs > 0 {
+            format!(
+                "no sources: the {} images here are outputs of other images; name the files themselves to convert them",
+                self.outputs
+            )
+        } else {
+            "no images found; trimsail reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP and TIFF".to_owned()
+        }
+    }
+}
+
+/// The image files and the subfolders worth entering, each sorted. Links to folders are not followed.
+fn list(folder: &Path) -> io::Result<(Vec<OsString>, Vec<OsString>)> {
+    let (mut files, mut folders) = (Vec::new(), Vec::new());
+    for entry in fs::read_dir(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })? {
+        let entry = entry?;
+        let (name, kind) = (entry.file_name(), entry.file_type()?);
+        if kind.is_dir() {
+            if !is_passed_over(&name) {
+                folders.push(name);
+            }
+        } else if format(&name).is_some()
+            && !name.as_encoded_bytes().starts_with(b"._")
+            // A broken link stays in, to be reported.
+            && (kind.is_file() || (kind.is_symlink() && entry.path().metadata().map_or(true, |target| target.is_file())))
+        {
+            files.push(name);
+        }
+    }
+    files.sort_unstable();
+    folders.sort_unstable();
+    Ok((files, folders))
+}
+
+fn is_passed_over(folder: &OsStr) -> bool {
+    folder.as_encoded_bytes().starts_with(b".") || folder == "node_modules" || folder == "__MACOSX"
+}
+
+fn holds_images(folder: &Path) -> bool {
+    list(folder)
+        .is_ok_and(|(files, folders)| !files.is_empty() || folders.iter().any(|name| holds_images(&folder.join(name))))
+}
+
+fn identity(path: &Path) -> Option<Identity> {
+    path.metadata().ok().map(|metadata| Facts::new(path, &metadata).identity)
+}
+
+pub(super) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub(super) fn format(name: &OsStr) -> Option<Format> {
+    Path::new(name).extension().and_then(Format::from_extension)
+}
+
+/// The name without its image extension. Other dots are part of the name.
+pub(super) fn stem(name: &OsStr) -> &OsStr {
+    format(name).and(Path::new(name).file_stem()).unwrap_or(name)
+}
+
+/// Equal for all names whose outputs could collide.
+fn family(name: &OsStr) -> String {
+    let bare = std::iter::successors(Some(name), |&name| format(name).map(|_| stem(name))).last().unwrap_or(name);
+    bare.to_string_lossy().to_lowercase()
+}

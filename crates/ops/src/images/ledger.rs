@@ -1,0 +1,178 @@
+//! Remembers what reading a file showed, so that a rerun reads nothing.
+//!
+//! It is only a cache. Each entry is keyed by a version of a file or by content, so it can be missing but never
+//! wrong, and every failure to load or save it is ignored. Two runs at once at worst forget each other's entries.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::time::Duration;
+
+use trimsail_base::atomic::{self, Existing};
+use trimsail_base::{Result, state};
+use trimsail_image::stamp::{self, SettingsHash, SourceHash, Stamp, short_hash};
+
+use super::file::{self, Facts, Version};
+
+const FOLDER: &str = "ledger";
+/// The layout's version, then the program's: another encoder may find other sources worth converting.
+const EDITION: &str = concat!("1-", env!("CARGO_PKG_VERSION"));
+const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
+const RECORD_BYTES: usize = 35;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Entry {
+    stamp: Option<Stamp>,
+    hash: Option<SourceHash>,
+}
+
+pub(super) struct Ledger {
+    /// One file for each set of input folders, so that a small job never loads a large one's entries.
+    name: String,
+    saved: HashMap<Version, (Entry, AtomicBool)>,
+    learnt: Mutex<HashMap<Version, Entry>>,
+    not_smaller: OnceLock<BTreeSet<(SourceHash, SettingsHash)>>,
+}
+
+impl Ledger {
+    pub fn open(inputs: &[PathBuf]) -> Self {
+        let folders: BTreeSet<_> =
+            inputs.iter().map(|input| if input.is_dir() { input } else { super::find::folder_of(input) }).collect();
+        let folders: Vec<_> = folders.into_iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        let name = hex::encode(short_hash::<12>(format!("{folders:?}").as_bytes()));
+        let bytes = read(&name);
+        let records = bytes.as_chunks::<RECORD_BYTES>().0;
+        let saved =
+            records.iter().map(decode).map(|(version, entry)| (version, (entry, AtomicBool::new(false)))).collect();
+        Self { name, saved, learnt: Mutex::default(), not_smaller: OnceLock::new() }
+    }
+
+    /// The file's stamp, if trimsail wrote it and nobody has changed it since.
+    pub fn stamp(&self, path: &Path, facts: &Facts) -> Option<Stamp> {
+        if let Some(entry) = self.entry(facts) {
+            return entry.stamp;
+        }
+        let is_settled = facts.is_settled();
+        let tail =
+            file::read_part(path, facts.size.saturating_sub(stamp::TAIL_BYTES as u64), stamp::TAIL_BYTES).ok()?;
+        let stamp = if stamp::may_be_in(&tail) { Stamp::read(&file::read(path, facts).ok()?) } else { None };
+        if is_settled {
+            self.learnt().insert(facts.version, Entry { stamp, hash: None });
+        }
+        stamp
+    }
+
+    /// The hash of the file's content, if that is known without reading it.
+    pub fn known_hash(&self, facts: &Facts) -> Option<SourceHash> {
+        self.entry(facts)?.hash
+    }
+
+    pub fn hash(&self, path: &Path, facts: &Facts) -> Result<SourceHash> {
+        self.known_hash(facts).map_or_else(|| self.read(path).map(|(_, hash)| hash), Ok)
+    }
+
+    /// The file's content and its hash.
+    pub fn read(&self, path: &Path) -> Result<(Vec<u8>, SourceHash)> {
+        let facts = file::source_facts(path)?;
+        let is_settled = facts.is_settled();
+        let bytes = file::read(path, &facts)?;
+        let hash = short_hash(&bytes);
+        let entry = Entry { stamp: Stamp::read(&bytes), hash: Some(hash) };
+        if is_settled && self.entry(&facts) != Some(entry) {
+            self.learnt().insert(facts.version, entry);
+        }
+        Ok((bytes, hash))
+    }
+
+    pub fn note_written(&self, facts: &Facts, stamp: Stamp) {
+        self.learnt().insert(facts.version, Entry { stamp: Some(stamp), hash: None });
+    }
+
+    /// Whether `source` is known to give no smaller output with `settings`, or with any settings.
+    pub fn is_not_smaller(&self, source: SourceHash, settings: Option<SettingsHash>) -> bool {
+        let range = (source, settings.unwrap_or([0; 4]))..=(source, settings.unwrap_or([0xff; 4]));
+        self.not_smaller().range(range).next().is_some()
+    }
+
+    /// Appends at once, so that the finding outlives a run that is killed.
+    pub fn note_not_smaller(&self, Stamp { source, settings }: Stamp) {
+        let Ok(folder) = state::folder(FOLDER) else { return };
+        let log = File::options().create(true).append(true).open(folder.join(file_name("not-smaller")));
+        let _ = log.and_then(|mut log| log.write_all(&[&source[..], &settings].concat()));
+    }
+
+    pub fn save(self) {
+        let learnt = self.learnt.into_inner().unwrap_or_default();
+        if learnt.is_empty() {
+            return;
+        }
+        let Ok(folder) = state::folder(FOLDER) else { return };
+        let is_used = |used: &AtomicBool| used.load(Ordering::Relaxed);
+        // Unused entries are for deleted files, or for parts of the folder that this run did not visit.
+        let keeps_unused =
+            self.saved.len() < 2 * self.saved.values().filter(|(_, used)| is_used(used)).count() + 50_000;
+        let kept = self
+            .saved
+            .iter()
+            .filter(|(version, (_, used))| (keeps_unused || is_used(used)) && !learnt.contains_key(*version));
+        let records: Vec<_> = kept.map(|(version, (entry, _))| (version, entry)).chain(&learnt).map(encode).collect();
+        state::remove_older_than(&folder, KEPT_FOR);
+        atomic::sweep(&folder);
+        let _ = atomic::write(&folder.join(file_name(&self.name)), records.as_flattened(), Existing::Replace);
+    }
+
+    fn entry(&self, facts: &Facts) -> Option<Entry> {
+        let saved = self.saved.get(&facts.version).map(|(entry, used)| {
+            used.store(true, Ordering::Relaxed);
+            *entry
+        });
+        match saved {
+            Some(entry) if entry.hash.is_some() || entry.stamp.is_some() => saved,
+            _ => self.learnt().get(&facts.version).copied().or(saved),
+        }
+    }
+
+    fn learnt(&self) -> MutexGuard<'_, HashMap<Version, Entry>> {
+        self.learnt.lock().expect("nothing panics under this lock")
+    }
+
+    fn not_smaller(&self) -> &BTreeSet<(SourceHash, SettingsHash)> {
+        self.not_smaller.get_or_init(|| {
+            read("not-smaller")
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&[source @ .., a, b, c, d]: &[u8; 11]| (source, [a, b, c, d]))
+                .collect()
+        })
+    }
+}
+
+fn file_name(name: &str) -> String {
+    format!("{EDITION}-{name}")
+}
+
+fn read(name: &str) -> Vec<u8> {
+    state::root().ok().and_then(|root| fs::read(root.join(FOLDER).join(file_name(name))).ok()).unwrap_or_default()
+}
+
+/// A record is the version, a byte of flags, the hash, and the stamp.
+fn encode((version, entry): (&Version, &Entry)) -> [u8; RECORD_BYTES] {
+    let flags = u8::from(entry.hash.is_some()) | u8::from(entry.stamp.is_some()) << 1;
+    let (source, settings) = entry.stamp.map(|stamp| (stamp.source, stamp.settings)).unwrap_or_default();
+    [version, &[flags][..], &entry.hash.unwrap_or_default(), &source, &settings]
+        .concat()
+        .try_into()
+        .expect("the parts fill a record")
+}
+
+fn decode(record: &[u8; RECORD_BYTES]) -> (Version, Entry) {
+    fn part<const LENGTH: usize>(record: &[u8], at: usize) -> [u8; LENGTH] {
+        *record[at..].first_chunk().expect("the part lies inside the record")
+    }
+    let stamp = (record[16] & 2 != 0).then(|| Stamp { source: part(record, 24), settings: part(record, 31) });
+    (part(record, 0), Entry { stamp, hash: (record[16] & 1 != 0).then(|| part(record, 17)) })
+}

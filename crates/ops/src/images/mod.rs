@@ -1,0 +1,22 @@
+//! Folders of images: find the sources, plan their outputs, see what is already done, convert the rest, report.
+
+mod convert;
+mod file;
+mod find;
+mod ledger;
+mod manifest;
+mod plan;
+mod report;
+mod request;
+mod scan;
+mod select;
+mod standing;
+mod watch;
+mod work;
+
+pub use convert::convert;
+pub use file::read_source;
+pub use report::{ConvertReport, FileResult, Reason, Status};
+pub use request::ConvertRequest;
+pub use scan::{ScanReport, ScanRequest, ScannedFile, State, scan};
+pub use watch::watch;

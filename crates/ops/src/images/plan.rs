@@ -1,0 +1,110 @@
+//! Gives every source an output of its own, before any work starts.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use trimsail_base::{Error, Result};
+use trimsail_image::Format;
+use trimsail_image::stamp::short_hash;
+
+use super::file::{Facts, Identity};
+use super::find::{self, Source};
+
+pub(super) struct Job {
+    pub source: PathBuf,
+    pub facts: Result<Facts>,
+    /// The output's path without its extension, which `auto` leaves open.
+    base: PathBuf,
+}
+
+impl Job {
+    pub fn output(&self, format: Format) -> PathBuf {
+        let mut path = self.base.clone().into_os_string();
+        path.push(".");
+        path.push(format.extension());
+        path.into()
+    }
+
+    pub fn output_folder(&self) -> &Path {
+        find::folder_of(&self.base)
+    }
+}
+
+pub(super) struct Plan {
+    pub jobs: Vec<Job>,
+    /// Every source, wanted or not. None of them may be replaced.
+    pub sources: HashSet<Identity>,
+    pub warnings: Vec<String>,
+}
+
+/// Sources whose outputs would share a name, in any case of letters, keep their extension in it.
+pub(super) fn plan(
+    sources: Vec<Source>,
+    output: Option<&Path>,
+    format: Format,
+    is_selected: impl Fn(&Path) -> bool,
+) -> Plan {
+    let base = |source: &Source, is_long: bool| {
+        let path = output.map_or_else(|| source.path.clone(), |output| output.join(&source.relative));
+        match path.file_name().filter(|_| !is_long) {
+            Some(name) => path.with_file_name(find::stem(name)),
+            None => path,
+        }
+    };
+    let key = |base: &Path| short_hash::<16>(base.to_string_lossy().to_lowercase().as_bytes());
+    let mut bases = find::map(&sources, |source| base(source, false));
+    let mut keys = find::map(&bases, |base| key(base));
+    let mut is_long = vec![false; sources.len()];
+    // Beside itself, a source of the target format stays as it is, and its rivals make way.
+    let stays = |source: &Source| {
+        output.is_none() && source.path.extension().is_some_and(|extension| extension == format.extension())
+    };
+    // A long name can meet another short one, as `a.jpg` does `a.jpg.png`.
+    let claims = loop {
+        let mut claims = HashMap::<_, u32>::with_capacity(keys.len());
+        keys.iter().for_each(|key| *claims.entry(*key).or_default() += 1);
+        let rivals: Vec<_> = (0..sources.len())
+            .filter(|&index| !is_long[index] && claims[&keys[index]] > 1 && !stays(&sources[index]))
+            .collect();
+        if rivals.is_empty() {
+            break claims;
+        }
+        for index in rivals {
+            bases[index] = base(&sources[index], true);
+            (is_long[index], keys[index]) = (true, key(&bases[index]));
+        }
+    };
+
+    let identities =
+        sources.iter().filter_map(|source| source.facts.as_ref().ok()).map(|facts| facts.identity).collect();
+    let mut plan = Plan { jobs: Vec::with_capacity(sources.len()), sources: identities, warnings: Vec::new() };
+    let mut owners = HashMap::new();
+    for (index, (source, base)) in sources.into_iter().zip(bases).enumerate() {
+        if !source.is_wanted {
+            continue;
+        }
+        let mut job = Job { source: source.path, facts: source.facts, base };
+        if claims[&keys[index]] > 1 {
+            let owner = owners.entry(job.base.clone()).or_insert_with(|| job.source.clone());
+            if *owner != job.source {
+                let message = format!(
+                    "its output would be that of {} too; convert their common parent with --recursive",
+                    owner.display()
+                );
+                job.facts = Err(Error::invalid_argument(message));
+            }
+        }
+        if is_selected(&source.relative) {
+            if is_long[index] && job.facts.is_ok() {
+                let output = job.output(format);
+                plan.warnings.push(format!(
+                    "{} shares its name with another image, so its output is {}",
+                    job.source.display(),
+                    output.display()
+                ));
+            }
+            plan.jobs.push(job);
+        }
+    }
+    plan
+}

@@ -1,0 +1,82 @@
+//! How a source stands with whatever is at its output's path.
+
+use std::collections::HashSet;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use trimsail_base::{Error, Result, Roots};
+use trimsail_image::Format;
+use trimsail_image::stamp::SettingsHash;
+
+use super::file::{Facts, Identity};
+use super::ledger::Ledger;
+use super::plan::Job;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Standing {
+    /// There is no output.
+    Pending,
+    /// There is no output, and an earlier run found that it would be no smaller.
+    NotSmaller,
+    /// trimsail wrote the output from this source with these settings.
+    Current(Facts),
+    /// trimsail wrote it, and the source or the settings have changed.
+    Stale { has_same_settings: bool },
+    /// Someone else wrote or edited it.
+    Foreign { is_older: bool },
+    /// The output's path leads to a source.
+    Source,
+}
+
+pub(super) struct Inspector<'a> {
+    pub sources: &'a HashSet<Identity>,
+    /// `None` accepts an output made with any settings.
+    pub settings: Option<SettingsHash>,
+    pub ledger: &'a Ledger,
+    pub roots: &'a Roots,
+}
+
+impl Inspector<'_> {
+    /// The standing that decides what to do about `job`, and which of `formats` it is for.
+    pub fn standing(&self, job: &Job, formats: &[Format]) -> Result<(Standing, Format)> {
+        let source = job.facts.as_ref().map_err(Error::clone)?;
+        self.roots.check(job.output_folder())?;
+        let mut usual = None;
+        for &format in formats {
+            match self.at(&job.output(format), &job.source, source)? {
+                // `auto` stays with the format that it chose, since pages may name that file by now.
+                own @ (Standing::Current(_) | Standing::Stale { has_same_settings: true }) => return Ok((own, format)),
+                other => usual = usual.or(Some((other, format))),
+            }
+        }
+        let (standing, format) = usual.expect("a target has a format");
+        let is_not_smaller = matches!(standing, Standing::Pending)
+            && self.ledger.known_hash(source).is_some_and(|hash| self.ledger.is_not_smaller(hash, self.settings));
+        Ok((if is_not_smaller { Standing::NotSmaller } else { standing }, format))
+    }
+
+    pub fn at(&self, output: &Path, source_path: &Path, source: &Facts) -> Result<Standing> {
+        let found = match output.symlink_metadata() {
+            Ok(found) => found,
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Standing::Pending),
+            Err(cause) => return Err(Error::io("write", output, &cause)),
+        };
+        let facts = Facts::new(output, &found);
+        let target = if found.is_symlink() {
+            output.metadata().map_or(facts, |target| Facts::new(output, &target))
+        } else {
+            facts
+        };
+        if self.sources.contains(&target.identity) {
+            return Ok(Standing::Source);
+        }
+        let Some(stamp) = found.is_file().then(|| self.ledger.stamp(output, &facts)).flatten() else {
+            return Ok(Standing::Foreign { is_older: facts.modified < source.modified });
+        };
+        let has_same_settings = self.settings.is_none_or(|settings| settings == stamp.settings);
+        Ok(match has_same_settings && stamp.source == self.ledger.hash(source_path, source)? {
+            true => Standing::Current(facts),
+            false => Standing::Stale { has_same_settings },
+        })
+    }
+}

@@ -1,0 +1,10 @@
+//! Every use case, written once. The CLI and the MCP server only translate into and out of this crate.
+
+pub mod batch;
+mod context;
+pub mod images;
+pub mod memory;
+pub mod reports;
+pub mod status;
+
+pub use context::{Context, Progress};

@@ -1,0 +1,106 @@
+//! One memory budget for the whole process. Work waits its turn rather than being killed for lack of memory.
+
+use std::sync::{Condvar, LazyLock, Mutex};
+use std::time::Duration;
+
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
+use trimsail_base::{Cancel, Result};
+
+static PROCESS: LazyLock<Budget> = LazyLock::new(|| Budget::new(available() / 4 * 3));
+
+/// Waits until `bytes` fit beside the work already running. Work larger than the whole budget runs alone.
+/// A thread must not ask again while it holds a reservation.
+pub fn reserve(bytes: u64, cancel: &Cancel) -> Result<Reservation<'static>> {
+    PROCESS.reserve(bytes, cancel)
+}
+
+struct Budget {
+    total: u64,
+    used: Mutex<u64>,
+    freed: Condvar,
+}
+
+/// Holds its share of the budget until it is dropped.
+pub struct Reservation<'a> {
+    budget: &'a Budget,
+    bytes: u64,
+}
+
+impl Budget {
+    fn new(total: u64) -> Self {
+        Self { total, used: Mutex::new(0), freed: Condvar::new() }
+    }
+
+    fn reserve(&self, bytes: u64, cancel: &Cancel) -> Result<Reservation<'_>> {
+        let mut used = self.used.lock().expect("nothing panics under this lock");
+        while *used > 0 && *used + bytes > self.total {
+            cancel.check()?;
+            used = self.freed.wait_timeout(used, Duration::from_millis(50)).expect("nothing panics under this lock").0;
+        }
+        *used += bytes;
+        Ok(Reservation { budget: self, bytes })
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        *self.budget.used.lock().expect("nothing panics under this lock") -= self.bytes;
+        self.budget.freed.notify_all();
+    }
+}
+
+/// The least of the machine's free memory, the container's limit and the process's own.
+fn available() -> u64 {
+    system_limits()
+        .into_iter()
+        .flatten()
+        .chain(process_limits())
+        .flatten()
+        .filter(|&bytes| bytes > 0)
+        .min()
+        .unwrap_or(u64::MAX)
+}
+
+fn system_limits() -> Option<[Option<u64>; 2]> {
+    let (mut system, own) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[own]),
+        false,
+        ProcessRefreshKind::nothing().without_tasks(),
+    );
+    let container = system.process(own).and_then(Process::cgroup_limits).map(|limits| limits.total_memory);
+    // Systems count reclaimable memory differently, so a low reading is not taken at its word.
+    Some([Some(system.available_memory().max(system.total_memory() / 4)), container])
+}
+
+#[cfg(unix)]
+fn process_limits() -> [Option<u64>; 2] {
+    use rustix::process::{Resource, getrlimit};
+    [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current)
+}
+
+#[cfg(not(unix))]
+fn process_limits() -> [Option<u64>; 0] {
+    []
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_waits_for_room_and_oversized_work_runs_alone() {
+        let (budget, given_up) = (Budget::new(100), Cancel::default());
+        given_up.cancel();
+        let first = budget.reserve(60, &given_up).unwrap();
+        assert!(budget.reserve(40, &given_up).is_ok());
+        assert!(budget.reserve(41, &given_up).is_err());
+        std::thread::scope(|scope| {
+            let waiting =
+                scope.spawn(|| budget.reserve(500, &Cancel::default()).map(|_held| *budget.used.lock().unwrap()));
+            drop(first);
+            assert_eq!(waiting.join().unwrap(), Ok(500));
+        });
+    }
+}

@@ -1,0 +1,237 @@
+//! Fetches each distinct image once, reads its header, and encodes its replacements.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use trimsail_base::{Cancel, Code, Error, Result};
+use trimsail_image::{Bounds, Encoded, Info, decode};
+use trimsail_page::{ImageFacts, Kind, Plan, Recompressed};
+use trimsail_web::{Client, Deadline, Fetched, Url};
+
+use super::site::Site;
+use super::visit::Page;
+use super::{Setup, fixes};
+use crate::pages::source::Source;
+use crate::pages::verdict::Trial;
+use crate::pages::{Policy, Verdict, crew, thumbnail};
+use crate::{Context, Progress};
+
+/// How many files of a local site are in memory at once. So many of the largest stay within the fetch's cap.
+const LOCAL_BATCH: usize = 8;
+const MAX_SVG_THUMBNAIL: usize = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Widths {
+    /// Each file's own, and nothing else.
+    Own,
+    /// Also those that its uses call for. Files that a `srcset` only offers are not encoded.
+    Planned,
+}
+
+/// The files in the order of the pages, those that are shown before those that are only offered.
+#[derive(Default)]
+pub struct Files {
+    pub all: Vec<File>,
+    index: HashMap<String, usize>,
+}
+
+#[derive(Default)]
+pub struct File {
+    pub src: String,
+    /// Each with the width that was asked for, narrowest first.
+    pub verdicts: Vec<(u32, Verdict)>,
+    /// Why it was not fetched, or not encoded.
+    pub failure: Option<Error>,
+    pub thumbnail: Option<String>,
+    /// Only those about the file itself.
+    pub facts: ImageFacts,
+}
+
+impl Files {
+    pub fn get(&self, src: &str) -> &File {
+        &self.all[self.index[src]]
+    }
+}
+
+impl File {
+    /// The accepted replacement at `width`.
+    pub fn replacement(&self, width: u32) -> Option<&Verdict> {
+        self.verdicts
+            .iter()
+            .find(|(asked, verdict)| *asked == width && verdict.accepted().is_some())
+            .map(|(_, verdict)| verdict)
+    }
+
+    /// Whether its weight is known, or it is known to be broken or out of bounds.
+    pub fn is_accounted_for(&self) -> bool {
+        let is_blocked = self.failure.as_ref().is_some_and(|cause| cause.code == Code::BlockedUrl);
+        self.facts.bytes.is_some() || self.facts.broken.is_some() || is_blocked
+    }
+
+    fn inform(&self, image: &mut ImageFacts) {
+        let ImageFacts { bytes, format, width, height, animated, content_type, has_gps, broken, recompressed, .. } =
+            self.facts.clone();
+        *image = ImageFacts {
+            bytes,
+            format,
+            width,
+            height,
+            animated,
+            content_type,
+            has_gps,
+            broken,
+            recompressed,
+            ..std::mem::take(image)
+        };
+    }
+}
+
+pub struct Work<'a> {
+    pub site: &'a Site,
+    pub client: &'a Client,
+    pub policy: &'a Policy,
+    pub widths: Widths,
+    pub setup: &'a Setup<'a>,
+    pub deadline: &'a Deadline,
+    pub context: &'a Context,
+}
+
+impl Work<'_> {
+    /// Also adds what it learns to the facts in `pages`.
+    pub fn run(&self, pages: &mut [Page]) -> Files {
+        let mut images: Vec<_> = pages.iter().flat_map(|page| &page.images).collect();
+        images.sort_by_key(|image| image.kind == Kind::Candidate);
+        let uses = trimsail_page::rules::by_file(images);
+        let (done, total) = (AtomicUsize::new(pages.len()), pages.len() + uses.len());
+        let announce = |src: &str| {
+            self.context.report(Progress::counted(done.fetch_add(1, Ordering::Relaxed), total, self.site.show(src)))
+        };
+        let mut files = Files::default();
+        for batch in uses.chunks(if self.site.is_local() { LOCAL_BATCH } else { usize::MAX }) {
+            files.all.extend(self.batch(batch, &pages[0].url, &announce));
+        }
+        files.index = files.all.iter().enumerate().map(|(at, file)| (file.src.clone(), at)).collect();
+        for image in pages.iter_mut().flat_map(|page| &mut page.images) {
+            files.get(&image.src).inform(image);
+        }
+        files
+    }
+
+    fn batch(&self, batch: &[Vec<&ImageFacts>], page: &Url, announce: &(dyn Fn(&str) + Sync)) -> Vec<File> {
+        let urls: Vec<Url> =
+            batch.iter().map(|uses| uses[0].src.parse().expect("the facts hold resolved URLs")).collect();
+        let answers = self.client.images(&urls, &self.deadline.share(0.6));
+        let (mut files, sources): (Vec<_>, Vec<_>) =
+            batch.iter().zip(answers).map(|(uses, answer)| self.examine(&uses[0].src, answer)).unzip();
+
+        let mut jobs: Vec<_> =
+            sources.iter().enumerate().filter_map(|(at, source)| Some((at, source.as_ref()?))).collect();
+        // If time runs out, the heaviest files are the ones worth having measured.
+        jobs.sort_by_key(|(_, source)| std::cmp::Reverse(source.bytes.len()));
+        let results = crew::run(&jobs, self.deadline, |&(at, source), cancel| {
+            announce(&files[at].src);
+            let small = self
+                .setup
+                .wants_thumbnails
+                .then(|| thumbnail::of(decode(&source.bytes, thumbnail::BOUNDS, cancel)?, cancel));
+            Ok((
+                self.encode(source, &urls[at], page, &self.widths_for(&files[at], &batch[at]), cancel)?,
+                small.and_then(Result::ok),
+            ))
+        });
+        for (&(at, _), result) in jobs.iter().zip(results) {
+            let file = &mut files[at];
+            match result {
+                Ok(made) => (file.verdicts, file.thumbnail) = made,
+                Err(cause) => file.failure = Some(cause),
+            }
+            file.facts.recompressed = file.verdicts.iter().filter_map(|(_, verdict)| recompressed(verdict)).collect();
+        }
+        files
+    }
+
+    /// The facts of one file, and the file itself if it can be encoded.
+    fn examine(&self, src: &str, answer: Result<Fetched>) -> (File, Option<Source>) {
+        let mut file = File { src: src.to_owned(), ..File::default() };
+        let source = answer.and_then(|Fetched { body, content_type, .. }| {
+            (file.facts.bytes, file.facts.content_type) = (Some(body.len() as u64), content_type);
+            let Some(format) = format_left_alone(&body) else { return Source::new(body, None).map(Some) };
+            let has_thumbnail = self.setup.wants_thumbnails && format == "svg" && body.len() <= MAX_SVG_THUMBNAIL;
+            file.thumbnail = has_thumbnail.then(|| thumbnail::data_url("image/svg+xml", &body));
+            file.facts.format = Some(format.to_owned());
+            Ok(None)
+        });
+        match source {
+            Ok(Some(source)) => {
+                let Info { format, size, frames, has_gps, .. } = source.info;
+                file.facts.format = Some(format.extension().to_owned());
+                (file.facts.width, file.facts.height) = (Some(size.width), Some(size.height));
+                (file.facts.animated, file.facts.has_gps) = (Some(frames > 1), Some(has_gps));
+                (file, Some(source))
+            }
+            Ok(None) => (file, None),
+            Err(cause) => {
+                file.facts.broken = fails_for_visitors(&cause).then(|| cause.message.clone());
+                (File { failure: Some(cause), ..file }, None)
+            }
+        }
+    }
+
+    fn widths_for(&self, file: &File, uses: &[&ImageFacts]) -> Vec<u32> {
+        let mut widths = BTreeSet::new();
+        for &image in uses.iter().filter(|image| self.widths == Widths::Own || image.kind != Kind::Candidate) {
+            widths.extend(file.facts.width);
+            if self.widths == Widths::Planned {
+                let mut image = image.clone();
+                file.inform(&mut image);
+                widths.extend(Plan::new(&image).into_iter().flat_map(|plan| plan.widths));
+            }
+        }
+        widths.into_iter().collect()
+    }
+
+    fn encode(
+        &self,
+        source: &Source,
+        url: &Url,
+        page: &Url,
+        widths: &[u32],
+        cancel: &Cancel,
+    ) -> Result<Vec<(u32, Verdict)>> {
+        let (own, policy, Setup { destination, wants_thumbnails, .. }) = (source.info.size, self.policy, self.setup);
+        if !widths.is_empty() && policy.bounded(own) != own && self.site.local_path(url.as_str()).is_none() {
+            let message = format!("the image is {own}, over the policy's bounds; download it and optimise the file");
+            return Err(Error::new(Code::LimitExceeded, message).with("limit", "pixels"));
+        }
+        let name = |made: &Encoded| fixes::file_name(url, page, made);
+        let trial = Trial { source, policy, destination, name: &name, wants_thumbnails: *wants_thumbnails, cancel };
+        let sizes: Vec<_> = widths.iter().map(|&width| Bounds::width(width).fit(own)).collect();
+        let job = format!("{} {} {widths:?} {policy:?}", self.site.show(url.as_str()), self.site.show(page.as_str()));
+        Ok(widths.iter().copied().zip(destination.resume(source, &job, || trial.run(&sizes))?).collect())
+    }
+}
+
+/// A candidate that failed only for its size still shows that there is nothing to save.
+fn recompressed(verdict: &Verdict) -> Option<Recompressed> {
+    let after = verdict.after.as_ref()?;
+    let bytes = verdict.accepted().unwrap_or(&verdict.before).bytes;
+    Some(Recompressed { width: after.width, bytes, format: after.format.extension().to_owned() })
+}
+
+/// Formats that pages use and trimsail does not encode.
+fn format_left_alone(bytes: &[u8]) -> Option<&'static str> {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]).to_ascii_lowercase();
+    let is_markup = start.trim_start_matches('\u{feff}').trim_start().starts_with('<');
+    match bytes {
+        [0, 0, 1, 0, ..] => Some("ico"),
+        [0xff, 0x0a, ..] | [0, 0, 0, 12, b'J', b'X', b'L', b' ', ..] => Some("jxl"),
+        _ => (is_markup && start.contains("<svg") && !start.contains("<html")).then_some("svg"),
+    }
+}
+
+/// A server that turns robots away, and trimsail's own limits, say nothing about what a visitor gets.
+fn fails_for_visitors(cause: &Error) -> bool {
+    let turns_robots_away =
+        cause.context.get("status").is_some_and(|status| [401, 403, 429].iter().any(|code| status == code));
+    matches!(cause.code, Code::FetchFailed | Code::UnsupportedFormat | Code::DecodeFailed) && !turns_robots_away
+}

@@ -1,0 +1,273 @@
+//! What an audit tells its caller. Text that came from a page is capped here, and loses its control characters.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use trimsail_base::{Code, Error};
+use trimsail_page::rules::{self, Finding, Rule};
+use trimsail_page::{ImageFacts, Kind};
+
+use super::files::File;
+use super::visit::Page;
+use super::{Audit, Fix, Mode, fixes};
+use crate::pages::optimize::{Outcome, Tally};
+use crate::pages::{Summary, Verdict};
+
+const MAX_TEXT: usize = 200;
+const MAX_SELECTOR: usize = 400;
+
+const UNKNOWN_WITHOUT_A_BROWSER: [&str; 5] = [
+    "rendered size is unknown, so oversized, small and distorted images are not found",
+    "currentSrc is unknown, so src stands for an image that has a srcset",
+    "the LCP element and the fold are unknown",
+    "CSS backgrounds are not seen",
+    "images that scripts add are not seen",
+];
+
+/// Something that was left out, or that failed.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Cut {
+    /// The page or the image.
+    pub src: String,
+    pub code: Code,
+    pub message: String,
+}
+
+impl Cut {
+    pub(super) fn new(src: String, cause: Error) -> Self {
+        Self { src, code: cause.code, message: tidy(&cause.message, 2 * MAX_TEXT) }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PageSummary {
+    pub url: String,
+    pub images: usize,
+    /// What its images weigh, each file once, on the screen where that is most.
+    pub image_bytes: u64,
+    /// The same with the replacements in place.
+    pub image_bytes_after: u64,
+    /// For each screen, a selector for the largest contentful paint.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub lcp: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Analysis {
+    /// The URL or path that was audited.
+    pub source: String,
+    pub mode: Mode,
+    /// Distinct files.
+    pub total: usize,
+    /// False if a limit or a failure left the weight of something unknown, other than a broken or blocked link.
+    pub complete: bool,
+    /// What this mode cannot know.
+    pub limitations: Vec<&'static str>,
+    pub cut: Vec<Cut>,
+    pub pages: Vec<PageSummary>,
+    /// Each distinct file, worst first.
+    pub files: Vec<FileSummary>,
+    /// Worst first. One that recurs on other pages is given once.
+    pub findings: Vec<Finding>,
+    /// In the order of the findings.
+    pub fixes: Vec<Fix>,
+    pub images: Vec<ImageFacts>,
+}
+
+/// One file in brief.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FileSummary {
+    pub src: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
+    /// The size of its widest replacement.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_after: Option<u64>,
+    /// The rules of its findings, worst first.
+    pub rules: Vec<Rule>,
+    #[serde(skip)]
+    after: Option<Summary>,
+    #[serde(skip)]
+    thumbnails: [Option<String>; 2],
+}
+
+/// Everything about one file, for a report.
+#[derive(Debug, Serialize)]
+pub struct FileRow<'a> {
+    pub image: &'a ImageFacts,
+    pub after: Option<&'a Summary>,
+    pub findings: Vec<&'a Finding>,
+    pub fixes: Vec<&'a Fix>,
+    /// Before and after, as `data:` URLs.
+    pub thumbnails: &'a [Option<String>; 2],
+}
+
+impl Analysis {
+    /// The files that have findings, worst first.
+    pub fn rows(&self) -> Vec<FileRow<'_>> {
+        let images: HashMap<_, _> = self.images.iter().rev().map(|image| (&image.src, image)).collect();
+        let (mut findings, mut fixes) =
+            (grouped(&self.findings, |found| &found.src), grouped(&self.fixes, |fix| &fix.src));
+        let rows = self.files.iter().filter_map(|FileSummary { src, after, thumbnails, .. }| {
+            let (findings, fixes) = (findings.remove(src)?, fixes.remove(src).unwrap_or_default());
+            Some(FileRow { image: images[src], after: after.as_ref(), findings, fixes, thumbnails })
+        });
+        rows.collect()
+    }
+}
+
+fn grouped<T>(items: &[T], src: fn(&T) -> &String) -> HashMap<&String, Vec<&T>> {
+    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+    items.iter().for_each(|item| groups.entry(src(item)).or_default().push(item));
+    groups
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Optimization {
+    pub source: String,
+    pub mode: Mode,
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub limitations: Vec<&'static str>,
+    pub cut: Vec<Cut>,
+    /// One for each distinct raster image: failures, then the largest savings. SVG needs no encoding and has none.
+    pub results: Vec<ImageResult>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ImageResult {
+    pub src: String,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+impl Audit {
+    pub(super) fn into_analysis(mut self) -> Analysis {
+        let (mut pages, mut findings, mut fixes, mut images) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut widest: HashMap<String, &Verdict> = HashMap::new();
+        for mut page in std::mem::take(&mut self.pages) {
+            pages.push(self.summary(&page));
+            let shown_page = (self.site.pages.len() > 1).then(|| self.site.show(page.url.as_str()));
+            for image in &mut page.images {
+                let file = self.files.get(&image.src);
+                (image.src, image.page) = (self.site.show(&image.src), shown_page.clone());
+                tidy_facts(image);
+                fixes.extend(fixes::fix(image, file, &page.url));
+                if let Some(verdict) = fixes::served(image, None, file) {
+                    let known = widest.entry(image.src.clone()).or_insert(verdict);
+                    *known =
+                        std::cmp::max_by_key(*known, verdict, |verdict| verdict.accepted().map(|after| after.width));
+                }
+            }
+            findings.extend(rules::findings(&page.images));
+            images.append(&mut page.images);
+        }
+        rules::sort(&mut findings);
+        let mut seen = HashSet::new();
+        findings.retain(|found| {
+            seen.insert((found.rule, found.src.clone(), found.message.clone(), found.selector.clone()))
+        });
+        let rank: HashMap<_, _> = findings.iter().enumerate().rev().map(|(at, found)| (&found.src, at)).collect();
+        let mut seen = HashSet::new();
+        fixes.retain(|fix| rank.contains_key(&fix.src) && seen.insert((fix.src.clone(), fix.markup.clone())));
+        fixes.sort_by_key(|fix| rank[&fix.src]);
+        let mut files = self.file_summaries(&findings, &widest);
+        files.sort_by_key(|file| rank.get(&file.src).copied().unwrap_or(usize::MAX));
+
+        let (source, mode, total) = (tidy(&self.site.name, MAX_SELECTOR), self.mode, files.len());
+        let complete = self.cut.is_empty() && self.files.all.iter().all(File::is_accounted_for);
+        let (limitations, cut) = (self.limitations(), self.all_cuts());
+        Analysis { source, mode, total, complete, limitations, cut, pages, files, findings, fixes, images }
+    }
+
+    fn file_summaries(&self, findings: &[Finding], widest: &HashMap<String, &Verdict>) -> Vec<FileSummary> {
+        let findings = grouped(findings, |found| &found.src);
+        let summary = |file: &File| {
+            let (src, mut seen) = (self.site.show(&file.src), HashSet::new());
+            let rules = findings
+                .get(&src)
+                .into_iter()
+                .flatten()
+                .map(|found| found.rule)
+                .filter(|&rule| seen.insert(rule))
+                .collect();
+            let (after, thumbnail) =
+                widest.get(&src).map_or((None, None), |made| (made.after.clone(), made.thumbnail.clone()));
+            let (bytes, bytes_after) = (file.facts.bytes, after.as_ref().map(|after| after.bytes));
+            FileSummary { src, bytes, bytes_after, rules, after, thumbnails: [file.thumbnail.clone(), thumbnail] }
+        };
+        self.files.all.iter().map(summary).collect()
+    }
+
+    pub(super) fn into_optimization(self) -> Optimization {
+        let mut results: Vec<_> = (self.files.all.iter())
+            .filter_map(|file| {
+                let verdict = file.verdicts.first().map(|(_, verdict)| Ok(verdict.clone()));
+                let failure = file
+                    .failure
+                    .clone()
+                    .map(|cause| Err(Error { message: tidy(&cause.message, 2 * MAX_TEXT), ..cause }));
+                Some(ImageResult { src: self.site.show(&file.src), outcome: verdict.or(failure)?.into() })
+            })
+            .collect();
+        results.sort_by_key(|result| result.outcome.verdict().map(|verdict| -verdict.saving.saved_bytes));
+        let tally = Tally::of(results.iter().map(|result| &result.outcome));
+        let source = tidy(&self.site.name, MAX_SELECTOR);
+        Optimization { source, mode: self.mode, tally, limitations: self.limitations(), cut: self.all_cuts(), results }
+    }
+
+    fn limitations(&self) -> Vec<&'static str> {
+        if self.mode == Mode::Static { UNKNOWN_WITHOUT_A_BROWSER.to_vec() } else { Vec::new() }
+    }
+
+    fn all_cuts(&self) -> Vec<Cut> {
+        let failures =
+            self.files.all.iter().filter_map(|file| Some(Cut::new(self.site.show(&file.src), file.failure.clone()?)));
+        self.cut.iter().cloned().chain(failures).collect()
+    }
+
+    fn summary(&self, page: &Page) -> PageSummary {
+        let shown = || page.images.iter().filter(|image| image.kind != Kind::Candidate);
+        // For each screen, the bytes of each distinct file, now and with the replacements.
+        let mut screens: HashMap<Option<&str>, [HashMap<(&str, u32), u64>; 2]> = HashMap::new();
+        for image in shown() {
+            let unmeasured = image.views.is_empty().then_some(None);
+            for view in image.views.iter().map(Some).chain(unmeasured) {
+                let [now, then] = screens.entry(view.and_then(|view| view.screen.as_deref())).or_default();
+                let bytes = image.bytes.unwrap_or(0);
+                let served =
+                    fixes::served(image, view, self.files.get(&image.src)).and_then(|verdict| verdict.accepted());
+                now.insert((&image.src, 0), bytes);
+                then.insert(
+                    (&image.src, served.map_or(0, |after| after.width)),
+                    served.map_or(bytes, |after| after.bytes),
+                );
+            }
+        }
+        let heaviest = |side: usize| screens.values().map(|files| files[side].values().sum()).max().unwrap_or(0);
+        PageSummary {
+            url: self.site.show(page.url.as_str()),
+            images: shown().count(),
+            image_bytes: heaviest(0),
+            image_bytes_after: heaviest(1),
+            lcp: page.lcp.iter().map(|(screen, selector)| (screen.clone(), tidy(selector, MAX_SELECTOR))).collect(),
+        }
+    }
+}
+
+fn tidy_facts(image: &mut ImageFacts) {
+    for text in [&mut image.alt, &mut image.content_type, &mut image.broken].into_iter().flatten() {
+        *text = tidy(text, MAX_TEXT);
+    }
+    image.selector = image.selector.as_deref().map(|selector| tidy(selector, MAX_SELECTOR));
+}
+
+fn tidy(text: &str, limit: usize) -> String {
+    let mut kept: String = text.chars().take(limit).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    kept.extend(text.chars().nth(limit).map(|_| '…'));
+    kept
+}

@@ -1,0 +1,121 @@
+//! The pages to audit. A local site is served on loopback, so that it is read exactly as a remote one is.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+use trimsail_base::{Code, Error, Result};
+use trimsail_web::{AllowedHost, Guard, Server, Url};
+use walkdir::{DirEntry, WalkDir};
+
+use super::Request;
+use crate::{Context, images};
+
+const MAX_URL_LENGTH: usize = 300;
+const MAX_DATA_URL_LENGTH: usize = 40;
+
+pub struct Site {
+    /// What the caller named.
+    pub name: String,
+    pub pages: Vec<Url>,
+    server: Option<Server>,
+}
+
+impl Site {
+    pub fn open(request: &Request, context: &Context) -> Result<Self> {
+        match (&request.url, &request.path) {
+            (Some(text), None) => {
+                let url: Url = text.parse().map_err(|cause| {
+                    Error::invalid_argument(format!(
+                        "url is not valid ({cause}); start it with https://, or give path for a file"
+                    ))
+                })?;
+                Ok(Self { name: url.to_string(), pages: vec![url], server: None })
+            }
+            (None, Some(path)) => Self::local(path, context),
+            _ => Err(Error::invalid_argument("give either url or path")),
+        }
+    }
+
+    fn local(path: &Path, context: &Context) -> Result<Self> {
+        context.roots.check(path)?;
+        let real = path.canonicalize().map_err(|cause| Error::input(path, &cause))?;
+        let (root, files) = match real.is_dir() {
+            true => (real.clone(), pages_in(&real)),
+            false if is_page(&real) => (root_of(&real, context)?, vec![real]),
+            false => (real, Vec::new()),
+        };
+        if files.is_empty() {
+            let message =
+                format!("{} is no HTML file and holds none; name a built site or one of its pages", path.display());
+            return Err(Error::new(Code::UnsupportedFormat, message).with_path(path));
+        }
+        context.roots.check(&root)?;
+        let server = Server::folder(&root)?;
+        let pages = files.iter().map(|file| url_of(&server.url(), &root, file)).collect();
+        Ok(Self { name: path.display().to_string(), pages, server: Some(server) })
+    }
+
+    pub fn widen(&self, guard: Guard) -> Guard {
+        guard.allowing(self.server.as_ref().and_then(|server| AllowedHost::of(&server.url())))
+    }
+
+    /// The path of `url` if it is a file of the local site.
+    pub fn local_path<'a>(&self, url: &'a str) -> Option<&'a str> {
+        let root = self.server.as_ref()?.url();
+        url.starts_with(root.as_str()).then(|| &url[root.as_str().len() - 1..])
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.server.is_some()
+    }
+
+    /// `url` as results show it: without the passing port of a local site, and short but still unique.
+    pub fn show(&self, url: &str) -> String {
+        let url = self.local_path(url).unwrap_or(url);
+        let limit = if url.starts_with("data:") { MAX_DATA_URL_LENGTH } else { MAX_URL_LENGTH };
+        match url.len() > limit {
+            true => {
+                format!("{}…{}", &url[..url.floor_char_boundary(limit)], &blake3::hash(url.as_bytes()).to_hex()[..8])
+            }
+            false => url.to_owned(),
+        }
+    }
+}
+
+fn is_page(path: &Path) -> bool {
+    path.extension().is_some_and(|found| ["html", "htm"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+/// Shallow pages first, since they are what a time limit should spare.
+fn pages_in(root: &Path) -> Vec<PathBuf> {
+    let is_published = |name: &OsStr| name != "node_modules" && !name.as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(root).min_depth(1).into_iter().filter_entry(|entry| is_published(entry.file_name()));
+    let mut pages: Vec<_> =
+        entries.flatten().map(DirEntry::into_path).filter(|path| is_page(path) && path.is_file()).collect();
+    pages.sort_by_cached_key(|path| (path.components().count(), !path.ends_with("index.html"), path.clone()));
+    pages
+}
+
+fn url_of(origin: &Url, root: &Path, file: &Path) -> Url {
+    let mut url = origin.clone();
+    let parts = file.strip_prefix(root).unwrap_or(file).iter().map(|part| part.to_string_lossy());
+    url.path_segments_mut().expect("an HTTP URL has a path").clear().extend(parts);
+    url
+}
+
+/// The folder that a lone page is served from: its own, unless one above it that has an `index.html` holds more of
+/// the files that the page names.
+fn root_of(page: &Path, context: &Context) -> Result<PathBuf> {
+    let html = images::read_source(page)?;
+    let origin: Url = "http://site.invalid/".parse().expect("a valid URL");
+    let found_under = |root: &&Path| {
+        let references = trimsail_page::resources(&html, &url_of(&origin, root, page));
+        let paths = references.iter().filter(|url| url.origin() == origin.origin()).map(|url| &url.path()[1..]);
+        paths.filter(|path| root.join(&*percent_decode_str(path).decode_utf8_lossy()).is_file()).count()
+    };
+    let is_a_root = |folder: &&Path| folder.join("index.html").is_file() && context.roots.check(folder).is_ok();
+    let folders: Vec<_> = page.parent().into_iter().chain(page.ancestors().skip(2).filter(is_a_root)).collect();
+    // Of equals the last wins, which after reversing is the nearest.
+    Ok(folders.into_iter().rev().max_by_key(found_under).unwrap_or(page).to_owned())
+}

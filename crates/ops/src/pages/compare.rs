@@ -1,0 +1,64 @@
+//! What a candidate saves, how it looks, and which guards it fails.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use trimsail_base::Result;
+use trimsail_image::{Bounds, Size, decode, score};
+
+use super::{Decision, Destination, ImageArgument, Regression, Saving, Summary, guards};
+use crate::{Context, memory};
+
+/// SSIMULACRA2 is not defined below this many pixels a side.
+const SMALLEST_SCORED: u32 = 8;
+/// What decoding and scoring hold for each pixel, generously.
+const BYTES_PER_PIXEL: u64 = 24;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Request {
+    pub original: ImageArgument,
+    pub candidate: ImageArgument,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// ACCEPT when there are no regressions. The score has no part in it.
+    pub decision: Decision,
+    /// The guards that the candidate fails, each as its name, a colon and the cause.
+    pub regressions: Vec<Regression>,
+    pub original: Summary,
+    pub candidate: Summary,
+    #[serde(flatten)]
+    pub saving: Saving,
+    /// At the smaller of the two sizes: 100 is identical, 90 indistinguishable, 70 high and 50 medium quality.
+    /// Null when the shapes differ or the picture is tiny.
+    pub ssimulacra2: Option<f64>,
+}
+
+pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) -> Result<Report> {
+    let before = request.original.open(destination, context)?;
+    let after = request.candidate.open(destination, context)?;
+    let smaller = std::cmp::min_by_key(before.info.size, after.info.size, |size: &Size| size.pixels());
+    let keeps_shape = guards::same_shape(before.info.size, after.info.size);
+    let _room =
+        memory::reserve((before.info.size.pixels() + after.info.size.pixels()) * BYTES_PER_PIXEL, &context.cancel)?;
+    let open = |bytes| {
+        let image =
+            decode(bytes, if keeps_shape { Bounds::width(smaller.width) } else { Bounds::NONE }, &context.cancel)?;
+        Result::Ok(if keeps_shape && image.size() != smaller { image.resized(smaller) } else { image })
+    };
+    let (original, candidate): (Result<_>, Result<_>) = rayon::join(|| open(&before.bytes), || open(&after.bytes));
+    let (original, candidate) = (original?, candidate?);
+
+    let regressions = guards::regressions((&original, before.bytes.len()), (&candidate, after.bytes.len()));
+    let is_scorable = keeps_shape && smaller.width.min(smaller.height) >= SMALLEST_SCORED;
+    let ssimulacra2 = is_scorable.then(|| score(&original, &candidate)).transpose()?;
+    Ok(Report {
+        decision: if regressions.is_empty() { Decision::Accept } else { Decision::Reject },
+        regressions,
+        original: Summary::of(&original, &before.bytes),
+        candidate: Summary::of(&candidate, &after.bytes),
+        saving: Saving::between(before.bytes.len() as u64, after.bytes.len() as u64),
+        ssimulacra2: ssimulacra2.map(|score| (score * 100.0).round() / 100.0),
+    })
+}

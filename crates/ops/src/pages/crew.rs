@@ -1,0 +1,22 @@
+//! A batch that ends at a deadline.
+
+use trimsail_base::{Cancel, Code, Result, cores};
+use trimsail_web::Deadline;
+
+use crate::batch;
+
+/// One result for each item, in order. Those that time ran out on say so.
+pub fn run<T: Sync, R: Send>(
+    items: &[T],
+    deadline: &Deadline,
+    work: impl Fn(&T, &Cancel) -> Result<R> + Sync,
+) -> Vec<Result<R>> {
+    deadline.enforce(|stop| {
+        // Every item is visited, so that each gets its result.
+        batch::run(items, cores::total(), &Cancel::default(), |item| {
+            deadline.check()?;
+            work(item, stop)
+                .map_err(|cause| deadline.check().err().filter(|_| cause.code == Code::Cancelled).unwrap_or(cause))
+        })
+    })
+}

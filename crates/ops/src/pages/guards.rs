@@ -1,0 +1,169 @@
+//! What a candidate must keep of its original. The guards look at decoded pixels, not at what an encoder claims.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use trimsail_image::{Image, Picture, Size};
+
+/// Pictures are compared as a grid of this many cells a side, each the mean of `SAMPLES` by `SAMPLES` pixels.
+const CELLS: usize = 12;
+const SAMPLES: usize = 8;
+/// Compression moves the mean of a cell by fewer levels than this.
+const NOISE: u32 = 6;
+const ALPHA_NOISE: u8 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guard {
+    Decode,
+    Alpha,
+    Orientation,
+    Aspect,
+    Frames,
+    Size,
+}
+
+/// A guard that failed. It is written as the guard's name, a colon, and the cause.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(into = "String")]
+#[schemars(with = "String")]
+pub struct Regression {
+    pub guard: Guard,
+    cause: String,
+}
+
+impl Guard {
+    pub(super) fn failed(self, cause: impl Into<String>) -> Regression {
+        Regression { guard: self, cause: cause.into() }
+    }
+}
+
+impl fmt::Display for Regression {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", format!("{:?}", self.guard).to_lowercase(), self.cause)
+    }
+}
+
+impl From<Regression> for String {
+    fn from(regression: Regression) -> Self {
+        regression.to_string()
+    }
+}
+
+/// Every guard that `candidate` fails. Each comes with its file's length.
+pub fn regressions((original, before): (&Image, usize), (candidate, after): (&Image, usize)) -> Vec<Regression> {
+    let (from, to) = (original.source, candidate.source);
+    let (ours, theirs) = (Grid::of(&original.picture), Grid::of(&candidate.picture));
+    let keeps_shape = same_shape(from.size, to.size);
+    let is_turned =
+        ours.is_turned_in(&theirs) || !keeps_shape && same_shape(from.size, Size::new(to.size.height, to.size.width));
+    let loses_alpha = match candidate.picture.has_alpha() {
+        true => {
+            !is_turned && keeps_shape && ours.alpha.iter().zip(theirs.alpha).any(|(a, b)| a.abs_diff(b) > ALPHA_NOISE)
+        }
+        false => is_transparent(&original.picture),
+    };
+    [
+        loses_alpha.then(|| Guard::Alpha.failed("the transparency is not the original's; use WebP, AVIF or PNG")),
+        is_turned.then(|| Guard::Orientation.failed("the picture shows turned or mirrored")),
+        (!keeps_shape).then(|| Guard::Aspect.failed(format!("{} has another shape than {}", to.size, from.size))),
+        (from.frames != to.frames)
+            .then(|| Guard::Frames.failed(format!("{} frames became {}", from.frames, to.frames))),
+        (after >= before)
+            .then(|| Guard::Size.failed(format!("{after} bytes is no smaller than the original's {before}"))),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// Whether one size is the other scaled, give or take the rounding of a side.
+pub fn same_shape(a: Size, b: Size) -> bool {
+    let skew = (u64::from(a.width) * u64::from(b.height)).abs_diff(u64::from(b.width) * u64::from(a.height));
+    skew <= u64::from(a.width.max(a.height).max(b.width).max(b.height))
+}
+
+/// Shrinking can leave an alpha channel in which nothing is transparent any more.
+fn is_transparent(picture: &Picture) -> bool {
+    matches!(picture, Picture::Rgba(raster) if raster.pixels.iter().any(|pixel| pixel[3] < 255))
+}
+
+struct Grid {
+    /// As it looks on white.
+    brightness: [u8; CELLS * CELLS],
+    alpha: [u8; CELLS * CELLS],
+}
+
+impl Grid {
+    fn of(picture: &Picture) -> Self {
+        let Size { width, height } = picture.size();
+        let place = |step: usize, side: u32| (2 * step + 1) * side as usize / (2 * CELLS * SAMPLES);
+        let luma = |[r, g, b]: [u8; 3]| (77 * u32::from(r) + 150 * u32::from(g) + 29 * u32::from(b)) >> 8;
+        let mut sums = [(0, 0); CELLS * CELLS];
+        for (row, column) in (0..CELLS * SAMPLES).flat_map(|row| (0..CELLS * SAMPLES).map(move |column| (row, column)))
+        {
+            let at = place(row, height) * width as usize + place(column, width);
+            let (brightness, alpha) = match picture {
+                Picture::YCbCr(planes) => (planes.y.pixels[at].into(), 255),
+                Picture::Rgb(raster) => (luma(raster.pixels[at]), 255),
+                Picture::Rgba(raster) => {
+                    let [r, g, b, alpha] = raster.pixels[at];
+                    (luma([r, g, b]), u32::from(alpha))
+                }
+            };
+            let sum = &mut sums[row / SAMPLES * CELLS + column / SAMPLES];
+            *sum = (sum.0 + brightness * alpha / 255 + 255 - alpha, sum.1 + alpha);
+        }
+        let mean = |sum: u32| (sum / (SAMPLES * SAMPLES) as u32) as u8;
+        Self { brightness: sums.map(|sum| mean(sum.0)), alpha: sums.map(|sum| mean(sum.1)) }
+    }
+
+    /// Whether one of the seven other orientations fits `other` far better than this one does.
+    fn is_turned_in(&self, other: &Self) -> bool {
+        let distance = |turn: usize| {
+            let cells = other.brightness.iter().enumerate().map(|(at, &theirs)| {
+                let flip = |step: usize, bit: usize| if turn & bit == 0 { step } else { CELLS - 1 - step };
+                let (x, y) = (flip(at % CELLS, 1), flip(at / CELLS, 2));
+                u32::from(theirs.abs_diff(self.brightness[if turn & 4 == 0 { y * CELLS + x } else { x * CELLS + y }]))
+            });
+            cells.sum::<u32>()
+        };
+        let upright = distance(0);
+        upright > NOISE * (CELLS * CELLS) as u32 && (1..8).any(|turn| distance(turn) * 3 < upright)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use trimsail_image::{Bounds, Raster};
+
+    use super::*;
+
+    #[test]
+    fn every_turn_and_mirror_is_seen_and_a_resize_is_not() {
+        let slope = |side: u32, place: fn(u32, u32) -> (u32, u32)| {
+            Grid::of(&Picture::Rgb(Raster::from_fn(Size::new(side, side), |x, y| {
+                let (x, y) = place(x * 60 / side, y * 60 / side);
+                [(3 * x + y) as u8; 3]
+            })))
+        };
+        let upright = slope(240, |x, y| (x, y));
+        assert!(!upright.is_turned_in(&slope(50, |x, y| (x, y))));
+        let turns: [fn(u32, u32) -> (u32, u32); 4] =
+            [|x, y| (59 - x, y), |x, y| (x, 59 - y), |x, y| (y, x), |x, y| (y, 59 - x)];
+        assert!(turns.into_iter().all(|turn| upright.is_turned_in(&slope(50, turn))));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_fitted_size_keeps_its_shape_and_a_crop_does_not(width in 1..9000_u32, height in 20..9000_u32, to in 1..9000_u32) {
+            let size = Size::new(width, height);
+            prop_assert!(same_shape(size, Bounds::width(to).fit(size)));
+            prop_assert!(width < 20 || !same_shape(size, Size::new(width / 2, height / 2 * 3)));
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The page tools: verified replacements for one image, and audits of whole pages.
+
+pub mod analyze;
+mod artifacts;
+pub mod audit;
+pub mod compare;
+mod crew;
+mod destination;
+mod guards;
+pub mod optimize;
+mod policy;
+mod source;
+mod thumbnail;
+pub mod variants;
+mod verdict;
+
+pub use artifacts::{Artifact, ArtifactLimits, ArtifactStore};
+pub use destination::{Destination, Finished};
+pub use guards::Regression;
+pub use policy::Policy;
+pub use source::ImageArgument;
+pub use trimsail_page::rules::{Finding, Rule, Severity};
+pub use verdict::{Decision, Saving, Summary, Verdict};

@@ -1,0 +1,129 @@
+//! The one policy that every page tool works under.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use trimsail_base::{Error, Result};
+use trimsail_image::{Bounds, DEFAULT_EFFORT, Quality, Settings, Size, Target, limits};
+
+/// How to encode, and which guards a candidate must pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Policy {
+    /// auto is WebP, unless AVIF is clearly smaller at no lower score.
+    pub format: Target,
+    /// For WebP, JPEG and PNG, on sharp's scale.
+    #[schemars(range(min = 1, max = 100))]
+    pub quality: u8,
+    /// For format avif. Under auto, AVIF takes the quality that matches the WebP.
+    #[schemars(range(min = 1, max = 100))]
+    pub avif_quality: u8,
+    /// The SSIMULACRA2 score to reach, in place of the fixed qualities: 70 is high, 90 is indistinguishable.
+    #[schemars(range(min = 1, max = 100))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_score: Option<f64>,
+    /// 0 is fastest, 9 is smallest.
+    #[schemars(range(max = 9))]
+    pub effort: u8,
+    /// Never make the image larger than its source.
+    pub without_enlargement: bool,
+    /// Reject a candidate that lost transparency.
+    pub preserve_alpha: bool,
+    /// Reject a candidate that shows turned or mirrored.
+    pub preserve_orientation: bool,
+    /// Reject a candidate that is no smaller than its source.
+    pub never_increase_bytes: bool,
+    #[schemars(range(min = 1))]
+    pub max_width: u32,
+    #[schemars(range(min = 1))]
+    pub max_height: u32,
+    /// Your own image over these bounds is shrunk to fit. A fetched one is refused.
+    #[schemars(range(min = 1))]
+    pub max_pixels: u64,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            format: Target::Auto,
+            quality: 82,
+            avif_quality: 50,
+            target_score: None,
+            effort: DEFAULT_EFFORT,
+            without_enlargement: true,
+            preserve_alpha: true,
+            preserve_orientation: true,
+            never_increase_bytes: true,
+            max_width: 8192,
+            max_height: 8192,
+            max_pixels: 40_000_000,
+        }
+    }
+}
+
+impl Policy {
+    pub(super) fn validate(&self) -> Result<()> {
+        let ranges = [
+            ("quality", self.quality.into(), 1.0..=100.0),
+            ("avifQuality", self.avif_quality.into(), 1.0..=100.0),
+            ("targetScore", self.target_score.unwrap_or(1.0), 1.0..=100.0),
+            ("effort", self.effort.into(), 0.0..=9.0),
+            ("maxWidth", self.max_width.into(), 1.0..=u32::MAX.into()),
+            ("maxHeight", self.max_height.into(), 1.0..=u32::MAX.into()),
+            ("maxPixels", self.max_pixels as f64, 1.0..=limits::MAX_PIXELS as f64),
+        ];
+        ranges.into_iter().try_for_each(|(name, value, range)| {
+            let message = || format!("{name} is {value}; give a number from {} to {}", range.start(), range.end());
+            if range.contains(&value) { Ok(()) } else { Err(Error::invalid_argument(message()).with("argument", name)) }
+        })
+    }
+
+    pub(super) fn settings(&self, format: Target) -> Settings {
+        let fixed = Quality::Fixed(if format == Target::Avif { self.avif_quality } else { self.quality });
+        let quality = self.target_score.map_or(fixed, Quality::Score);
+        Settings { format, quality, effort: self.effort, ..Settings::default() }
+    }
+
+    /// The size of `source` fitted into the box that the caller asked for, before this policy's own bounds.
+    pub(super) fn asked_size(&self, source: Size, asked: Bounds) -> Size {
+        let scales = [(asked.max_width, source.width), (asked.max_height, source.height)];
+        let scale = scales.into_iter().filter_map(|(to, from)| Some(f64::from(to?) / f64::from(from))).reduce(f64::min);
+        match scale.filter(|&scale| scale > 1.0 && !self.without_enlargement) {
+            Some(scale) => scaled(source, scale, f64::round),
+            None => asked.fit(source),
+        }
+    }
+
+    /// The largest size of the same shape inside this policy's bounds.
+    pub(super) fn bounded(&self, size: Size) -> Size {
+        let fitted = Bounds { max_width: Some(self.max_width), max_height: Some(self.max_height) }.fit(size);
+        match fitted.pixels() > self.max_pixels {
+            true => scaled(size, (self.max_pixels as f64 / size.pixels() as f64).sqrt(), f64::floor),
+            false => fitted,
+        }
+    }
+}
+
+fn scaled(size: Size, scale: f64, round: fn(f64) -> f64) -> Size {
+    let side = |side: u32| round(f64::from(side) * scale).max(1.0) as u32;
+    Size::new(side(size.width), side(size.height))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_phone_photo_is_shrunk_to_the_pixel_bound() {
+        assert_eq!(Policy::default().bounded(Size::new(8064, 6048)), Size::new(7302, 5477));
+        assert_eq!(Policy::default().bounded(Size::new(16_384, 100)), Size::new(8192, 50));
+    }
+
+    #[test]
+    fn enlarging_needs_the_policys_consent() {
+        let (source, wide) = (Size::new(100, 50), Bounds::width(400));
+        assert_eq!(Policy::default().asked_size(source, wide), source);
+        let consenting = Policy { without_enlargement: false, ..Policy::default() };
+        assert_eq!(consenting.asked_size(source, wide), Size::new(400, 200));
+        assert_eq!(consenting.asked_size(source, Bounds { max_height: Some(25), ..wide }), Size::new(50, 25));
+    }
+}

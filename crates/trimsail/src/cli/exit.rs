@@ -1,0 +1,29 @@
+use std::process::ExitCode;
+
+use trimsail_base::{Code, Error};
+
+/// The exit statuses that `docs/cli.md` lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    SomeFailed = 3,
+    Interrupted = 130,
+    Terminated = 143,
+}
+
+impl From<&Error> for Exit {
+    fn from(error: &Error) -> Self {
+        match error.code {
+            Code::InvalidArgument => Self::Usage,
+            _ => Self::Failed,
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}

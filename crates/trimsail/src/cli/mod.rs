@@ -1,0 +1,70 @@
+//! The command line: one file for each command.
+
+mod convert;
+mod exit;
+mod mcp;
+mod output;
+mod scan;
+mod signals;
+mod status;
+mod table;
+mod watch;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use trimsail_base::Result;
+
+use self::exit::Exit;
+use self::output::Output;
+
+/// Gets a website ready to ship.
+#[derive(Parser)]
+#[command(version, max_term_width = 110)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object a line; the last holds the report
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+    /// Print nothing but errors
+    #[arg(long, short, global = true, display_order = 100)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Convert images and folders of images
+    Convert(convert::Arguments),
+    /// Convert now, and again on every change
+    Watch(convert::Arguments),
+    /// List the images that convert would work on
+    Scan(scan::Arguments),
+    /// Show the plan and the limits in force
+    Status,
+    /// Serve the tools to a coding agent over MCP
+    Mcp(mcp::Arguments),
+}
+
+pub fn run() -> ExitCode {
+    let matches = Arguments::command().get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|cause| cause.exit());
+    // An MCP server's standard output belongs to the protocol.
+    let is_json = arguments.json && !matches!(arguments.command, Command::Mcp(_));
+    let output = Output::new(matches.subcommand_name().unwrap_or_default(), is_json, arguments.quiet);
+    let exit = dispatch(arguments.command, &output).unwrap_or_else(|error| {
+        output.fail(&error);
+        Exit::from(&error)
+    });
+    signals::received().unwrap_or(exit).into()
+}
+
+fn dispatch(command: Command, output: &Output) -> Result<Exit> {
+    match command {
+        Command::Convert(arguments) => convert::run(arguments, output),
+        Command::Watch(arguments) => watch::run(arguments, output),
+        Command::Scan(arguments) => scan::run(arguments, output),
+        Command::Status => status::run(output),
+        Command::Mcp(arguments) => mcp::run(arguments),
+    }
+}

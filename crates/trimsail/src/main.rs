@@ -1,0 +1,21 @@
+//! The `trimsail` binary. It translates between people or MCP clients and `trimsail_ops`, and does nothing else.
+
+mod cli;
+mod mcp;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use trimsail_image::isolation;
+
+fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == isolation::ARGUMENT) {
+        return isolation::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
+    // On Linux this name still leads to the running program after an upgrade has replaced its file.
+    let running = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
+    if let Some(program) = running.or_else(|| std::env::current_exe().ok()) {
+        isolation::enable(program);
+    }
+    cli::run()
+}

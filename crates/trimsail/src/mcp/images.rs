@@ -1,0 +1,43 @@
+//! The tools for folders of images.
+
+use trimsail_ops::images::{self, ConvertRequest, ScanRequest};
+use trimsail_ops::status;
+
+use super::answer::Answer;
+use super::tool::{Effects, NoArguments, Tool};
+
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new(
+            "convert_images",
+            "Convert images",
+            "Converts an image file, or a folder of them, to WebP, AVIF, JPEG or PNG, and writes the results to disk. \
+             Reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP and TIFF. Sources are never changed, and other files are \
+             replaced only with skip_existing: false. If a call times out, call again: it carries on where it stopped. \
+             Pick this to convert a project's files; pick scan_images to look first, and optimize_image to judge \
+             one image without writing to the project.",
+            // With `skip_existing: false` it replaces files.
+            Effects { read_only: false, destructive: true, idempotent: true, open_world: false },
+            |request: ConvertRequest, context| {
+                let report = images::convert(&request, context, &|_| ())?;
+                Ok(Answer { is_error: !report.success, ..report.into() })
+            },
+        ),
+        Tool::new(
+            "scan_images",
+            "Scan for images",
+            "Lists the images that convert_images would work on, with size, format, dimensions and whether each is \
+             already converted. Changes nothing. Pick this before converting, or afterwards to see that nothing is left.",
+            Effects::READ_ONLY,
+            |request: ScanRequest, context| images::scan(&request, context).map(Answer::from),
+        ),
+        Tool::new(
+            "get_status",
+            "Show plan and limits",
+            "Gives the plan and the limits that apply to the image tools. Local use has none, so pick this only when \
+             the user asks about limits or the version; for the state of a folder, pick scan_images.",
+            Effects::READ_ONLY,
+            |_: NoArguments, _| status::status().map(Answer::from),
+        ),
+    ]
+}
