@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Installs the programs that tests and checks need. Sourced from the project's root.
+
+# Programs that are not system packages are kept here between runs.
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/trimsail-tools
+export PATH=$tools/bin:$PATH
+
+has() { command -v "$1" >/dev/null; }
+
+# install_packages "DEBIAN PACKAGES" "HOMEBREW PACKAGES"
+# shellcheck disable=SC2086
+install_packages() {
+  if has apt-get; then
+    local sudo=
+    [[ $EUID == 0 ]] || sudo=sudo
+    $sudo apt-get update -qq
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $1
+  elif has brew; then
+    brew install $2
+  else
+    echo "Install these with your package manager, then run this again: $1" >&2
+    return 1
+  fi
+}
+
+# install_from_conda_forge PACKAGE PROGRAM...: links the package's programs into the tools folder.
+install_from_conda_forge() {
+  local prefix=$tools/conda/${1%%=*}
+  micromamba create -q -y -p "$prefix" -c conda-forge "$1" || return
+  mkdir -p "$tools/bin"
+  for program in "${@:2}"; do ln -sf "$prefix/bin/$program" "$tools/bin/"; done
+}
+
+has_recent_node() { has node && has npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'; }
+
+need_node() {
+  if ! has_recent_node; then
+    has npm || install_packages "nodejs npm" node
+    # Some distributions still ship Node 18. npm's `node` package holds the official builds.
+    has_recent_node || npm install --silent --global --prefix "$tools" node@22
+    hash -r
+  fi
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund
+}
+
+need_cargo_deny() {
+  has cargo-deny || { has micromamba && install_from_conda_forge cargo-deny cargo-deny; } ||
+    cargo install --locked --debug --root "$tools" cargo-deny
+}
