@@ -29,6 +29,7 @@ pub enum Code {
     InvalidArchive,
     JobNotFound,
     JobNotReady,
+    JobFailed,
     IdempotencyPayloadMismatch,
     Cancelled,
     InternalError,

@@ -41,6 +41,11 @@ impl<'a> Source<'a> {
         &self.text
     }
 
+    /// The standard name of the encoding, such as `UTF-8` or `windows-1252`.
+    pub fn charset(&self) -> &'static str {
+        self.encoding.name()
+    }
+
     /// The file's bytes with `edits` applied, in the file's own encoding. Edits begin and end beside ASCII,
     /// as all ranges from this crate do.
     ///

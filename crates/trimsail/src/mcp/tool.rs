@@ -21,6 +21,8 @@ pub struct Tool {
     /// Built only when a client lists the tools, which keeps start-up short.
     schemas: fn() -> (JsonObject, JsonObject),
     handler: Handler,
+    /// Words a failure.
+    pub failure: fn(&Error) -> CallToolResult,
 }
 
 /// What calling a tool can do, as its annotations tell the client.
@@ -56,6 +58,7 @@ impl Tool {
             effects,
             schemas: || (schema::input::<Request>(), schema::output::<Report>()),
             handler,
+            failure: answer::failure,
         }
     }
 
@@ -76,7 +79,7 @@ impl Tool {
     /// Every failure, a panic included, is a tool result that the model can read.
     pub fn call(&self, arguments: JsonObject, context: &Context) -> CallToolResult {
         catch_panic(Code::InternalError, || (self.handler)(arguments, context))
-            .unwrap_or_else(|error| answer::failure(&error))
+            .unwrap_or_else(|error| (self.failure)(&error))
     }
 }
 

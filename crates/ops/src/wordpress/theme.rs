@@ -1,0 +1,105 @@
+//! Converts a site and writes the theme's zip.
+
+use std::io::{BufWriter, Cursor};
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use trimsail_base::atomic::{self, Existing};
+use trimsail_base::{Code, Error, Result};
+use trimsail_theme::{Options, Report, Site, Theme, Warning, WarningKind, theme_folder};
+
+use crate::{Context, Progress};
+
+/// Shared hosts often refuse uploads above this.
+const USUAL_UPLOAD_LIMIT: u64 = 32_000_000;
+
+#[derive(Debug, Default)]
+pub struct ThemeRequest {
+    /// A folder or a zip.
+    pub path: PathBuf,
+    /// By default the theme's slug with `.zip`, in the working directory.
+    pub output: Option<PathBuf>,
+    pub name: Option<String>,
+    pub root: Option<PathBuf>,
+    pub max_asset_size_mb: Option<f64>,
+    /// Replace the output even if it is not a theme made by trimsail.
+    pub overwrite: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ThemeReport {
+    pub output: String,
+    pub dry_run: bool,
+    pub zip_size: u64,
+    #[serde(flatten)]
+    pub theme: Report,
+}
+
+pub fn theme(request: &ThemeRequest, context: &Context) -> Result<ThemeReport> {
+    let site = read(request, context)?;
+    let output = request.output.clone().unwrap_or_else(|| format!("{}.zip", site.slug()).into());
+    context.roots.check(&output)?;
+    let existing = replaceable(&output, request)?;
+    let theme = build(site, context)?;
+    if request.dry_run {
+        let mut zip = Cursor::new(Vec::new());
+        theme.write(&mut zip).map_err(|cause| Error::io("pack", &output, &cause))?;
+        return Ok(ThemeReport { dry_run: true, ..report(theme, &output, zip.get_ref().len() as u64) });
+    }
+    save(theme, &output, existing)
+}
+
+pub(super) fn read(request: &ThemeRequest, context: &Context) -> Result<Site> {
+    if request.max_asset_size_mb.is_some_and(|size| size.is_nan() || size <= 0.0) {
+        return Err(Error::invalid_argument("the largest asset size must be above 0 MB"));
+    }
+    context.roots.check(&request.path)?;
+    let max_file_bytes = request.max_asset_size_mb.map(|size| (size * 1e6) as u64);
+    let options = Options { name: request.name.clone(), root: request.root.clone(), max_file_bytes };
+    Site::read(&request.path, &options, &context.cancel)
+}
+
+pub(super) fn build(site: Site, context: &Context) -> Result<Theme> {
+    Theme::build(site, &context.cancel, &|done, total| {
+        context.report(Progress::counted(done, total, "converting images"))
+    })
+}
+
+pub(super) fn save(theme: Theme, output: &Path, existing: Existing) -> Result<ThemeReport> {
+    let written = atomic::write_with(output, existing, |file| theme.write(BufWriter::new(file)));
+    let size = written.and_then(|()| output.metadata()).map_err(|cause| Error::io("write", output, &cause))?.len();
+    Ok(report(theme, output, size))
+}
+
+/// An earlier theme makes way for the new one. Any other file is the user's.
+fn replaceable(output: &Path, request: &ThemeRequest) -> Result<Existing> {
+    let refuse = |code, why: &str| Err(Error::new(code, format!("{} {why}", output.display())).with_path(output));
+    if output.symlink_metadata().is_err() {
+        Ok(Existing::Keep)
+    } else if output.is_dir() {
+        refuse(Code::InvalidArgument, "is a folder; give --output a file name that ends in .zip")
+    } else if output.canonicalize().ok() == request.path.canonicalize().ok() {
+        refuse(Code::InvalidArgument, "is the input; give --output another name")
+    } else if request.overwrite || theme_folder(output).is_some() {
+        Ok(Existing::Replace)
+    } else {
+        refuse(
+            Code::IoError,
+            "exists and is not a theme made by trimsail; give --output another name, or add --overwrite",
+        )
+    }
+}
+
+fn report(theme: Theme, output: &Path, zip_size: u64) -> ThemeReport {
+    let (mut theme, output) = (theme.report, output.to_string_lossy().into_owned());
+    if zip_size > USUAL_UPLOAD_LIMIT {
+        let message = format!(
+            "the zip has {} MB, more than many hosts let you upload; if yours refuses it, unpack it into wp-content/themes",
+            zip_size / 1_000_000
+        );
+        theme.warnings.push(Warning { kind: WarningKind::LargeZip, file: output.clone(), message });
+    }
+    ThemeReport { output, dry_run: false, zip_size, theme }
+}

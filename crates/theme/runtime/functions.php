@@ -1,0 +1,28 @@
+<?php
+
+/**
+ * The runtime of a theme made by trimsail.
+ *
+ * `site/` holds the source's styles, scripts and pictures. `content/` holds each page's shell, and the blocks
+ * that are imported into the database once and edited there.
+ */
+
+declare(strict_types=1);
+
+if (!defined('ABSPATH')) {
+    exit();
+}
+
+require __DIR__ . '/php/content.php';
+require __DIR__ . '/php/posts.php';
+require __DIR__ . '/php/links.php';
+require __DIR__ . '/php/Site.php';
+require __DIR__ . '/php/Shell.php';
+require __DIR__ . '/php/Import.php';
+
+require __DIR__ . '/php/setup.php';
+require __DIR__ . '/php/admin.php';
+require __DIR__ . '/php/blocks.php';
+require __DIR__ . '/php/editor.php';
+require __DIR__ . '/php/front.php';
+require __DIR__ . '/php/routes.php';

@@ -1,0 +1,143 @@
+<?php
+
+// Registers the theme's blocks, and makes every block print the source's DOM and nothing more.
+
+declare(strict_types=1);
+
+namespace Trimsail;
+
+use WP_HTML_Tag_Processor;
+
+/** The core blocks that the converter writes. */
+const PLAIN_BLOCKS = ['paragraph', 'heading', 'list', 'list-item', 'group', 'quote', 'image', 'html', 'post-content'];
+
+/** Their attributes that need none of WordPress's CSS. */
+const PLAIN_ATTRIBUTES = ['className', 'anchor', 'metadata', 'tagName', 'level', 'ordered', 'lock'];
+
+add_action('init', static function (): void {
+    foreach (['element', 'text', 'image'] as $name) {
+        register_block_type("trimsail/{$name}", ['api_version' => '3']);
+    }
+});
+
+add_filter('render_block_data', restore_white_space(...));
+
+/**
+ * The editor saves a line break on each side of a block. Where the source had something else, print that.
+ *
+ * @param array{attrs: array{metadata?: array{spaceBefore?: mixed, spaceAfter?: mixed}}, innerContent: list<?string>, ...} $block
+ * @return array<mixed>
+ */
+function restore_white_space(array $block): array
+{
+    $chunks = $block['innerContent'];
+    $last = count($chunks) - 1;
+    for ($index = 1; $index < $last; $index++) {
+        if ($chunks[$index] === "\n\n") {
+            $chunks[$index] = '';
+        }
+    }
+    $before = white_space($block['attrs']['metadata']['spaceBefore'] ?? null);
+    if ($before !== null && isset($chunks[0])) {
+        $chunks[0] = $before . ltrim($chunks[0]);
+    }
+    $after = white_space($block['attrs']['metadata']['spaceAfter'] ?? null);
+    if ($after !== null && isset($chunks[$last])) {
+        $chunks[$last] = rtrim($chunks[$last]) . $after;
+    }
+    return ['innerContent' => $chunks] + $block;
+}
+
+/** A block's attributes are not filtered on saving, so nothing else may be printed from them. */
+function white_space(mixed $value): ?string
+{
+    return is_string($value) && trim($value, " \t\n\r\f") === '' ? $value : null;
+}
+
+/**
+ * The blocks on this page that rely on WordPress's CSS, because the owner added or styled them.
+ *
+ * @return list<string>
+ */
+function styled_blocks(string ...$more): array
+{
+    /** @var list<string> $names */
+    static $names = [];
+    return $names = array_values(array_unique([...$names, ...$more]));
+}
+
+/** From here on, blocks print as the source had them. */
+function render_blocks_as_source(): void
+{
+    add_filter('render_block', finish_block(...), 10, 2);
+    add_filter('render_block_core/post-content', without_wrapper(...));
+    foreach (array_diff(PLAIN_BLOCKS, ['html', 'post-content']) as $name) {
+        add_filter("render_block_core/{$name}", without_wordpress_classes(...), 20, 2);
+    }
+}
+
+/** @param array{blockName: ?string, attrs: array<string, mixed>, ...} $block */
+function is_plain(array $block): bool
+{
+    return (
+        in_array(strip_core_block_namespace($block['blockName']), PLAIN_BLOCKS, strict: true)
+        && array_diff(array_keys($block['attrs']), PLAIN_ATTRIBUTES) === []
+        && !str_contains((string) ($block['attrs']['className'] ?? ''), 'is-style-')
+    );
+}
+
+/**
+ * Shortcodes, embeds and responsive images apply to their own blocks, and never to the source's text.
+ *
+ * @param array{blockName: ?string, attrs: array<string, mixed>, ...} $block
+ */
+function finish_block(?string $html, array $block): string
+{
+    global $wp_embed;
+    /** @var \WP_Embed $wp_embed */
+    $html ??= '';
+    $name = $block['blockName'];
+    if ($name === null) {
+        return $html === "\n\n" ? '' : do_shortcode($html);
+    }
+    if (str_starts_with($name, 'trimsail/') || is_plain($block)) {
+        return $html;
+    }
+    styled_blocks(strip_core_block_namespace($name));
+    return match ($name) {
+        'core/shortcode' => do_shortcode(shortcode_unautop($html)),
+        'core/embed' => $wp_embed->autoembed($html),
+        'core/image' => wp_filter_content_tags($html, 'the_content'),
+        default => $html,
+    };
+}
+
+/** The wrapper would come between `<body>` and its children. */
+function without_wrapper(string $html): string
+{
+    $start = (int) strpos($html, '>') + 1;
+    $content = substr($html, $start, (int) strrpos($html, '</') - $start);
+    // WordPress escapes this even in a script.
+    return str_replace(']]&gt;', ']]>', $content);
+}
+
+/**
+ * They bring WordPress's CSS, and defeat selectors such as `ul:not([class])`.
+ *
+ * @param array{blockName: ?string, attrs: array<string, mixed>, ...} $block
+ */
+function without_wordpress_classes(string $html, array $block): string
+{
+    $tags = new WP_HTML_Tag_Processor($html);
+    if (!is_plain($block) || !$tags->next_tag()) {
+        return $html;
+    }
+    $own = 'wp-block-' . strip_core_block_namespace($block['blockName']);
+    foreach ([$own, 'is-layout-flow', "{$own}-is-layout-flow"] as $class) {
+        $tags->remove_class($class);
+    }
+    if ($block['blockName'] === 'core/image' && $tags->next_tag(['tag_name' => 'figcaption'])) {
+        $tags->remove_class('wp-element-caption');
+    }
+    return $tags->get_updated_html();
+}

@@ -1,0 +1,42 @@
+<?php
+
+// Makes the block editor's canvas look like the page.
+
+declare(strict_types=1);
+
+namespace Trimsail;
+
+use WP_Block_Editor_Context;
+
+add_action('enqueue_block_editor_assets', static function (): void {
+    $needs = ['wp-blocks', 'wp-block-editor', 'wp-components', 'wp-element', 'wp-hooks', 'wp-rich-text'];
+    wp_enqueue_script('trimsail-blocks', get_parent_theme_file_uri('js/blocks.js'), $needs, Site::get()->build);
+});
+
+add_filter('block_editor_settings_all', dress_canvas(...), 10, 2);
+
+// It makes the editor ask for every picture and stylesheet with CORS, which most other hosts refuse.
+add_filter('wp_client_side_media_processing_enabled', '__return_false');
+
+/**
+ * Adds to the head of the canvas's frame. The `styles` setting would rewrite selectors, and takes no links.
+ *
+ * @param array{__unstableResolvedAssets: array{styles: string, scripts: string}, ...} $settings
+ * @return array<mixed>
+ */
+function dress_canvas(array $settings, WP_Block_Editor_Context $context): array
+{
+    $id = $context->post->ID ?? 0;
+    $shell = Shell::of_post($id);
+    if ($id === 0 || get_page_template_slug($id) !== 'imported') {
+        $settings['__unstableResolvedAssets']['styles'] .= $shell->styles;
+        return $settings;
+    }
+    $page = (string) wp_json_encode(['html' => (object) $shell->html, 'body' => (object) $shell->body]);
+    $settings['__unstableResolvedAssets']['styles'] .=
+        $shell->styles . '<style>' . theme_text('css/canvas.css') . '</style>';
+    $settings['__unstableResolvedAssets']['scripts'] .= wp_get_inline_script_tag(theme_text('js/canvas.js'), [
+        'data-page' => $page,
+    ]);
+    return $settings;
+}

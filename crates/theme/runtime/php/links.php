@@ -1,0 +1,49 @@
+<?php
+
+// Addresses that are known only once the theme is installed.
+
+declare(strict_types=1);
+
+namespace Trimsail;
+
+/** Where the source's files are, with a trailing slash. */
+function files_url(): string
+{
+    return get_template_directory_uri() . '/site/';
+}
+
+/**
+ * Replaces the converter's placeholders. A link to a page becomes `?page_id=N`, which outlives any change of slug
+ * or permalink structure; `use_permalinks` makes it pretty on the way out.
+ */
+function fill_placeholders(string $html): string
+{
+    $html = str_replace('https://file.trimsail.invalid/', files_url(), $html);
+    return (string) preg_replace_callback(
+        '~https://(page|media)\.trimsail\.invalid/([0-9a-f]{16})/(\??)~',
+        static function (array $match): string {
+            $id = post_id($match[2]);
+            if ($match[1] === 'media') {
+                return (string) wp_get_attachment_url($id);
+            }
+            return home_url("/?page_id={$id}") . ($match[3] === '' ? '' : '&amp;');
+        },
+        $html,
+    );
+}
+
+function use_permalinks(string $html): string
+{
+    return (string) preg_replace_callback(
+        '~' . preg_quote(home_url('/?page_id='), '~') . '(\d+)(&amp;)?~',
+        static function (array $match): string {
+            $permalink = (int) $match[1] === 0 ? false : get_permalink((int) $match[1]);
+            if ($permalink === false) {
+                return $match[0];
+            }
+            $joint = str_contains($permalink, '?') ? '&amp;' : '?';
+            return esc_url($permalink) . (isset($match[2]) ? $joint : '');
+        },
+        $html,
+    );
+}

@@ -1,0 +1,80 @@
+<?php
+
+// Decides when the import runs, and sets up a fresh site.
+
+declare(strict_types=1);
+
+namespace Trimsail;
+
+/** A new WordPress has a sample post, a sample page and a draft privacy policy. */
+const LAST_SAMPLE_ID = 3;
+
+add_action('wp_loaded', static function (): void {
+    // A preview must change nothing, and only a web request can tell whether the server rewrites URLs.
+    if (
+        defined('WP_CLI')
+        || wp_installing()
+        || is_customize_preview()
+        || filter_has_var(INPUT_GET, 'wp_theme_preview')
+    ) {
+        return;
+    }
+    $import = Import::load();
+    if ($import->build === '' && !has_own_content()) {
+        $import->start(takes_over: true);
+    } elseif ($import->build !== '' && $import->build !== Site::get()->build) {
+        $import->start($import->takes_over);
+    }
+    if (Import::load()->is_running()) {
+        Import::advance();
+    }
+});
+
+// Deleting a page is an edit too, so a newer version of the theme must not bring it back.
+add_action('before_delete_post', remember_deletion(...));
+add_action('delete_attachment', remember_deletion(...));
+
+function remember_deletion(int $id): void
+{
+    if (key_of($id) !== '') {
+        update_option(DELETED, [...deleted_keys(), key_of($id)], false);
+    }
+}
+
+/** Whether anyone has written a post or a page here. */
+function has_own_content(): bool
+{
+    $posts = get_posts([
+        'post_type' => ['post', 'page'],
+        'post_status' => 'any',
+        'numberposts' => LAST_SAMPLE_ID + 1,
+        'meta_query' => [['key' => KEY, 'compare' => 'NOT EXISTS']],
+    ]);
+    foreach ($posts as $post) {
+        if ($post instanceof \WP_Post && ($post->ID > LAST_SAMPLE_ID || $post->post_modified !== $post->post_date)) {
+            return true;
+        }
+    }
+    return (
+        get_option('show_on_front') === 'page'
+        && key_of((int) get_option('page_on_front')) !== source_key(Site::get()->front)
+    );
+}
+
+/** Turns on `/about/` where the server can serve it. */
+function use_pretty_permalinks(): void
+{
+    global $wp_rewrite;
+    /** @var \WP_Rewrite $wp_rewrite */
+    require_once ABSPATH . 'wp-admin/includes/file.php';
+    require_once ABSPATH . 'wp-admin/includes/misc.php';
+    if ($wp_rewrite->using_permalinks() || !(got_url_rewrite() || PHP_SAPI === 'cli-server')) {
+        return;
+    }
+    $wp_rewrite->set_permalink_structure('/%postname%/');
+    if (got_mod_rewrite() && save_mod_rewrite_rules() === false) {
+        $wp_rewrite->set_permalink_structure('');
+    }
+    // The next request rebuilds the rules, with every post type registered under the new structure.
+    delete_option('rewrite_rules');
+}

@@ -1,0 +1,142 @@
+//! The site's folder: the files that may be published, and the file that a URL names.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::{self, File, Metadata};
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+
+use ignore::gitignore::Gitignore;
+use trimsail_base::{Cancel, Code, Error, Result};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{LeftOut, Reason, archive, exclude};
+
+pub const MAX_FILES: usize = 100_000;
+pub const MAX_BYTES: u64 = 2 << 30;
+
+/// Paths are relative to the root, with `/` between their parts.
+pub struct Folder {
+    root: PathBuf,
+    max_file_bytes: u64,
+    /// The files that are published whether or not a page uses them.
+    pub files: BTreeSet<String>,
+    pub left_out: Vec<LeftOut>,
+    by_loose_name: HashMap<String, String>,
+    bytes: u64,
+}
+
+pub enum Lookup {
+    Found(String),
+    Refused(Reason),
+    Missing,
+}
+
+impl Folder {
+    pub fn list(root: PathBuf, max_file_bytes: u64, cancel: &Cancel) -> Result<Self> {
+        let (files, left_out, by_loose_name) = Default::default();
+        let mut folder = Self { root, max_file_bytes, files, left_out, by_loose_name, bytes: 0 };
+        folder.walk("", &mut Vec::new(), cancel)?;
+        folder.by_loose_name = folder.files.iter().map(|path| (loose(path), path.clone())).collect();
+        Ok(folder)
+    }
+
+    fn walk(&mut self, prefix: &str, ignores: &mut Vec<Gitignore>, cancel: &Cancel) -> Result<()> {
+        cancel.check()?;
+        let folder = self.root.join(prefix);
+        let unreadable = |cause| Error::io("read", &folder, &cause);
+        let rules = folder.join(".gitignore");
+        let has_rules = rules.symlink_metadata().is_ok_and(|found| found.is_file());
+        ignores.push(if has_rules { Gitignore::new(rules).0 } else { Gitignore::empty() });
+        for entry in fs::read_dir(&folder).map_err(unreadable)? {
+            let entry = entry.map_err(unreadable)?;
+            let found = entry.metadata().map_err(unreadable)?;
+            let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
+            let mut verdicts = ignores.iter().rev().map(|rules| rules.matched(entry.path(), found.is_dir()));
+            let is_ignored = verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
+            match self.judge(&entry.path(), &found).or(is_ignored.then_some(Reason::Gitignored)) {
+                Some(reason) => self.left_out.push(LeftOut { path, reason }),
+                None if found.is_dir() => self.walk(&format!("{path}/"), ignores, cancel)?,
+                None => self.admit(path, found.len())?,
+            }
+        }
+        ignores.pop();
+        Ok(())
+    }
+
+    fn admit(&mut self, path: String, bytes: u64) -> Result<()> {
+        self.files.insert(path);
+        self.bytes += bytes;
+        if self.files.len() > MAX_FILES || self.bytes > MAX_BYTES {
+            let message = format!(
+                "the site is over {} GiB or {MAX_FILES} files; name the built site alone, or leave large files out \
+                 with --max-asset-size",
+                MAX_BYTES >> 30
+            );
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        Ok(())
+    }
+
+    fn judge(&self, place: &Path, found: &Metadata) -> Option<Reason> {
+        let Some(name) = place.file_name()?.to_str() else { return Some(Reason::UnusableName) };
+        let by_name = exclude::by_name(name, found.is_dir());
+        if found.is_dir() || by_name.is_some_and(Reason::is_final) {
+            return by_name;
+        }
+        if !found.is_file() {
+            return Some(Reason::Link);
+        }
+        let extension = exclude::extension(name);
+        if found.len() > self.max_file_bytes && !matches!(extension.as_str(), "html" | "htm") {
+            return Some(Reason::TooLarge);
+        }
+        let mut start = Vec::with_capacity(512);
+        // A file that cannot be read fails later, if it is needed.
+        let _ = File::open(place).and_then(|file| file.take(512).read_to_end(&mut start));
+        if exclude::is_private_key(&start) {
+            return Some(Reason::Secret);
+        }
+        let is_earlier_theme = extension == "zip" && archive::theme_folder(place).is_some();
+        by_name.or(is_earlier_theme.then_some(Reason::Development))
+    }
+
+    /// The file that a static host serves for a URL's decoded `path`.
+    pub fn find(&self, path: &str) -> Lookup {
+        let stem = path.trim_end_matches('/');
+        let folder = if stem.is_empty() { String::new() } else { format!("{stem}/") };
+        let candidates =
+            [path.to_owned(), format!("{folder}index.html"), format!("{stem}.html"), format!("{folder}index.htm")];
+        let listed = candidates.iter().find_map(|path| self.files.get(path));
+        if let Some(found) = listed.or_else(|| candidates.iter().find_map(|path| self.by_loose_name.get(&loose(path))))
+        {
+            return Lookup::Found(found.clone());
+        }
+        candidates.into_iter().find_map(|path| self.find_unlisted(path)).unwrap_or(Lookup::Missing)
+    }
+
+    /// Looks where the walk did not, such as in `node_modules`.
+    fn find_unlisted(&self, path: String) -> Option<Lookup> {
+        let mut place = self.root.clone();
+        for part in path.split('/') {
+            if !matches!(Path::new(part).components().collect::<Vec<_>>()[..], [Component::Normal(_)]) {
+                return None;
+            }
+            place.push(part);
+            let found = place.symlink_metadata().ok()?;
+            if let Some(reason) = self.judge(&place, &found).filter(|reason| reason.is_final()) {
+                return Some(Lookup::Refused(reason));
+            }
+        }
+        place.is_file().then_some(Lookup::Found(path))
+    }
+
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        let place = self.root.join(path);
+        fs::read(&place).map_err(|cause| Error::io("read", &place, &cause))
+    }
+}
+
+/// Sites made on macOS or Windows work there with names that differ in case or in how accents are composed.
+fn loose(path: &str) -> String {
+    path.to_lowercase().nfc().collect()
+}

@@ -1,0 +1,119 @@
+//! Names for the theme and its pages.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+use trimsail_base::{Error, Result};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::exclude::file_name;
+use crate::locate::BUILD_FOLDERS;
+use crate::site::Page;
+
+const MAX_NAME_CHARACTERS: usize = 100;
+
+/// The name that the user chose, or that of the project's folder or zip.
+pub fn theme_name(chosen: Option<&str>, input: &Path) -> Result<String> {
+    if let Some(name) = chosen.map(one_line) {
+        if !(1..=MAX_NAME_CHARACTERS).contains(&name.chars().count()) {
+            return Err(Error::invalid_argument(format!("name must have 1 to {MAX_NAME_CHARACTERS} characters")));
+        }
+        return Ok(name);
+    }
+    let own = if input.is_dir() { input.to_owned() } else { input.with_extension("") };
+    let mut names = own.iter().rev().map(|name| name.to_string_lossy());
+    let project = names.find(|name| !BUILD_FOLDERS.contains(&&**name) && name != ".output");
+    Ok(project.map(|name| as_title(&name)).filter(|name| name != "/" && !name.is_empty()).unwrap_or("Site".to_owned()))
+}
+
+/// A folder name in ASCII.
+pub fn theme_slug(name: &str) -> String {
+    let plain: String = name.nfd().filter(|&letter| !unicode_normalization::char::is_combining_mark(letter)).collect();
+    let words: Vec<_> =
+        plain.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { format!("site-{}", &key("", name)[..8]) } else { words.join("-").to_ascii_lowercase() }
+}
+
+/// What ties a post to its source across versions of a theme. `source_key` in `runtime/php/content.php` is its twin.
+pub fn key(theme_slug: &str, path: &str) -> String {
+    Sha256::digest(format!("{theme_slug}\n{path}"))[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Where a page goes in WordPress.
+pub struct Place {
+    pub title: String,
+    pub slug: String,
+    /// The source path of the page above it.
+    pub parent: Option<String>,
+    pub permalink: String,
+}
+
+/// Keeps each page's address where WordPress can: `blog/a.html` goes below `blog/index.html` if there is one.
+pub fn places(pages: &BTreeMap<String, Page>, front: &str) -> BTreeMap<String, Place> {
+    let by_route: HashMap<&str, &String> = pages.keys().map(|path| (route(path), path)).collect();
+    let mut title_counts = HashMap::new();
+    for page in pages.values() {
+        *title_counts.entry(document_title(page)).or_insert(0) += 1;
+    }
+    let place = |path: &String, page| {
+        let route = route(path);
+        let (mut slugs, mut parent, mut start) = (Vec::new(), None, 0);
+        for (end, _) in route.match_indices('/') {
+            if let Some(&above) = by_route.get(&route[..end]) {
+                slugs.push(page_slug(&route[start..end]));
+                (parent, start) = (Some(above.clone()), end + 1);
+            }
+        }
+        let slug = page_slug(&route[start..]);
+        slugs.push(slug.clone());
+        // Templates often give every page one title, which would not tell them apart in the list of pages.
+        let title = Some(document_title(page)).filter(|title| !title.is_empty() && title_counts[title] == 1);
+        let title = title.unwrap_or_else(|| as_title(if route.is_empty() { "home" } else { file_name(route) }));
+        let permalink = if path == front { "/".to_owned() } else { format!("/{}/", slugs.join("/")) };
+        Place { title, slug, parent, permalink }
+    };
+    pages.iter().map(|(path, page)| (path.clone(), place(path, page))).collect()
+}
+
+pub fn document_title(page: &Page) -> String {
+    let title = page.document.html.descendants().find(|element| element.name == "title" && !element.foreign);
+    title.map_or_else(String::new, |title| one_line(title.own_text()))
+}
+
+/// `blog` for both `blog.html` and `blog/index.html`.
+fn route(path: &str) -> &str {
+    let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
+    if file_name(stem).eq_ignore_ascii_case("index") {
+        stem.rsplit_once('/').map_or("", |(folder, _)| folder)
+    } else {
+        stem
+    }
+}
+
+fn page_slug(route: &str) -> String {
+    let route: String = route.to_lowercase().nfc().collect();
+    let words: Vec<_> = route
+        .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .filter(|word| !word.is_empty())
+        .collect();
+    match words.join("-") {
+        slug if slug.is_empty() => "home".to_owned(),
+        // WordPress reads a number as the page of a list, and keeps these words for itself.
+        slug if slug.parse::<u64>().is_ok() || matches!(slug.as_str(), "feed" | "rss" | "atom" | "embed") => {
+            format!("page-{slug}")
+        }
+        slug => slug,
+    }
+}
+
+fn as_title(name: &str) -> String {
+    let name = one_line(&name.replace(['-', '_'], " "));
+    let mut letters = name.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+fn one_line(text: &str) -> String {
+    let words = text.split(|letter: char| letter == ' ' || letter.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}

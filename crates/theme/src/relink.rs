@@ -1,0 +1,97 @@
+//! Points references at where their files go in WordPress.
+//!
+//! A page's addresses are known only once the theme is installed, so it gets placeholders that
+//! `runtime/php/links.php` fills in. Stylesheets and scripts are served as files, so they get relative paths.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use trimsail_markup::{Source, splice};
+
+use crate::exclude::extension;
+use crate::folder::{Folder, Lookup};
+use crate::naming::key;
+use crate::pictures::Picture;
+use crate::references::{self, Base, Role, encode};
+use crate::site::Page;
+
+const FILE: &str = "https://file.trimsail.invalid/";
+const PAGE: &str = "https://page.trimsail.invalid/";
+const MEDIA: &str = "https://media.trimsail.invalid/";
+
+pub struct Links<'a> {
+    pub theme_slug: &'a str,
+    pub folder: &'a Folder,
+    pub pages: &'a BTreeSet<String>,
+    pub pictures: &'a BTreeMap<String, Picture>,
+}
+
+impl Links<'_> {
+    pub fn page(&self, page: &mut Page) {
+        let base = &page.base;
+        references::in_page(&mut page.document.html, &mut |url, role| {
+            let (path, suffix) = self.find(base, url)?;
+            let picture = self.picture(&path, role);
+            Some(match picture.and_then(|picture| picture.library_key.as_ref()) {
+                Some(key) => format!("{MEDIA}{key}/"),
+                None if self.pages.contains(&path) => format!("{PAGE}{}/{suffix}", key(self.theme_slug, &path)),
+                None => format!("{FILE}{}{suffix}", encode(picture.map_or(&path, |picture| &picture.path))),
+            })
+        });
+        page.document.html.each_mut(&mut |element| {
+            if element.name == "base" && base.path().is_some() {
+                element.remove("href");
+            }
+            let is_own = element.get("src").or(element.get("href")).is_some_and(|url| url.starts_with(FILE));
+            if is_own && (element.name == "script" || element.has_word("rel", "stylesheet")) {
+                // The file may have been relinked itself.
+                element.remove("integrity");
+                let inherited = page.legacy_charset.filter(|_| element.get("charset").is_none());
+                element.attributes.extend(inherited.map(|charset| ("charset".to_owned(), charset.to_owned())));
+            }
+        });
+    }
+
+    /// The stylesheet or script at `path` with its references changed. Any other file comes back as it is.
+    pub fn file(&self, path: &str, bytes: Vec<u8>) -> Vec<u8> {
+        let base = Base::of_file(path);
+        let mut relink = |url: &str, role| {
+            if role == Role::Mention {
+                return None;
+            }
+            let (found, suffix) = self.find(&base, url)?;
+            let target = self.picture(&found, role).map_or(&found, |picture| &picture.path);
+            let still_works = !url.starts_with('/')
+                && url.matches("../").count() <= path.matches('/').count()
+                && base.resolve(url)?.path == *target;
+            (!still_works).then(|| relative(path, target) + &suffix)
+        };
+        match (extension(path).as_str(), str::from_utf8(&bytes)) {
+            ("css", _) => {
+                let source = Source::css(&bytes, None);
+                source.splice(references::in_css(source.text(), &mut relink))
+            }
+            ("js" | "mjs", Ok(code)) => splice(code, references::in_script(code, false, &mut relink)).into_bytes(),
+            _ => bytes,
+        }
+    }
+
+    fn find(&self, base: &Base, url: &str) -> Option<(String, String)> {
+        let target = base.resolve(url)?;
+        match self.folder.find(&target.path) {
+            Lookup::Found(path) => Some((path, target.suffix)),
+            _ => None,
+        }
+    }
+
+    fn picture(&self, path: &str, role: Role) -> Option<&Picture> {
+        self.pictures.get(path).filter(|_| matches!(role, Role::Image | Role::Backdrop))
+    }
+}
+
+/// The URL of the file `to` from the file `from`. It starts with a dot, as a module's must.
+fn relative(from: &str, to: &str) -> String {
+    let shared = from.split_inclusive('/').zip(to.split_inclusive('/')).take_while(|(a, b)| a == b && a.ends_with('/'));
+    let shared: usize = shared.map(|(part, _)| part.len()).sum();
+    let up = "../".repeat(from[shared..].matches('/').count());
+    format!("{}{}", if up.is_empty() { "./" } else { &up }, encode(&to[shared..]))
+}

@@ -1,0 +1,107 @@
+//! What became what, and what did not carry over.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// The theme's name in WordPress.
+    pub name: String,
+    /// The theme's folder in WordPress. A later version must have the same one to update this one's pages.
+    pub slug: String,
+    /// The folder that holds the site, relative to the input.
+    pub root: String,
+    pub warnings: Vec<Warning>,
+    pub pages: Vec<PageReport>,
+    pub images: Vec<PictureReport>,
+    /// The site's files that the theme carries, under `site/`.
+    pub files: Vec<String>,
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PageReport {
+    pub source: String,
+    pub title: String,
+    /// The address that the page asks for. WordPress adds a number if it is taken.
+    pub permalink: String,
+    pub blocks: BlockCounts,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BlockCounts {
+    /// WordPress's own blocks, apart from Custom HTML.
+    pub core: usize,
+    /// The theme's text, image and element blocks.
+    pub theme: usize,
+    /// Custom HTML blocks: SVG, embeds and scripts.
+    pub html: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PictureReport {
+    pub source: String,
+    pub output: String,
+    pub original_size: usize,
+    pub new_size: usize,
+    pub in_media_library: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct LeftOut {
+    pub path: String,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    Secret,
+    ServerCode,
+    Link,
+    TooLarge,
+    UnusableName,
+    Development,
+    Gitignored,
+}
+
+impl Reason {
+    /// Whether the file stays out even when a page uses it.
+    pub(crate) fn is_final(self) -> bool {
+        !matches!(self, Self::Development | Self::Gitignored)
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Secret => "it may hold secrets, and a theme's folder is public",
+            Self::ServerCode => "the web server would run it",
+            Self::Link => "it is a symbolic link or not a plain file",
+            Self::TooLarge => "it is over the size limit for one file",
+            Self::UnusableName => "its name is not Unicode or holds a backslash",
+            Self::Development => "it belongs to the project's tools and no page uses it",
+            Self::Gitignored => ".gitignore names it and no page uses it",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Warning {
+    pub kind: WarningKind,
+    /// The file that it is about; the first one, if several have the same cause.
+    pub file: String,
+    /// The cause and the next step.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WarningKind {
+    DrawnByScript,
+    MissingFile,
+    FileLeftOut,
+    FormWithoutEndpoint,
+    PolicyDropped,
+    ImageNotConverted,
+    OptionIgnored,
+    LargeZip,
+}

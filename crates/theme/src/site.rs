@@ -1,0 +1,209 @@
+//! The site model: pages as trees, the other files, and how each is used.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use tempfile::TempDir;
+use trimsail_base::{Cancel, Code, Error, Result};
+use trimsail_markup::Source;
+
+use crate::dom::{Document, MAX_DEPTH};
+use crate::exclude::extension;
+use crate::folder::{Folder, Lookup};
+use crate::references::{self, Base, Role};
+use crate::{LeftOut, Warning, WarningKind, locate, naming, unzip};
+
+const MAX_PAGE_BYTES: usize = 32 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The theme's name. By default, that of the project's folder.
+    pub name: Option<String>,
+    /// The folder with the front page, inside the input. By default it is searched for.
+    pub root: Option<PathBuf>,
+    /// Larger files are left out.
+    pub max_file_bytes: Option<u64>,
+}
+
+pub struct Site {
+    pub(crate) name: String,
+    pub(crate) root: String,
+    pub(crate) folder: Folder,
+    /// The path of the front page.
+    pub(crate) front: String,
+    pub(crate) pages: BTreeMap<String, Page>,
+    /// Every other file to publish, with the ways in which it is used.
+    pub(crate) files: BTreeMap<String, BTreeSet<Role>>,
+    pub(crate) warnings: Vec<Warning>,
+    /// Where a zip was unpacked, removed with the site.
+    _unpacked: Option<TempDir>,
+}
+
+pub struct Page {
+    pub document: Document,
+    pub base: Base,
+    /// Set if it is not UTF-8. The page's stylesheets and scripts inherit it.
+    pub legacy_charset: Option<&'static str>,
+    /// The files that it uses, in document order.
+    pub uses: Vec<(String, Role)>,
+}
+
+/// What one file refers to.
+#[derive(Default)]
+struct Scan {
+    page: Option<Page>,
+    uses: Vec<(String, Role)>,
+    /// Paths that the theme will not have, and why.
+    broken: Vec<(String, Lookup)>,
+}
+
+impl Site {
+    /// Reads the site in the folder or zip at `input`.
+    pub fn read(input: &Path, options: &Options, cancel: &Cancel) -> Result<Self> {
+        let real = input.canonicalize().map_err(|cause| Error::input(input, &cause))?;
+        let (project, unpacked) = if real.is_dir() { (real.clone(), None) } else { unpack(input, cancel)? };
+        let root = locate::root(&project, options.root.as_deref(), input)?;
+        let mut site = Self {
+            name: naming::theme_name(options.name.as_deref(), &real)?,
+            root: root.strip_prefix(&project).unwrap_or(&root).to_string_lossy().into_owned(),
+            front: locate::front_page(&root).unwrap_or_default(),
+            folder: Folder::list(root, options.max_file_bytes.unwrap_or(u64::MAX), cancel)?,
+            pages: BTreeMap::new(),
+            files: BTreeMap::new(),
+            warnings: Vec::new(),
+            _unpacked: unpacked,
+        };
+        site.follow_references(cancel)?;
+        Ok(site)
+    }
+
+    /// The same for two sites only if they make the same theme.
+    pub fn fingerprint(&self) -> Result<String> {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(blake3::hash(self.name.as_bytes()).as_bytes());
+        for path in self.pages.keys().chain(self.files.keys()) {
+            hasher.update(path.as_bytes()).update(&[0]).update(blake3::hash(&self.folder.read(path)?).as_bytes());
+        }
+        Ok(hasher.finalize().to_string())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The name of the theme's folder.
+    pub fn slug(&self) -> String {
+        naming::theme_slug(&self.name)
+    }
+
+    pub(crate) fn left_out(&self) -> Vec<LeftOut> {
+        let is_out = |entry: &&LeftOut| !self.files.contains_key(&entry.path) && !self.pages.contains_key(&entry.path);
+        let mut left_out: Vec<_> = self.folder.left_out.iter().filter(is_out).cloned().collect();
+        left_out.sort();
+        left_out
+    }
+
+    /// Reads the listed files, then those that only a reference brings in, until none is new.
+    fn follow_references(&mut self, cancel: &Cancel) -> Result<()> {
+        self.files =
+            self.folder.files.iter().chain([&self.front]).map(|path| (path.clone(), BTreeSet::new())).collect();
+        let mut unread: Vec<String> = self.files.keys().cloned().collect();
+        let mut reported = BTreeSet::new();
+        while !unread.is_empty() {
+            let scans: Vec<_> = unread.par_iter().map(|path| cancel.check().and_then(|()| self.scan(path))).collect();
+            for (path, scan) in std::mem::take(&mut unread).into_iter().zip(scans) {
+                let scan = scan?;
+                for (used, role) in &scan.uses {
+                    let roles = self.files.entry(used.clone()).or_insert_with(|| {
+                        unread.push(used.clone());
+                        BTreeSet::new()
+                    });
+                    roles.insert(*role);
+                }
+                let unreported = scan.broken.iter().filter(|(target, _)| reported.insert(target.clone()));
+                self.warnings.extend(unreported.map(|(target, why)| broken_reference(&path, target, why)));
+                self.pages.extend(scan.page.map(|page| (path, Page { uses: scan.uses, ..page })));
+            }
+        }
+        self.files.retain(|path, _| !self.pages.contains_key(path));
+        // A library's spare stylesheets may name files that nobody misses.
+        self.warnings.retain(|warning| self.files.get(&warning.file).is_none_or(|roles| !roles.is_empty()));
+        Ok(())
+    }
+
+    fn scan(&self, path: &str) -> Result<Scan> {
+        let mut scan = Scan::default();
+        let mut note = |base: &Base, url: &str, role| {
+            let target = base.resolve(url)?.path;
+            match self.folder.find(&target) {
+                Lookup::Found(found) => scan.uses.push((found, role)),
+                _ if matches!(role, Role::Hint | Role::Mention) => {}
+                other => scan.broken.push((target, other)),
+            }
+            None
+        };
+        match extension(path).as_str() {
+            "html" | "htm" => {
+                let Some(mut page) = self.read_page(path)? else { return Ok(scan) };
+                references::in_page(&mut page.document.html, &mut |url, role| note(&page.base, url, role));
+                scan.page = Some(page);
+            }
+            "css" => {
+                let (bytes, base) = (self.folder.read(path)?, Base::of_file(path));
+                references::in_css(Source::css(&bytes, None).text(), &mut |url, role| note(&base, url, role));
+            }
+            "js" | "mjs" | "json" | "webmanifest" => {
+                // A script's strings start from the script or from the page that runs it, most often at the root.
+                let (bytes, own, top) = (self.folder.read(path)?, Base::of_file(path), Base::of_file(""));
+                references::in_script(&String::from_utf8_lossy(&bytes), false, &mut |url, role| {
+                    note(&own, url, role).or_else(|| note(&top, url, Role::Mention))
+                });
+            }
+            _ => {}
+        }
+        Ok(scan)
+    }
+
+    /// Gives nothing for a fragment that a script loads, which stays a file.
+    fn read_page(&self, path: &str) -> Result<Option<Page>> {
+        let over_limit = |cause: String| Error::new(Code::LimitExceeded, format!("{path} {cause}")).with("path", path);
+        let bytes = self.folder.read(path)?;
+        if bytes.len() > MAX_PAGE_BYTES {
+            return Err(over_limit(format!(
+                "is over {} MiB; split it or move it out of the site",
+                MAX_PAGE_BYTES >> 20
+            )));
+        }
+        let source = Source::html(&bytes, None);
+        let lower = source.text().to_ascii_lowercase();
+        if path != self.front
+            && !["<!doctype", "<html", "<body", "<head>", "<meta"].iter().any(|tag| lower.contains(tag))
+        {
+            return Ok(None);
+        }
+        let document = Document::parse(source.text()).ok_or_else(|| {
+            over_limit(format!("nests elements over {MAX_DEPTH} deep; close the tags that it leaves open"))
+        })?;
+        let base = Base::of_page(path, &document.html);
+        let legacy_charset = Some(source.charset()).filter(|charset| !charset.starts_with("UTF-"));
+        Ok(Some(Page { document, base, legacy_charset, uses: Vec::new() }))
+    }
+}
+
+fn unpack(zip: &Path, cancel: &Cancel) -> Result<(PathBuf, Option<TempDir>)> {
+    let failed = |cause| Error::io("unpack", zip, &cause);
+    let scratch = tempfile::tempdir().map_err(failed)?;
+    Ok((unzip::unpack(zip, &scratch.path().canonicalize().map_err(failed)?, cancel)?, Some(scratch)))
+}
+
+fn broken_reference(file: &str, target: &str, why: &Lookup) -> Warning {
+    let (kind, cause) = match why {
+        Lookup::Refused(reason) => {
+            (WarningKind::FileLeftOut, format!("was left out because {}; host it elsewhere", reason.describe()))
+        }
+        _ => (WarningKind::MissingFile, "is not in the site; add the file".to_owned()),
+    };
+    let message = format!("{file} refers to {target}, which {cause} or correct the reference");
+    Warning { kind, file: file.to_owned(), message }
+}

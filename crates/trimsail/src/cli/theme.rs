@@ -1,0 +1,98 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use trimsail_base::Result;
+use trimsail_ops::wordpress::{self, PageReport, Reason, ThemeReport, ThemeRequest};
+
+use super::output::{bytes, counted, printable};
+use super::table::{self, Left, Right};
+use super::{Exit, Output};
+
+/// More rows than this are in the `--json` report.
+const MAX_ROWS: usize = 20;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A built site: its folder, the project that holds its build, or a zip of either
+    path: PathBuf,
+    /// Where to write the theme [default: NAME.zip]
+    #[arg(long, short, value_name = "FILE.zip")]
+    output: Option<PathBuf>,
+    /// The theme's name. Keep it the same to update an installed theme [default: the project folder's]
+    #[arg(long)]
+    name: Option<String>,
+    /// The folder with index.html, inside PATH [default: PATH, dist, build, out, public, _site or .output/public]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Leave out files larger than this
+    #[arg(long, value_name = "MB")]
+    max_asset_size: Option<f64>,
+    /// Replace the output even if it is not a theme made by trimsail
+    #[arg(long)]
+    overwrite: bool,
+    /// List what would go in and what would stay out, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
+    let Arguments { path, output: zip, name, root, max_asset_size: max_asset_size_mb, overwrite, dry_run } = arguments;
+    let request = ThemeRequest { path, output: zip, name, root, max_asset_size_mb, overwrite, dry_run };
+    let report = wordpress::theme(&request, &output.context())?;
+    let warnings = &report.theme.warnings;
+    warnings.iter().take(MAX_ROWS).for_each(|warning| output.warn(&warning.message));
+    if warnings.len() > MAX_ROWS {
+        output.warn(&format!("and {} more; --json lists them", warnings.len() - MAX_ROWS));
+    }
+    let summary = format!(
+        "{} {} ({}): the theme \"{}\", with {} and {}",
+        if dry_run { "Would write" } else { "Wrote" },
+        report.output,
+        bytes(report.zip_size),
+        report.theme.name,
+        counted(report.theme.pages.len(), "page"),
+        counted(report.theme.files.len(), "file")
+    );
+    output.finish(&summary, &report, |text| draw(text, &report));
+    Ok(Exit::Done)
+}
+
+fn draw(text: &mut dyn Write, ThemeReport { theme, dry_run, .. }: &ThemeReport) -> io::Result<()> {
+    let rows = if *dry_run { usize::MAX } else { MAX_ROWS };
+    let columns =
+        [("Page", Left), ("Address", Left), ("Core blocks", Right), ("Theme blocks", Right), ("HTML blocks", Right)];
+    table::draw(text, columns, theme.pages.iter().take(rows).map(page_row))?;
+    if *dry_run {
+        table::draw(text, [("File", Left)], theme.files.iter().map(|path| [path.clone()]))?;
+    }
+    let is_notable = |reason| *dry_run || !matches!(reason, Reason::Development | Reason::Gitignored);
+    let left_out = theme.left_out.iter().filter(|entry| is_notable(entry.reason)).take(rows);
+    table::draw(
+        text,
+        [("Left out", Left), ("Because", Left)],
+        left_out.map(|entry| [entry.path.clone(), entry.reason.describe().to_owned()]),
+    )?;
+    if !theme.root.is_empty() {
+        writeln!(text, "Site: {}", printable(&theme.root))?;
+    }
+    if !theme.images.is_empty() {
+        let (before, after) = theme
+            .images
+            .iter()
+            .fold((0, 0), |(before, after), image| (before + image.original_size, after + image.new_size));
+        writeln!(
+            text,
+            "{}: {} to {}",
+            counted(theme.images.len(), "image"),
+            bytes(before as u64),
+            bytes(after as u64)
+        )?;
+    }
+    Ok(())
+}
+
+fn page_row(page: &PageReport) -> [String; 5] {
+    let [core, theme, html] = [page.blocks.core, page.blocks.theme, page.blocks.html].map(|count| count.to_string());
+    [page.source.clone(), page.permalink.clone(), core, theme, html]
+}
