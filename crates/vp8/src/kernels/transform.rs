@@ -1,0 +1,98 @@
+//! The DCT and the Walsh-Hadamard transform (RFC 6386, section 14).
+//!
+//! The inverses are the decoder's, bit for bit. The forward ones are free to be exact, so they use floats.
+
+use std::ops::{Add, Sub};
+
+use fearless_simd::{f32x16, i16x8, i32x4, i32x16, prelude::*, u8x16, u32x16};
+
+use super::{Blocks, Spectra};
+
+#[inline(always)]
+fn column<S: Simd>(row: u32x16<S>, x: u32) -> i32x16<S> {
+    ((row >> (8 * x)) & 0xff).bitcast()
+}
+
+#[inline(always)]
+fn forward_pass<S: Simd>([a, b, c, d]: [f32x16<S>; 4]) -> [f32x16<S>; 4] {
+    const COS: f32 = 1.306_563;
+    const SIN: f32 = 0.541_196_1;
+    let (outer, inner, outer_slope, inner_slope) = (a + d, b + c, a - d, b - c);
+    [outer + inner, outer_slope * COS + inner_slope * SIN, outer - inner, outer_slope * SIN - inner_slope * COS]
+}
+
+/// The DCT of `source - prediction` in each lane.
+#[inline(always)]
+pub fn forward<S: Simd>(simd: S, source: &Blocks<S>, prediction: &Blocks<S>) -> Spectra<S> {
+    let mut rows = [[f32x16::splat(simd, 0.0); 4]; 4];
+    for (y, row) in rows.iter_mut().enumerate() {
+        for (x, value) in (0..).zip(row.iter_mut()) {
+            *value = (column(source[y], x) - column(prediction[y], x)).to_float::<f32x16<S>>() * 0.5;
+        }
+        *row = forward_pass(*row);
+    }
+    let mut spectra = [f32x16::splat(simd, 0.0); 16];
+    for x in 0..4 {
+        [spectra[x], spectra[4 + x], spectra[8 + x], spectra[12 + x]] =
+            forward_pass([rows[0][x], rows[1][x], rows[2][x], rows[3][x]]);
+    }
+    spectra
+}
+
+#[inline(always)]
+fn inverse_pass<S: Simd>([a, b, c, d]: [i32x4<S>; 4]) -> [i32x4<S>; 4] {
+    let (even, odd) = (a + c, a - c);
+    let inner = ((b * 35468) >> 16) - (d + ((d * 20091) >> 16));
+    let outer = (b + ((b * 20091) >> 16)) + ((d * 35468) >> 16);
+    [even + outer, odd + inner, odd - inner, even - outer]
+}
+
+#[inline(always)]
+fn transpose<S: Simd>([a, b, c, d]: [i32x4<S>; 4]) -> [i32x4<S>; 4] {
+    let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
+    let ((first, second), (third, fourth)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
+    [first, second, third, fourth]
+}
+
+/// One block as the decoder will have it: `prediction` plus the inverse DCT of `coefficients`, both in raster order.
+#[inline(always)]
+pub fn reconstruct<S: Simd>(coefficients: i32x16<S>, prediction: u8x16<S>) -> u8x16<S> {
+    let (top, bottom) = coefficients.split();
+    let ((a, b), (c, d)) = (top.split(), bottom.split());
+    let [a, b, c, d] = transpose(inverse_pass([a, b, c, d]));
+    let [a, b, c, d] = transpose(inverse_pass([a + 4, b, c, d]));
+    add_residual(prediction, (a >> 3).saturating_narrow(b >> 3), (c >> 3).saturating_narrow(d >> 3))
+}
+
+/// [`reconstruct`] for a block with no AC coefficient.
+#[inline(always)]
+pub fn reconstruct_flat<S: Simd>(dc: i32, prediction: u8x16<S>) -> u8x16<S> {
+    let residual = i16x8::splat(prediction.simd, ((dc + 4) >> 3) as i16);
+    add_residual(prediction, residual, residual)
+}
+
+#[inline(always)]
+fn add_residual<S: Simd>(prediction: u8x16<S>, top: i16x8<S>, bottom: i16x8<S>) -> u8x16<S> {
+    let (upper, lower) = prediction.widen();
+    let upper = (upper.cast_signed() + top).max(0).cast_unsigned();
+    upper.saturating_narrow((lower.cast_signed() + bottom).max(0).cast_unsigned())
+}
+
+#[inline(always)]
+fn hadamard_pass<T: Copy + Add<Output = T> + Sub<Output = T>>([a, b, c, d]: [T; 4]) -> [T; 4] {
+    let (outer, inner, outer_slope, inner_slope) = (a + d, b + c, a - d, b - c);
+    [outer + inner, outer_slope + inner_slope, outer - inner, outer_slope - inner_slope]
+}
+
+/// The unscaled Walsh-Hadamard transform. Halve it to go forward; add 3 and shift by 3 to go back.
+#[inline(always)]
+pub fn hadamard<T: Copy + Add<Output = T> + Sub<Output = T>>(mut values: [T; 16]) -> [T; 16] {
+    for x in 0..4 {
+        [values[x], values[4 + x], values[8 + x], values[12 + x]] =
+            hadamard_pass([values[x], values[4 + x], values[8 + x], values[12 + x]]);
+    }
+    for row in values.as_chunks_mut::<4>().0 {
+        *row = hadamard_pass(*row);
+    }
+    values
+}

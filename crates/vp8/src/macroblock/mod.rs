@@ -1,0 +1,344 @@
+//! Chooses one macroblock's modes and levels, by bits plus weighted squared error.
+
+mod chroma;
+mod luma;
+
+use fearless_simd::{f32x16, prelude::*, u8x16, u32x16};
+use fearless_simd_macros::simd;
+
+use crate::bitstream::tokens::{Counts, Kind, Levels, Tokens};
+use crate::effort::Effort;
+use crate::kernels::transform::{reconstruct, reconstruct_flat};
+use crate::kernels::trellis::{Choice, DcAc, dequantise, in_coding_order};
+use crate::kernels::{Blocks, Spectra};
+use crate::masking::Weights;
+use crate::modes::{AS_BLOCK_MODE, Modes};
+use crate::picture::Picture;
+use crate::rates::Rates;
+use crate::segments::{Quantisers, SegmentMap};
+use crate::tuning::Tuning;
+
+/// What every macroblock of a pass shares.
+pub struct Pass<'a> {
+    pub picture: &'a Picture,
+    pub weights: &'a Weights,
+    pub map: &'a SegmentMap,
+    pub quantisers: &'a Quantisers,
+    pub rates: Rates,
+    pub effort: Effort,
+    pub tuning: &'a Tuning,
+    /// Spend nothing on segments or on flags for empty macroblocks.
+    pub bare: bool,
+}
+
+/// One side of a macroblock, as its neighbour on that side sees it.
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub luma: [u8; 16],
+    /// Eight of U, then eight of V.
+    pub chroma: [u8; 16],
+    modes: [u8; 4],
+    /// 1 for each block along the edge that has coefficients.
+    luma_coded: [u8; 4],
+    chroma_coded: [u8; 4],
+    means_coded: u8,
+}
+
+impl Edge {
+    /// What lies outside the picture (section 12.2).
+    pub const ABOVE_PICTURE: Self = Self::of(127);
+    pub const LEFT_OF_PICTURE: Self = Self::of(129);
+
+    const fn of(sample: u8) -> Self {
+        let (luma, chroma) = ([sample; 16], [sample; 16]);
+        Self { luma, chroma, modes: [0; 4], luma_coded: [0; 4], chroma_coded: [0; 4], means_coded: 0 }
+    }
+}
+
+pub struct Surroundings {
+    pub column: usize,
+    pub row: usize,
+    pub above: Edge,
+    pub left: Edge,
+    /// Y, U and V of the pixel above and to the left.
+    pub corner: [u8; 3],
+    pub above_right: [u8; 4],
+}
+
+impl Surroundings {
+    /// The rounded mean of the sides that lie inside the picture.
+    #[inline(always)]
+    fn mean(&self, above: &[u8], left: &[u8]) -> u8 {
+        let sum = |side: &[u8]| side.iter().map(|&sample| u32::from(sample)).sum::<u32>();
+        let total = match (self.row > 0, self.column > 0) {
+            (true, true) => sum(above) + sum(left),
+            (true, false) => 2 * sum(above),
+            (false, true) => 2 * sum(left),
+            (false, false) => return 128,
+        };
+        ((total + above.len() as u32) / (2 * above.len() as u32)) as u8
+    }
+}
+
+/// The blocks that are to be coded, a block to a lane. Chroma's eight are there twice.
+struct Target<S: Simd> {
+    pixels: Blocks<S>,
+    weights: DcAc<f32x16<S>>,
+}
+
+/// One block: what is written, and what the decoder makes of it.
+#[derive(Clone, Copy, Default)]
+pub struct Block {
+    levels: Levels,
+    pub pixels: [u8; 16],
+}
+
+impl Block {
+    /// Takes the choice in `lane`. `dc` stands in for a DC that is coded elsewhere. Returns the DC as decoded.
+    #[inline(always)]
+    fn settle<S: Simd>(
+        &mut self,
+        choice: &Choice<S>,
+        lane: usize,
+        steps: DcAc<i32>,
+        dc: i32,
+        prediction: u8x16<S>,
+    ) -> i32 {
+        self.levels.length = choice.length(lane);
+        if self.levels.length == 0 {
+            self.pixels = reconstruct_flat(dc, prediction).to_array();
+            return dc;
+        }
+        let simd = prediction.simd;
+        let levels = choice.levels(simd, lane);
+        let coefficients =
+            dequantise(levels, steps) + fearless_simd::i32x16::splat(simd, 0).shift_elements_right::<1>(dc);
+        self.levels.values = in_coding_order(levels);
+        self.pixels = reconstruct(coefficients, prediction).to_array();
+        coefficients[0]
+    }
+
+    #[inline(always)]
+    fn predicted<S: Simd>(prediction: u8x16<S>) -> Self {
+        Self { levels: Levels::default(), pixels: prediction.to_array() }
+    }
+
+    #[inline(always)]
+    fn coded(&self) -> u8 {
+        u8::from(self.levels.length > 0)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Macroblock {
+    pub modes: Modes,
+    means: Levels,
+    pub luma: [Block; 16],
+    /// Four of U, then four of V.
+    pub chroma: [Block; 8],
+}
+
+/// Room for the search, kept between macroblocks.
+pub struct Search<'a, S: Simd> {
+    simd: S,
+    pass: &'a Pass<'a>,
+    spectra: [Spectra<S>; 4],
+    choices: [Choice<S>; 4],
+    means: Choice<S>,
+    split: [Block; 16],
+}
+
+/// The mode that leaves the least error with no coefficients at all, and its cost.
+#[derive(Clone, Copy)]
+struct Uncoded {
+    mode: usize,
+    cost: f32,
+}
+
+impl<'a, S: Simd> Search<'a, S> {
+    #[inline(always)]
+    pub fn new(simd: S, pass: &'a Pass<'a>) -> Self {
+        let (spectra, choice) = ([[f32x16::splat(simd, 0.0); 16]; 4], Choice::new(simd));
+        Self { simd, pass, spectra, choices: [choice; 4], means: choice, split: Default::default() }
+    }
+
+    #[inline(always)]
+    pub fn decide(&mut self, around: &Surroundings, out: &mut Macroblock) {
+        let Pass { map, effort, bare, .. } = *self.pass;
+        let planned = map.of_macroblock[around.row * self.pass.picture.grid().0 + around.column];
+        let planned = if bare { map.commonest } else { planned };
+        let mut cost = try_segment(self.simd, self, around, planned, out);
+        if effort.try_segments && !bare && !out.modes.empty {
+            let mut other = Macroblock::default();
+            for segment in [planned.wrapping_sub(1), planned + 1].into_iter().filter(|&segment| segment < 4) {
+                let other_cost = try_segment(self.simd, self, around, segment, &mut other);
+                if other_cost < cost {
+                    cost = other_cost;
+                    out.clone_from(&other);
+                }
+            }
+        }
+    }
+
+    /// Reads the macroblock's pixels and weights into lanes.
+    #[inline(always)]
+    fn targets(&self, column: usize, row: usize) -> [Target<S>; 2] {
+        let (simd, Pass { picture, weights, quantisers, .. }) = (self.simd, self.pass);
+        let (mut luma, mut chroma) = ([[0; 64]; 4], [[0; 64]; 4]);
+        let stride = picture.luma.width;
+        for y in 0..16 {
+            luma[y % 4][y / 4 * 16..][..16]
+                .copy_from_slice(&picture.luma.samples[(row * 16 + y) * stride + column * 16..][..16]);
+        }
+        let (mut luma_weights, mut chroma_weights) = ([[0.0; 16]; 2], [[0.0; 16]; 2]);
+        for y in 0..4 {
+            let at = (row * 4 + y) * (stride / 4) + column * 4;
+            luma_weights[0][y * 4..][..4].copy_from_slice(&weights.luma.dc[at..][..4]);
+            luma_weights[1][y * 4..][..4].copy_from_slice(&weights.luma.ac[at..][..4]);
+            let (plane, half) = (y / 2, y % 2);
+            let at = (row * 2 + half) * (stride / 8) + column * 2;
+            for lane in [y * 2, y * 2 + 8] {
+                chroma_weights[0][lane..][..2].copy_from_slice(&weights.chroma[plane].dc[at..][..2]);
+                chroma_weights[1][lane..][..2].copy_from_slice(&weights.chroma[plane].ac[at..][..2]);
+                for (line, chroma) in chroma.iter_mut().enumerate() {
+                    let at = (row * 8 + half * 4 + line) * (stride / 2) + column * 8;
+                    chroma[lane * 4..][..8].copy_from_slice(&picture.chroma[plane].samples[at..][..8]);
+                }
+            }
+        }
+        let worth = weights.scale * quantisers.error_worth;
+        [Target::new(simd, &luma, &luma_weights, worth), Target::new(simd, &chroma, &chroma_weights, worth)]
+    }
+}
+
+impl<S: Simd> Target<S> {
+    #[inline(always)]
+    fn new(simd: S, rows: &[[u8; 64]; 4], [dc, ac]: &[[f32; 16]; 2], worth: f32) -> Self {
+        let mut pixels = [u32x16::splat(simd, 0); 4];
+        for (pixels, row) in pixels.iter_mut().zip(rows) {
+            *pixels = fearless_simd::u8x64::load_array_ref(simd, row).bitcast();
+        }
+        let weights =
+            DcAc { dc: f32x16::load_array_ref(simd, dc) * worth, ac: f32x16::load_array_ref(simd, ac) * worth };
+        Self { pixels, weights }
+    }
+}
+
+/// Codes the macroblock with one segment's quantiser, and returns the cost.
+#[simd]
+fn try_segment<S: Simd>(
+    simd: S,
+    search: &mut Search<S>,
+    around: &Surroundings,
+    segment: u8,
+    out: &mut Macroblock,
+) -> f32 {
+    let pass = search.pass;
+    let steps = &pass.quantisers.segments[usize::from(segment)];
+    let [luma, chroma] = search.targets(around.column, around.row);
+    let (luma_border, chroma_border) = (luma::border(simd, around), chroma::border(simd, around));
+
+    let (chroma_cost, chroma_uncoded) = search.chroma(simd, &chroma, &chroma_border, around, steps.chroma, out);
+    let whole = search.rank_whole(simd, &luma, &luma_border, around, steps);
+    let coded_bits = chroma_cost + pass.map.bits[usize::from(segment)];
+    let empty_cost = whole.uncoded.cost + chroma_uncoded.cost + pass.map.bits[usize::from(pass.map.commonest)];
+    let empty_cost = if pass.bare { f32::INFINITY } else { empty_cost - pass.rates.empty_saving };
+    let to_beat = (whole.cost * pass.tuning.whole_bias).min(empty_cost - coded_bits);
+
+    out.modes.segment = segment;
+    let split =
+        if to_beat > pass.effort.split_above { search.split(simd, &luma, around, steps.luma, to_beat) } else { None };
+    let cost = if let Some((cost, modes)) = split {
+        (out.modes.luma, out.modes.blocks, out.luma, out.means.length) = (None, modes, search.split, 0);
+        cost + coded_bits
+    } else if empty_cost <= whole.cost + coded_bits {
+        luma::leave_uncoded(simd, &luma_border, whole.uncoded.mode, out);
+        chroma::leave_uncoded(simd, &chroma_border, chroma_uncoded.mode, out);
+        empty_cost
+    } else {
+        search.settle_whole(simd, &whole, &luma_border, steps, out);
+        whole.cost + coded_bits
+    };
+    if let Some(mode) = out.modes.luma {
+        out.modes.blocks = [AS_BLOCK_MODE[usize::from(mode)]; 16];
+    }
+    out.modes.empty = out.means.length == 0 && out.luma.iter().chain(&out.chroma).all(|block| block.coded() == 0);
+    if out.modes.empty {
+        out.modes.segment = pass.map.commonest;
+    }
+    cost
+}
+
+impl Macroblock {
+    /// Appends the tokens, and turns `above` and `left` into this macroblock's bottom and right edges.
+    #[inline(always)]
+    pub fn record(
+        &self,
+        above: &mut Edge,
+        left: &mut Edge,
+        flag_empty: bool,
+        tokens: &mut Tokens,
+        counts: &mut Counts,
+    ) {
+        let written = !(self.modes.empty && flag_empty);
+        let mut push = |kind: Kind, levels: &Levels, above: &mut u8, left: &mut u8| {
+            if written {
+                tokens.push(kind, *above + *left, levels, counts);
+            }
+            (*above, *left) = (u8::from(levels.length > 0), u8::from(levels.length > 0));
+        };
+        if self.modes.luma.is_some() {
+            push(Kind::Means, &self.means, &mut above.means_coded, &mut left.means_coded);
+        }
+        let kind = if self.modes.luma.is_some() { Kind::LumaAc } else { Kind::Luma };
+        for (i, block) in self.luma.iter().enumerate() {
+            push(kind, &block.levels, &mut above.luma_coded[i % 4], &mut left.luma_coded[i / 4]);
+        }
+        for (i, block) in self.chroma.iter().enumerate() {
+            push(
+                Kind::Chroma,
+                &block.levels,
+                &mut above.chroma_coded[i / 4 * 2 + i % 2],
+                &mut left.chroma_coded[i / 2],
+            );
+        }
+        for i in 0..4 {
+            (above.modes[i], left.modes[i]) = (self.modes.blocks[12 + i], self.modes.blocks[i * 4 + 3]);
+            for j in 0..4 {
+                above.luma[i * 4 + j] = self.luma[12 + i].pixels[12 + j];
+                left.luma[i * 4 + j] = self.luma[i * 4 + 3].pixels[j * 4 + 3];
+                above.chroma[i * 4 + j] = self.chroma[i / 2 * 4 + 2 + i % 2].pixels[12 + j];
+                left.chroma[i * 4 + j] = self.chroma[i * 2 + 1].pixels[j * 4 + 3];
+            }
+        }
+    }
+}
+
+/// Lanes that each hold the four bytes of `side` that `words` names.
+#[inline(always)]
+fn spread<S: Simd>(simd: S, side: &[u8; 16], words: [u32; 16]) -> u32x16<S> {
+    let bytes = u32x16::load_array(simd, words) * 0x0404_0404 + 0x0302_0100;
+    u32x16::block_splat(u8x16::load_array_ref(simd, side).bitcast()).swizzle_dyn_within_blocks(bytes.to_bytes())
+}
+
+/// A guess at which blocks will have coefficients, as a bit for each lane. It stands in for contexts not yet known.
+#[inline(always)]
+fn likely_coded<S: Simd>(spectra: &Spectra<S>, steps: DcAc<i32>, with_dc: bool) -> u64 {
+    let largest = spectra[1].abs().max(spectra[4].abs()).max(spectra[5].abs());
+    let largest = largest.max(spectra[2].abs()).max(spectra[8].abs());
+    let by_dc = if with_dc { spectra[0].abs().simd_gt(0.65 * steps.dc as f32).to_bitmask() } else { 0 };
+    largest.simd_gt(0.75 * steps.ac as f32).to_bitmask() | by_dc
+}
+
+/// Each lane's context, from a bit for each lane whose neighbour above has coefficients, and the same to the left.
+#[inline(always)]
+fn contexts<S: Simd>(simd: S, above: u64, left: u64) -> u32x16<S> {
+    let lanes = u32x16::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
+    ((u32x16::splat(simd, above as u32) >> lanes) & 1) + ((u32x16::splat(simd, left as u32) >> lanes) & 1)
+}
+
+/// Sets bit `lanes[i]` for each `coded[i]`.
+#[inline(always)]
+fn lane_bits(coded: [u8; 4], lanes: [u32; 4]) -> u64 {
+    coded.into_iter().zip(lanes).map(|(coded, lane)| u64::from(coded) << lane).sum()
+}

@@ -1,0 +1,235 @@
+//! How much an error would show in each 4x4 block.
+//!
+//! Detail hides errors of about its own size. So a block's AC coefficients are weighed by the variance in and just
+//! around it, and its mean by the variance of the means over a wider area.
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+
+use crate::Tuning;
+use crate::kernels::trellis::DcAc;
+use crate::logarithm::{exp2, log2};
+use crate::picture::{Picture, Plane, brightness_leak};
+
+/// The variance at which detail starts to hide errors.
+const THRESHOLD: f32 = 30.0;
+/// The mean log weight of a typical photograph, before it is brought to zero.
+const TYPICAL: f32 = -1.0;
+
+/// A weight for each block of each plane, in raster order.
+pub struct Weights {
+    pub luma: DcAc<Vec<f32>>,
+    pub chroma: [DcAc<Vec<f32>>; 2],
+    pub macroblocks: Vec<MacroblockWeight>,
+    /// The factor on block weights that goes with the macroblocks' log weights.
+    pub scale: f32,
+    /// The mean log weight of the detailed macroblocks, over a typical photograph's.
+    pub mean: f32,
+}
+
+#[derive(Clone, Copy)]
+pub struct MacroblockWeight {
+    pub log: f32,
+    /// False where it is hidden or of one colour. Such macroblocks are mostly empty, so they shape no quantiser.
+    pub detailed: bool,
+}
+
+/// What is measured for each block.
+struct Features {
+    mean: Vec<f32>,
+    /// The variance of its pixels.
+    own: Vec<f32>,
+    /// The mean of `own` over three blocks by three.
+    texture: Vec<f32>,
+    /// The variance of blocks' means over three blocks by three, and over about seven by seven.
+    near: Vec<f32>,
+    wide: Vec<f32>,
+}
+
+#[inline(always)]
+fn masked(variance: f32) -> f32 {
+    log2(1.0 + variance * (1.0 / THRESHOLD))
+}
+
+/// An error in a plain area is handed on to every block that is predicted from it.
+#[inline(always)]
+fn inherited(variance: f32, tuning: &Tuning) -> f32 {
+    tuning.plain_gain * 0.25 / (0.25 + variance)
+}
+
+#[simd]
+pub fn weigh<S: Simd>(simd: S, picture: &Picture, tuning: &Tuning) -> Weights {
+    let across = picture.luma.width / 4;
+    let features = measure(simd, &picture.luma);
+    let mut luma = luma_weights(simd, &features, across, tuning);
+    let mut macroblocks = macroblock_weights(simd, &luma, &features.texture, picture, tuning);
+    let detailed = macroblocks.iter().filter(|weight| weight.detailed);
+    let (count, total) = detailed.fold((0.0, 0.0), |(count, sum), weight| (count + 1.0, sum + f64::from(weight.log)));
+    let mean = if count > 0.0 { (total / count) as f32 } else { TYPICAL };
+    let origin = TYPICAL + tuning.relative * (mean - TYPICAL);
+    macroblocks.iter_mut().for_each(|weight| weight.log -= origin);
+
+    let mut chroma = chroma_weights(simd, picture, &luma, &features.mean, tuning);
+    if let Some(coverage) = &picture.coverage {
+        // The decoder's upsampling reaches into the chroma of hidden blocks beside visible ones.
+        let mut spread = coverage.clone();
+        blur(simd, &mut spread, across);
+        let coarse: Vec<f32> = halve(simd, &spread, across).iter().map(|seen| (2.0 * seen).min(1.0)).collect();
+        let [blue, red] = &mut chroma;
+        for (weights, coverage) in [(&mut luma, coverage), (blue, &coarse), (red, &coarse)] {
+            for ((dc, ac), seen) in weights.dc.iter_mut().zip(&mut weights.ac).zip(coverage) {
+                (*dc, *ac) = (*dc * seen, *ac * seen);
+            }
+        }
+    }
+    ignore_padding(&mut luma, across, picture.width.div_ceil(4), picture.height.div_ceil(4));
+    for weights in &mut chroma {
+        ignore_padding(weights, across / 2, picture.width.div_ceil(8), picture.height.div_ceil(8));
+    }
+    Weights { luma, chroma, macroblocks, scale: exp2(-origin), mean: mean - TYPICAL }
+}
+
+fn ignore_padding(weights: &mut DcAc<Vec<f32>>, across: usize, columns: usize, rows: usize) {
+    for map in [&mut weights.dc, &mut weights.ac] {
+        map[rows * across..].fill(0.0);
+        map.chunks_exact_mut(across).for_each(|row| row[columns..].fill(0.0));
+    }
+}
+
+#[simd]
+fn luma_weights<S: Simd>(simd: S, features: &Features, across: usize, t: &Tuning) -> DcAc<Vec<f32>> {
+    let count = features.mean.len();
+    // Errors beside a calm area spill into it, and show there.
+    let mut calm: Vec<f32> = features.own.iter().map(|own| THRESHOLD / (THRESHOLD + own)).collect();
+    blur(simd, &mut calm, across);
+    let (mut dc, mut ac) = (vec![0.0; count], calm);
+    let Features { mean, own, texture, near, wide } = features;
+    let [mean, own, texture, near, wide] = [mean, own, texture, near, wide].map(|map| &map[..count]);
+    for (i, (dc, ac)) in (0..count).zip(dc.iter_mut().zip(&mut ac)) {
+        let (own, near, wide, calm) = (masked(own[i]), masked(texture[i] + near[i]), masked(wide[i]), -log2(*ac));
+        let smooth = log2((texture[i] + 2.0) / (texture[i] + THRESHOLD));
+        let light = log2((mean[i] + 144.0) / 128.0);
+        let common = t.ac_own * own + t.ac_near * near + t.ac_wide * wide;
+        *ac = exp2(common + t.ac_calm * calm + t.ac_smooth * smooth + t.ac_light * light);
+        let common = t.dc_own * own + t.dc_near * near + t.dc_wide * wide;
+        *dc = exp2(common + t.dc_gain + t.dc_smooth * smooth + t.dc_light * light + inherited(texture[i], t));
+    }
+    DcAc { dc, ac }
+}
+
+#[simd]
+fn chroma_weights<S: Simd>(
+    simd: S,
+    picture: &Picture,
+    luma: &DcAc<Vec<f32>>,
+    luma_mean: &[f32],
+    t: &Tuning,
+) -> [DcAc<Vec<f32>>; 2] {
+    let across = picture.luma.width / 4;
+    let (luma_dc, luma_ac) = (halve(simd, &luma.dc, across), halve(simd, &luma.ac, across));
+    let luma_mean = halve(simd, luma_mean, across);
+    let features = [measure(simd, &picture.chroma[0]), measure(simd, &picture.chroma[1])];
+    let count = luma_mean.len();
+    let mut weights = [(); 2].map(|()| DcAc { dc: vec![0.0; count], ac: vec![0.0; count] });
+    for (plane, (weights, Features { texture, near, wide, .. })) in weights.iter_mut().zip(&features).enumerate() {
+        let [luma_dc, luma_ac, y, u, v, texture, near, wide] =
+            [&luma_dc, &luma_ac, &luma_mean, &features[0].mean, &features[1].mean, texture, near, wide]
+                .map(|map| &map[..count]);
+        for (i, (dc, ac)) in (0..count).zip(weights.dc.iter_mut().zip(&mut weights.ac)) {
+            let [from_blue, from_red] = brightness_leak(y[i] + 128.0, u[i], v[i]);
+            let leak = if plane == 0 { from_blue } else { from_red };
+            // A chroma sample covers four luma samples.
+            let leak = 4.0 * t.chroma_leak * leak * leak;
+            let common = t.chroma_red_gain * plane as f32 + t.chroma_follow * log2(luma_ac[i]);
+            let plain = inherited(20.0 * texture[i], t);
+            *dc = exp2(common + t.chroma_dc_gain + t.chroma_dc_wide * masked(wide[i]) + plain) + leak * luma_dc[i];
+            *ac = exp2(common + t.chroma_ac_gain + t.chroma_ac_near * masked(texture[i] + near[i])) + leak * luma_ac[i];
+        }
+    }
+    weights
+}
+
+#[simd]
+fn macroblock_weights<S: Simd>(
+    simd: S,
+    luma: &DcAc<Vec<f32>>,
+    texture: &[f32],
+    picture: &Picture,
+    tuning: &Tuning,
+) -> Vec<MacroblockWeight> {
+    let across = picture.luma.width / 4;
+    let quarter = |map: &[f32]| halve(simd, &halve(simd, map, across), across / 2);
+    let (dc, ac, texture) = (quarter(&luma.dc), quarter(&luma.ac), quarter(texture));
+    let coverage = picture.coverage.as_deref().map(quarter);
+    let weight = |i: usize| {
+        let seen = coverage.as_ref().is_none_or(|coverage| coverage[i] > 0.0);
+        let log = log2(ac[i]) + tuning.segment_dc_share * (log2(dc[i] / ac[i]) - tuning.dc_gain);
+        MacroblockWeight { log, detailed: seen && texture[i] > 0.01 }
+    };
+    (0..dc.len()).map(weight).collect()
+}
+
+/// Means are measured from 128, which keeps their squares small.
+#[simd]
+fn measure<S: Simd>(simd: S, plane: &Plane) -> Features {
+    let (across, count) = (plane.width / 4, plane.samples.len() / 16);
+    let (mut mean, mut own) = (vec![0.0; count], vec![0.0; count]);
+    let outputs = mean.chunks_exact_mut(across).zip(own.chunks_exact_mut(across));
+    for (band, (mean, own)) in plane.samples.chunks_exact(plane.width * 4).zip(outputs) {
+        let rows = [0, 1, 2, 3].map(|y| &band[y * plane.width..].as_chunks::<4>().0[..across]);
+        for (x, (mean, own)) in (0..across).zip(mean.iter_mut().zip(own)) {
+            let (mut sum, mut squares) = (0, 0);
+            for row in rows {
+                let word = u32::from_le_bytes(row[x]);
+                for shift in [0, 8, 16, 24] {
+                    let sample = (word >> shift & 0xff) as i32;
+                    (sum, squares) = (sum + sample, squares + sample * sample);
+                }
+            }
+            (*mean, *own) = (sum as f32 / 16.0 - 128.0, (16 * squares - sum * sum) as f32 / 256.0);
+        }
+    }
+    let (mut texture, mut centre) = (own.clone(), mean.clone());
+    let mut wide: Vec<f32> = mean.iter().map(|mean| mean * mean).collect();
+    for map in [&mut texture, &mut centre, &mut wide] {
+        blur(simd, map, across);
+    }
+    let variance = |square: f32, centre: f32| (square - centre * centre).max(0.0);
+    let near = wide.iter().zip(&centre).map(|(&square, &centre)| variance(square, centre)).collect();
+    for _ in 0..2 {
+        blur(simd, &mut centre, across);
+        blur(simd, &mut wide, across);
+    }
+    wide.iter_mut().zip(&centre).for_each(|(square, &centre)| *square = variance(*square, centre));
+    Features { mean, own, texture, near, wide }
+}
+
+/// The mean over three by three, with the edges repeated.
+#[simd]
+fn blur<S: Simd>(_: S, map: &mut [f32], across: usize) {
+    let (mut above, mut sums) = (map[..across].to_vec(), vec![0.0; across + 2]);
+    for start in (0..map.len()).step_by(across) {
+        let below = if start + across < map.len() { start + across } else { start };
+        let column = map[start..].iter().zip(&map[below..]).zip(&mut above);
+        for (sum, ((&here, below), above)) in sums[1..].iter_mut().zip(column) {
+            (*sum, *above) = (*above + here + below, here);
+        }
+        (sums[0], sums[across + 1]) = (sums[1], sums[across]);
+        for (((out, left), here), right) in map[start..].iter_mut().zip(&sums).zip(&sums[1..]).zip(&sums[2..]) {
+            *out = (left + here + right) * (1.0 / 9.0);
+        }
+    }
+}
+
+/// The mean of each two by two.
+#[simd]
+fn halve<S: Simd>(_: S, map: &[f32], across: usize) -> Vec<f32> {
+    let mut half = vec![0.0; map.len() / 4];
+    for (rows, half) in map.chunks_exact(2 * across).zip(half.chunks_exact_mut(across / 2)) {
+        let pairs = rows[..across].as_chunks::<2>().0.iter().zip(rows[across..].as_chunks::<2>().0);
+        for (half, ([a, b], [c, d])) in half.iter_mut().zip(pairs) {
+            *half = ((a + c) + (b + d)) * 0.25;
+        }
+    }
+    half
+}
