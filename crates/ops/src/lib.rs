@@ -4,7 +4,10 @@ pub mod batch;
 mod context;
 pub mod images;
 pub mod memory;
+pub mod pages;
 pub mod reports;
 pub mod status;
+mod token;
+pub mod wordpress;
 
 pub use context::{Context, Progress};

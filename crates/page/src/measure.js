@@ -17,6 +17,7 @@
  */
 
 const SCROLL_STEPS = 60;
+const PRESENTATION_MS = 5000;
 const EXPERIMENT_MS = 2000;
 const STEADYING_STYLES = ["", "height:auto", "width:auto", "width:auto;height:auto"];
 
@@ -33,13 +34,32 @@ function nextPaint() {
   });
 }
 
-/** Notes the largest contentful paint, then scrolls to the end so that lazy images load. */
-async function scrollThrough() {
+/**
+ * A paint is reported only once its frame is on screen, which on a busy machine is long after the page came to rest.
+ * So this paints a dot of its own, and waits for the report of that.
+ */
+async function findLargestPaint() {
+  const dot = Object.assign(document.createElement("trimsail-dot"), { textContent: "." });
+  dot.setAttribute("elementtiming", "trimsail");
+  dot.style.cssText = "position:fixed;top:0;left:0;font:8px serif;color:gray;visibility:visible";
+  await new Promise((resolve) => {
+    new PerformanceObserver((list) => {
+      if (/** @type {Paint[]} */ (list.getEntries()).some(({ element }) => element === dot)) resolve(null);
+    }).observe({ type: "element" });
+    document.documentElement.append(dot);
+    setTimeout(resolve, PRESENTATION_MS);
+  });
   await nextPaint();
   const observer = new PerformanceObserver(() => {});
   observer.observe({ type: "largest-contentful-paint", buffered: true });
-  largestPaint = /** @type {Paint[]} */ (observer.takeRecords()).at(-1);
-  observer.disconnect();
+  const paint = /** @type {Paint[]} */ (observer.takeRecords()).findLast(({ element }) => element !== dot);
+  dot.remove();
+  return paint;
+}
+
+/** Notes the largest contentful paint, then scrolls to the end so that lazy images load. */
+async function scrollThrough() {
+  largestPaint = await findLargestPaint();
 
   const height = () => document.documentElement.scrollHeight;
   for (let step = 0, top = 0; step < SCROLL_STEPS && top + innerHeight < height(); step++) {

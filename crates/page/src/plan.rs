@@ -94,18 +94,18 @@ impl<'a> Plan<'a> {
     /// The markup that shows `files`, given as width and URL, narrowest first. With none it only mends attributes.
     pub fn markup(&self, files: &[(u32, String)]) -> Option<String> {
         match self.image.kind {
-            Kind::Background => Some(self.background(&files.last()?.1)),
+            // Only the `url()`: the declaration may have a gradient or other layers beside it.
+            Kind::Background => Some(format!("url(\"{}\")", files.last()?.1)),
             Kind::Img if self.is_rewritable() => self.img(files),
             _ => None,
         }
     }
 
-    fn background(&self, url: &str) -> String {
-        let rule = format!("background-image: url(\"{}\");", url.replace(['"', '\\'], ""));
-        if !self.image.is_lcp() || self.image.fetch_priority == Some(Priority::High) {
-            return rule;
-        }
-        format!("{rule}\n<link rel=\"preload\" as=\"image\" href=\"{}\" fetchpriority=\"high\">", escape_attribute(url))
+    /// The `<link>` for a background that is the largest contentful paint, which browsers find late.
+    pub fn preload(&self, files: &[(u32, String)]) -> Option<String> {
+        let is_late = self.image.is_lcp() && self.image.fetch_priority != Some(Priority::High);
+        let (_, url) = files.last().filter(|_| is_late && self.image.kind == Kind::Background)?;
+        Some(format!(r#"<link rel="preload" as="image" href="{}" fetchpriority="high">"#, escape_attribute(url)))
     }
 
     fn img(&self, files: &[(u32, String)]) -> Option<String> {

@@ -18,6 +18,8 @@ use tempfile::TempDir;
 use trimsail_base::{Code, Error, Result, state};
 use trimsail_image::Format;
 
+use crate::token::random_token;
+
 const URI_PREFIX: &str = "trimsail://artifacts/";
 /// Names the layout too: another version would take another prefix.
 const FOLDER_PREFIX: &str = "v1-";
@@ -103,10 +105,7 @@ impl ArtifactStore {
     /// Stores `bytes`. The oldest artifacts make room, but none that was handed out since `call_start`, so that
     /// no answer holds a dead link.
     pub(super) fn put(&self, name: &Path, format: Format, bytes: &[u8], call_start: Instant) -> Result<Artifact> {
-        let mut random = [0; 16];
-        getrandom::fill(&mut random)
-            .map_err(|cause| Error::new(Code::InternalError, format!("no randomness: {cause}")))?;
-        let id = format!("{}.{}", hex::encode(random), format.extension());
+        let id = format!("{}.{}", random_token()?, format.extension());
         let artifact = Artifact::new(name, Path::new(&id), format, bytes);
 
         let mut shelf = self.shelf();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Cancel, Error, Result};
-use trimsail_image::Bounds;
+use trimsail_image::{Bounds, Encoded};
 use trimsail_web::Deadline;
 
 use super::source::Source;
@@ -45,9 +45,8 @@ fn attempt(
     destination: &Destination<'_>,
     cancel: &Cancel,
 ) -> Result<Vec<Verdict>> {
-    let name = |made: &trimsail_image::Encoded| {
-        source.output_name((asked != Bounds::NONE).then_some(made.size.width), made.format)
-    };
+    let name =
+        |made: &Encoded| Some(source.output_name((asked != Bounds::NONE).then_some(made.size.width), made.format));
     let trial = Trial { source, policy, destination, name: &name, wants_thumbnails: false, cancel };
     trial.run(&[policy.asked_size(source.info.size, asked)])
 }

@@ -67,7 +67,7 @@ pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) 
     widths.sort_unstable();
     widths.dedup();
 
-    let name = |made: &Encoded| source.output_name(Some(made.size.width), made.format);
+    let name = |made: &Encoded| Some(source.output_name(Some(made.size.width), made.format));
     let trial =
         Trial { source: &source, policy, destination, name: &name, wants_thumbnails: false, cancel: &context.cancel };
     let to_make: Vec<_> = widths.iter().map(|&width| policy.bounded(Bounds::width(width).fit(own))).collect();

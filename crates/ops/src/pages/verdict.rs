@@ -96,8 +96,8 @@ pub(super) struct Trial<'a> {
     pub source: &'a Source,
     pub policy: &'a Policy,
     pub destination: &'a Destination<'a>,
-    /// Names an accepted candidate.
-    pub name: &'a (dyn Fn(&Encoded) -> PathBuf + Sync),
+    /// Names an accepted candidate. One that gets no name was only wanted for its size, and is not kept.
+    pub name: &'a (dyn Fn(&Encoded) -> Option<PathBuf> + Sync),
     pub wants_thumbnails: bool,
     pub cancel: &'a Cancel,
 }
@@ -179,7 +179,10 @@ impl Trial<'_> {
         verdict.quality = encoded.quality;
         if verdict.reasons.is_empty() {
             verdict.decision = Decision::Accept;
-            verdict.artifact = self.destination.put(verdict.name.insert((self.name)(&encoded)), &encoded, source)?;
+            verdict.name = (self.name)(&encoded);
+        }
+        if let Some(name) = &verdict.name {
+            verdict.artifact = self.destination.put(name, &encoded, source)?;
             verdict.thumbnail = self.wants_thumbnails.then(|| thumbnail::of(candidate, cancel).ok()).flatten();
         }
         Ok(verdict)

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use self::file::widths_to_measure;
 use crate::ImageFacts;
 
 /// The kind of a finding. Programs match on these names, so they never change.

@@ -9,6 +9,7 @@ pub enum Exit {
     Failed = 1,
     Usage = 2,
     SomeFailed = 3,
+    Network = 5,
     Interrupted = 130,
     Terminated = 143,
 }
@@ -17,6 +18,7 @@ impl From<&Error> for Exit {
     fn from(error: &Error) -> Self {
         match error.code {
             Code::InvalidArgument => Self::Usage,
+            Code::BlockedUrl | Code::FetchFailed => Self::Network,
             _ => Self::Failed,
         }
     }

@@ -1,13 +1,24 @@
 //! The command line: one file for each command.
 
+mod audit;
+mod compare;
 mod convert;
 mod exit;
+mod jobs;
 mod mcp;
+mod optimize;
 mod output;
+mod policy;
+mod preview;
+mod quota;
+mod reach;
+mod report;
 mod scan;
 mod signals;
 mod status;
 mod table;
+mod theme;
+mod variants;
 mod watch;
 
 use std::process::ExitCode;
@@ -40,6 +51,22 @@ enum Command {
     Watch(convert::Arguments),
     /// List the images that convert would work on
     Scan(scan::Arguments),
+    /// Make one verified replacement for an image
+    Optimize(optimize::Arguments),
+    /// Make several widths of an image, and their srcset
+    Variants(variants::Arguments),
+    /// Compare two versions of an image: bytes, score and regressions
+    Compare(compare::Arguments),
+    /// Show what a page's images cost, and how to fix them
+    Audit(audit::Arguments),
+    /// Turn a built site into a WordPress theme
+    Theme(theme::Arguments),
+    /// Open a theme in WordPress Playground
+    Preview(preview::Arguments),
+    /// List the theme jobs that agents started, or save the result of one
+    Jobs(jobs::Arguments),
+    /// Show how many theme conversions are left
+    Quota,
     /// Show the plan and the limits in force
     Status,
     /// Serve the tools to a coding agent over MCP
@@ -64,7 +91,15 @@ fn dispatch(command: Command, output: &Output) -> Result<Exit> {
         Command::Convert(arguments) => convert::run(arguments, output),
         Command::Watch(arguments) => watch::run(arguments, output),
         Command::Scan(arguments) => scan::run(arguments, output),
+        Command::Theme(arguments) => theme::run(arguments, output),
+        Command::Preview(arguments) => preview::run(arguments, output),
+        Command::Jobs(arguments) => jobs::run(arguments, output),
+        Command::Quota => Ok(quota::run(output)),
+        Command::Optimize(arguments) => optimize::run(arguments, output),
+        Command::Variants(arguments) => variants::run(arguments, output),
+        Command::Compare(arguments) => compare::run(arguments, output),
+        Command::Audit(arguments) => audit::run(arguments, output),
         Command::Status => status::run(output),
-        Command::Mcp(arguments) => mcp::run(arguments),
+        Command::Mcp(arguments) => mcp::run(arguments, output),
     }
 }

@@ -40,7 +40,10 @@ impl<Report: Serialize> Answer<Report> {
         let text = self.sentence.map_or_else(|| report.to_string(), |sentence| format!("{sentence}\n\n{report}"));
         let mut result =
             if self.is_error { CallToolResult::structured_error(report) } else { CallToolResult::structured(report) };
-        result.content = [ContentBlock::text(text)].into_iter().chain(self.attachments).collect();
+        // A link goes with its entry, where that was cut from a list.
+        let mut attachments = self.attachments;
+        attachments.retain(|block| block.as_resource_link().is_none_or(|link| text.contains(&link.uri)));
+        result.content = [ContentBlock::text(text)].into_iter().chain(attachments).collect();
         Ok(result)
     }
 }

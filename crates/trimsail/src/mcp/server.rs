@@ -1,34 +1,38 @@
-//! Connects the tools to the protocol: listing, calling, progress and cancellation.
+//! Connects the tools to the protocol: listing, calling, progress, cancellation and resources.
 
 use std::sync::Arc;
 
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::watch;
 use trimsail_base::{Cancel, Roots};
+use trimsail_ops::pages::ArtifactStore;
 use trimsail_ops::{Context, Progress};
 
+use super::resources;
 use super::tool::Tool;
 
 #[derive(Clone)]
 pub struct Server {
     tools: Arc<[Tool]>,
     roots: Roots,
+    artifacts: Arc<ArtifactStore>,
 }
 
 impl Server {
-    pub fn new(tools: Vec<Tool>, roots: Roots) -> Self {
-        Self { tools: tools.into(), roots }
+    pub fn new(tools: Vec<Tool>, roots: Roots, artifacts: Arc<ArtifactStore>) -> Self {
+        resources::keep_tidy(&artifacts);
+        Self { tools: tools.into(), roots, artifacts }
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().build())
             .with_server_info(Implementation::new("trimsail", env!("CARGO_PKG_VERSION")))
             .with_instructions(
                 "trimsail gets a website ready to ship. It runs on this machine, and never changes a source file.",
@@ -42,6 +46,16 @@ impl ServerHandler for Server {
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = ListToolsResult::with_all_items(self.tools.iter().map(Tool::listing).collect());
         Ok(tools.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn read_resource(
+        &self,
+        read: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let artifacts = Arc::clone(&self.artifacts);
+        let result = tokio::task::spawn_blocking(move || resources::read(&artifacts, &read.uri)).await;
+        result.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?.map(Into::into)
     }
 
     async fn call_tool(

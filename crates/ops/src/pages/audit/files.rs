@@ -1,11 +1,11 @@
 //! Fetches each distinct image once, reads its header, and encodes its replacements.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use trimsail_base::{Cancel, Code, Error, Result};
 use trimsail_image::{Bounds, Encoded, Info, decode};
-use trimsail_page::{ImageFacts, Kind, Plan, Recompressed};
+use trimsail_page::{ImageFacts, Kind, Plan, Recompressed, rules};
 use trimsail_web::{Client, Deadline, Fetched, Url};
 
 use super::site::Site;
@@ -68,21 +68,11 @@ impl File {
         self.facts.bytes.is_some() || self.facts.broken.is_some() || is_blocked
     }
 
-    fn inform(&self, image: &mut ImageFacts) {
+    /// `image` with the facts of this file.
+    fn informed(&self, image: ImageFacts) -> ImageFacts {
         let ImageFacts { bytes, format, width, height, animated, content_type, has_gps, broken, recompressed, .. } =
             self.facts.clone();
-        *image = ImageFacts {
-            bytes,
-            format,
-            width,
-            height,
-            animated,
-            content_type,
-            has_gps,
-            broken,
-            recompressed,
-            ..std::mem::take(image)
-        };
+        ImageFacts { bytes, format, width, height, animated, content_type, has_gps, broken, recompressed, ..image }
     }
 }
 
@@ -101,7 +91,7 @@ impl Work<'_> {
     pub fn run(&self, pages: &mut [Page]) -> Files {
         let mut images: Vec<_> = pages.iter().flat_map(|page| &page.images).collect();
         images.sort_by_key(|image| image.kind == Kind::Candidate);
-        let uses = trimsail_page::rules::by_file(images);
+        let uses = rules::by_file(images);
         let (done, total) = (AtomicUsize::new(pages.len()), pages.len() + uses.len());
         let announce = |src: &str| {
             self.context.report(Progress::counted(done.fetch_add(1, Ordering::Relaxed), total, self.site.show(src)))
@@ -112,7 +102,7 @@ impl Work<'_> {
         }
         files.index = files.all.iter().enumerate().map(|(at, file)| (file.src.clone(), at)).collect();
         for image in pages.iter_mut().flat_map(|page| &mut page.images) {
-            files.get(&image.src).inform(image);
+            *image = files.get(&image.src).informed(std::mem::take(image));
         }
         files
     }
@@ -134,10 +124,8 @@ impl Work<'_> {
                 .setup
                 .wants_thumbnails
                 .then(|| thumbnail::of(decode(&source.bytes, thumbnail::BOUNDS, cancel)?, cancel));
-            Ok((
-                self.encode(source, &urls[at], page, &self.widths_for(&files[at], &batch[at]), cancel)?,
-                small.and_then(Result::ok),
-            ))
+            let widths = self.widths_for(&files[at], source.info.size.width, &batch[at]);
+            Ok((self.encode(source, &urls[at], page, &widths, cancel)?, small.and_then(Result::ok)))
         });
         for (&(at, _), result) in jobs.iter().zip(results) {
             let file = &mut files[at];
@@ -170,24 +158,33 @@ impl Work<'_> {
                 (file, Some(source))
             }
             Ok(None) => (file, None),
-            Err(cause) => {
+            Err(mut cause) => {
+                if self.site.local_path(src).is_some()
+                    && cause.context.get("status").is_some_and(|status| status == 404)
+                {
+                    cause.message = "the site's folder has no such file".to_owned();
+                }
                 file.facts.broken = fails_for_visitors(&cause).then(|| cause.message.clone());
                 (File { failure: Some(cause), ..file }, None)
             }
         }
     }
 
-    fn widths_for(&self, file: &File, uses: &[&ImageFacts]) -> Vec<u32> {
-        let mut widths = BTreeSet::new();
-        for &image in uses.iter().filter(|image| self.widths == Widths::Own || image.kind != Kind::Candidate) {
-            widths.extend(file.facts.width);
-            if self.widths == Widths::Planned {
-                let mut image = image.clone();
-                file.inform(&mut image);
-                widths.extend(Plan::new(&image).into_iter().flat_map(|plan| plan.widths));
-            }
+    /// The widths to encode, each with whether its file is kept. The others only measure a saving.
+    fn widths_for(&self, file: &File, own: u32, uses: &[&ImageFacts]) -> BTreeMap<u32, bool> {
+        if self.widths == Widths::Own {
+            return [(own, true)].into();
         }
-        widths.into_iter().collect()
+        let shown = uses.iter().filter(|image| image.kind != Kind::Candidate);
+        let shown: Vec<_> = shown.map(|&image| file.informed(image.clone())).collect();
+        let mut widths: BTreeMap<_, _> = shown.iter().map(|_| (own, false)).collect();
+        widths.extend(shown.iter().filter_map(Plan::new).flat_map(|plan| plan.widths).map(|width| (width, true)));
+        if let Some(telling) = rules::widths_to_measure(&Vec::from_iter(&shown))
+            && widths.range(telling.clone()).next().is_none()
+        {
+            widths.insert(telling.start, false);
+        }
+        widths
     }
 
     fn encode(
@@ -195,7 +192,7 @@ impl Work<'_> {
         source: &Source,
         url: &Url,
         page: &Url,
-        widths: &[u32],
+        widths: &BTreeMap<u32, bool>,
         cancel: &Cancel,
     ) -> Result<Vec<(u32, Verdict)>> {
         let (own, policy, Setup { destination, wants_thumbnails, .. }) = (source.info.size, self.policy, self.setup);
@@ -203,11 +200,13 @@ impl Work<'_> {
             let message = format!("the image is {own}, over the policy's bounds; download it and optimise the file");
             return Err(Error::new(Code::LimitExceeded, message).with("limit", "pixels"));
         }
-        let name = |made: &Encoded| fixes::file_name(url, page, made);
+        let size_at = |&width: &u32| Bounds::width(width).fit(own);
+        let is_kept = |size| widths.iter().any(|(width, &keep)| keep && policy.bounded(size_at(width)) == size);
+        let name = |made: &Encoded| is_kept(made.size).then(|| fixes::file_name(url, page, made));
         let trial = Trial { source, policy, destination, name: &name, wants_thumbnails: *wants_thumbnails, cancel };
-        let sizes: Vec<_> = widths.iter().map(|&width| Bounds::width(width).fit(own)).collect();
+        let sizes: Vec<_> = widths.keys().map(size_at).collect();
         let job = format!("{} {} {widths:?} {policy:?}", self.site.show(url.as_str()), self.site.show(page.as_str()));
-        Ok(widths.iter().copied().zip(destination.resume(source, &job, || trial.run(&sizes))?).collect())
+        Ok(widths.keys().copied().zip(destination.resume(source, &job, || trial.run(&sizes))?).collect())
     }
 }
 

@@ -24,10 +24,13 @@ pub struct Fix {
     pub page: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selector: Option<String>,
-    /// To paste in place of the element or the CSS declaration. There is none where the author's own srcset or a
+    /// To paste in place of the element, or of a background's url(). There is none where the author's own srcset or a
     /// script chooses the file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub markup: Option<String>,
+    /// To add to the head.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preload: Option<String>,
     /// Narrowest first.
     pub files: Vec<Replacement>,
 }
@@ -98,7 +101,14 @@ pub fn fix(image: &ImageFacts, file: &File, page: &Url) -> Option<Fix> {
     }
     let markup = plan.markup(&references).filter(|markup| markup.len() <= MAX_MARKUP);
     let (src, page, selector) = (image.src.clone(), image.page.clone(), image.selector.clone());
-    (markup.is_some() || !files.is_empty()).then_some(Fix { src, page, selector, markup, files })
+    (markup.is_some() || !files.is_empty()).then_some(Fix {
+        src,
+        page,
+        selector,
+        markup,
+        preload: plan.preload(&references),
+        files,
+    })
 }
 
 /// The replacement that a browser picks on the screen of `view`, or `None` if it keeps the original.

@@ -173,10 +173,11 @@ impl Audit {
         });
         let rank: HashMap<_, _> = findings.iter().enumerate().rev().map(|(at, found)| (&found.src, at)).collect();
         let mut seen = HashSet::new();
-        fixes.retain(|fix| rank.contains_key(&fix.src) && seen.insert((fix.src.clone(), fix.markup.clone())));
-        fixes.sort_by_key(|fix| rank[&fix.src]);
+        fixes.retain(|fix| seen.insert((fix.src.clone(), fix.markup.clone())));
+        let rank = |src: &String| rank.get(src).copied().unwrap_or(usize::MAX);
+        fixes.sort_by_key(|fix| rank(&fix.src));
         let mut files = self.file_summaries(&findings, &widest);
-        files.sort_by_key(|file| rank.get(&file.src).copied().unwrap_or(usize::MAX));
+        files.sort_by_key(|file| rank(&file.src));
 
         let (source, mode, total) = (tidy(&self.site.name, MAX_SELECTOR), self.mode, files.len());
         let complete = self.cut.is_empty() && self.files.all.iter().all(File::is_accounted_for);

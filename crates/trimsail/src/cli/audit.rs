@@ -1,0 +1,177 @@
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, value_parser};
+use trimsail_base::atomic::{self, Existing};
+use trimsail_base::{Code, Error, Result};
+use trimsail_ops::pages::audit::{self, Analysis, FileSummary, Mode, Request, Setup};
+use trimsail_ops::pages::{Destination, Severity};
+use trimsail_web::{AllowedHost, Browser, Url};
+
+use super::output::{bytes, counted, printable};
+use super::table::{self, Left, Right};
+use super::{Exit, Output, reach, report};
+
+/// How many rows of each kind a terminal shows. `--json` and `--html` have them all.
+const SHOWN: usize = 30;
+const SECONDS_FOR_A_URL: u32 = 120;
+const SECONDS_FOR_A_PATH: u32 = 3600;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A page's URL, a built site's folder, or one HTML file
+    #[arg(value_name = "URL-or-PATH")]
+    target: PathBuf,
+    /// Read only the HTML, or measure the page in Chromium too [default: browser, if there is one]
+    #[arg(long, value_parser = PossibleValuesParser::new(["static", "browser"]).map(|name| if name == "static" { Mode::Static } else { Mode::Browser }))]
+    mode: Option<Mode>,
+    /// Save the replacements in this folder, laid out like the site, and print their markup
+    #[arg(long, short, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Write a report with thumbnails and the markup to paste
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Exit with status 1 if a page's images weigh more than N thousand bytes
+    #[arg(long, value_name = "N")]
+    budget_kb: Option<u32>,
+    /// Stop after this long, and report what is known [default: 120 for a URL, 3600 for a path]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    time_limit: Option<u32>,
+    #[command(flatten)]
+    reach: reach::Arguments,
+}
+
+pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
+    let Arguments { target, mode, output: folder, html, budget_kb, time_limit, reach } = arguments;
+    html.as_deref().map(report::check_replaceable).transpose()?;
+    let url = as_url(&target)?;
+    let mode = mode.unwrap_or_else(|| match Browser::locate() {
+        Ok(_) => Mode::Browser,
+        Err(cause) => {
+            output.warn(&format!("reading only the HTML, since {cause}"));
+            Mode::Static
+        }
+    });
+    let seconds = time_limit.unwrap_or(if url.is_some() { SECONDS_FOR_A_URL } else { SECONDS_FOR_A_PATH });
+    let setup = Setup {
+        // Whoever types a URL means that server, even on this machine.
+        guard: reach.into_guard().allowing(url.as_ref().and_then(AllowedHost::of)),
+        time_limit: Duration::from_secs(seconds.into()),
+        destination: folder
+            .as_deref()
+            .map_or(Destination::Nowhere, |folder| Destination::Folder { folder, existing: Existing::Keep }),
+        wants_thumbnails: html.is_some(),
+    };
+    let request = Request { path: url.is_none().then_some(target), url: url.map(String::from), mode };
+    let audit = audit::analyze(&request, &setup, &output.context())?;
+    if let Some(path) = &html {
+        atomic::write(path, report::html(&audit)?.as_bytes(), Existing::Replace)
+            .map_err(|cause| Error::io("write", path, &cause))?;
+    }
+
+    audit.cut.iter().take(SHOWN).for_each(|cut| output.warn(&format!("{}: {}", cut.src, cut.message)));
+    if audit.cut.len() > SHOWN {
+        output.warn(&format!("and {} more, which --json lists", audit.cut.len() - SHOWN));
+    }
+    if mode == Mode::Static {
+        output
+            .note("static mode knows no rendered sizes, LCP, CSS backgrounds or scripted images; --mode browser does");
+    }
+    let budget = budget_kb.map_or(u64::MAX, |kilobytes| u64::from(kilobytes) * 1000);
+    let over: Vec<_> = audit.pages.iter().filter(|page| page.image_bytes > budget).collect();
+    let verdict =
+        if over.is_empty() { String::new() } else { format!("; {} over the budget", counted(over.len(), "page")) };
+    output.finish(&(summary(&audit) + &verdict), &audit, |text| draw(&audit, folder.is_some(), text));
+    for page in &over {
+        output.error(&format!(
+            "the images of {} weigh {}, over the budget of {}",
+            page.url,
+            bytes(page.image_bytes),
+            bytes(budget)
+        ));
+    }
+    let failed_to_save = audit.cut.iter().any(|cut| cut.code == Code::IoError);
+    Ok(match (over.is_empty(), audit.complete && !failed_to_save) {
+        (false, _) => Exit::Failed,
+        (true, false) => Exit::SomeFailed,
+        (true, true) => Exit::Done,
+    })
+}
+
+fn as_url(target: &Path) -> Result<Option<Url>> {
+    let Some(text) = target.to_str().filter(|_| !target.exists()) else { return Ok(None) };
+    if text.contains("://") {
+        return text
+            .parse()
+            .map(Some)
+            .map_err(|cause| Error::invalid_argument(format!("{text} is not a valid URL: {cause}")));
+    }
+    let message = format!("{text} does not exist; check the path, or start it with https:// or http:// if it is a URL");
+    Err(Error::new(Code::InputNotFound, message).with_path(target))
+}
+
+fn summary(audit: &Analysis) -> String {
+    let (now, then) =
+        audit.pages.iter().fold((0, 0), |(now, then), page| (now + page.image_bytes, then + page.image_bytes_after));
+    let (files, pages, findings) =
+        (counted(audit.total, "image"), counted(audit.pages.len(), "page"), counted(audit.findings.len(), "finding"));
+    let saving = if then < now { format!(", or {} with the replacements", bytes(then)) } else { String::new() };
+    format!("{files} on {pages}, {findings}: {}{saving}", bytes(now))
+}
+
+fn draw(audit: &Analysis, with_markup: bool, text: &mut dyn Write) -> io::Result<()> {
+    let faulty: Vec<_> = audit.files.iter().filter(|file| !file.rules.is_empty()).collect();
+    let columns = [("Image", Left), ("Size", Right), ("After", Right), ("Findings", Left)];
+    let rest = (faulty.len() > SHOWN)
+        .then(|| [format!("and {} more", faulty.len() - SHOWN), String::new(), String::new(), String::new()]);
+    table::draw(text, columns, faulty.iter().take(SHOWN).map(|file| row(file)).chain(rest))?;
+
+    // A saving speaks for itself in the table. Other serious findings need their words.
+    let serious =
+        audit.findings.iter().filter(|found| found.severity == Severity::High && found.saving_bytes.is_none());
+    for found in serious.take(SHOWN) {
+        writeln!(text, "{}\n", printable(&format!("{} {}: {}", found.src, found.message, found.fix)))?;
+    }
+    for fix in audit.fixes.iter().filter(|_| with_markup) {
+        writeln!(
+            text,
+            "{}",
+            printable(&format!(
+                "{} {}",
+                fix.page.as_ref().unwrap_or(&fix.src),
+                fix.selector.as_deref().unwrap_or_default()
+            ))
+        )?;
+        let file_alone = fix.files.last().map(|file| &file.name);
+        fix.markup
+            .as_ref()
+            .or(file_alone)
+            .into_iter()
+            .chain(&fix.preload)
+            .try_for_each(|line| writeln!(text, "  {}", printable(line)))?;
+        writeln!(text)?;
+    }
+    let mut pages: Vec<_> = audit.pages.iter().filter(|_| audit.pages.len() > 1).collect();
+    pages.sort_by_key(|page| std::cmp::Reverse(page.image_bytes));
+    let rows = pages.iter().take(SHOWN).map(|page| {
+        [page.url.clone(), page.images.to_string(), bytes(page.image_bytes), bytes(page.image_bytes_after)]
+    });
+    table::draw(text, [("Heaviest pages", Left), ("Images", Right), ("Size", Right), ("After", Right)], rows)
+}
+
+fn row(file: &FileSummary) -> [String; 4] {
+    const LONGEST: usize = 56;
+    // The end of a URL is the part that tells images apart.
+    let src = match file.src.char_indices().nth_back(LONGEST) {
+        Some((at, _)) => format!("…{}", &file.src[at..]),
+        None => file.src.clone(),
+    };
+    let rules: Vec<_> = file
+        .rules
+        .iter()
+        .filter_map(|rule| Some(serde_json::to_value(rule).ok()?.as_str()?.replace('_', " ")))
+        .collect();
+    [src, file.bytes.map(bytes).unwrap_or_default(), file.bytes_after.map(bytes).unwrap_or_default(), rules.join(", ")]
+}

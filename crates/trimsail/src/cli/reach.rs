@@ -1,0 +1,21 @@
+//! The flags that say which hosts may be contacted. Only the person who starts trimsail can set them.
+
+use clap::Args;
+use trimsail_web::{AllowedHost, Guard};
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// Also fetch from this private or local server, such as localhost:5173; may be repeated
+    #[arg(long, value_name = "HOST:PORT")]
+    allow_host: Vec<AllowedHost>,
+    /// Contact no host but those that this command line names
+    #[arg(long)]
+    offline: bool,
+}
+
+impl Arguments {
+    pub fn into_guard(self) -> Guard {
+        if self.offline { Guard::closed() } else { Guard::internet() }.allowing(self.allow_host)
+    }
+}

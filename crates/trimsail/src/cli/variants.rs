@@ -1,0 +1,37 @@
+use std::num::NonZero;
+
+use clap::Args;
+use trimsail_base::Result;
+use trimsail_ops::pages::variants::{self, Request};
+
+use super::output::{counted, printable};
+use super::{Exit, Output, policy};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Up to six widths, such as 400,800,1200 [default: chosen from the image's size]
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    widths: Vec<NonZero<u32>>,
+    /// The sizes attribute of the markup: how wide the image is drawn [default: 100vw]
+    #[arg(long, value_name = "CSS")]
+    sizes: Option<String>,
+    #[command(flatten)]
+    shared: policy::Arguments,
+}
+
+pub fn run(Arguments { widths, sizes, shared }: Arguments, output: &Output) -> Result<Exit> {
+    let request = Request { image: shared.file.clone().into(), policy: shared.policy(), widths, sizes };
+    let report = variants::run(&request, &shared.destination(), &output.context())?;
+    let verdicts: Vec<_> = report.variants.iter().map(|variant| &variant.verdict).collect();
+    report
+        .warnings
+        .iter()
+        .chain(verdicts.iter().take(1).flat_map(|verdict| &verdict.warnings))
+        .for_each(|warning| output.warn(warning));
+    let accepted = verdicts.iter().filter(|verdict| verdict.accepted().is_some()).count();
+    output.finish(&format!("Accepted {accepted} of {}", counted(verdicts.len(), "variant")), &report, |text| {
+        policy::draw_verdicts(text, &shared.file, &verdicts)?;
+        report.markup.iter().try_for_each(|markup| writeln!(text, "{}\n", printable(markup)))
+    });
+    Ok(Exit::Done)
+}

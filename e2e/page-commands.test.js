@@ -1,0 +1,49 @@
+// `optimize`, `variants`, `compare` and `audit` at a terminal.
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { test } from "node:test";
+
+import { photo, serve } from "./support/pages.js";
+import { run, sandbox } from "./support/trimsail.js";
+
+const jpeg = await photo(600, 400);
+const webp = ["--format", "webp"];
+
+test("files land beside the source, and replace nothing unasked", async (t) => {
+  const box = sandbox(t);
+  writeFileSync(box.path("a.jpg"), jpeg);
+  for (let turn = 0; turn < 2; turn++) assert.match((await run(box, ["optimize", "a.jpg", ...webp])).stdout, /ACCEPT: \d+% smaller/);
+  const first = readFileSync(box.path("a.webp"));
+  const clash = await run(box, ["optimize", "a.jpg", ...webp, "--quality", "30"]);
+  assert.deepEqual([clash.status, /--overwrite/.test(clash.stderr)], [1, true]);
+  assert.equal((await run(box, ["optimize", "a.webp", ...webp, "--quality", "30", "--overwrite"])).status, 0);
+  symlinkSync("a.webp", box.path("a.png"));
+  assert.match((await run(box, ["optimize", "a.png", ...webp, "--quality", "30", "--overwrite"])).stderr, /is the source itself/);
+  assert.deepEqual(readFileSync(box.path("a.webp")), first);
+  assert.deepEqual(readdirSync(box.cwd).sort(), ["a.jpg", "a.min.webp", "a.png", "a.webp"]);
+
+  assert.match((await run(box, ["compare", "a.jpg", "a.webp"])).stdout, /ACCEPT: \d+% smaller, SSIMULACRA2 \d/);
+  assert.match((await run(box, ["variants", "a.jpg", ...webp, "--widths", "100,300", "-o", "out"])).stdout, /srcset="a-100.webp 100w, a-300.webp 300w"/);
+  assert.deepEqual(readdirSync(box.path("out")).sort(), ["a-100.webp", "a-300.webp"]);
+});
+
+test("audit reaches the URL that was typed, lists the worst first and keeps to a budget", async (t) => {
+  const box = sandbox(t);
+  const small = await photo(300, 200);
+  const odd = (response) => response.writeHead(200, { "content-type": "image/\u009b31m" }).end(small);
+  const site = await serve(t, { "/": `<img src="small.jpg" alt="\u001b[31m"><img src="large.jpg">`, "/small.jpg": odd, "/large.jpg": jpeg });
+  const audit = (...flags) => run(box, ["audit", site.url, "--offline", "--mode", "static", ...flags]);
+  const kilobytes = Math.ceil((jpeg.length + small.length) / 1000);
+  const within = await audit("--budget-kb", String(kilobytes), "-o", "fixed");
+  assert.equal(within.status, 0);
+  assert.match(within.stdout, /large\.jpg.*old format.*\n.*small\.jpg/);
+  assert.doesNotMatch(within.stdout.replaceAll("\n", ""), /\p{Cc}/u);
+  assert.deepEqual(readdirSync(box.path("fixed")).map((name) => within.stdout.includes(`src="${name}"`)), [true, true]);
+  assert.equal((await audit("--budget-kb", String(kilobytes - 1))).status, 1);
+  assert.equal((await run(box, ["audit", `${site.url}absent`, "--offline"])).status, 5);
+
+  writeFileSync(box.path("index.html"), "mine");
+  assert.equal((await audit("--html", "index.html")).status, 2);
+  assert.equal(readFileSync(box.path("index.html"), "utf8"), "mine");
+  for (let turn = 0; turn < 2; turn++) assert.equal((await audit("--html", "report.html")).status, 0);
+});
