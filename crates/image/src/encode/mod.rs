@@ -19,7 +19,7 @@ pub struct Encoded {
     pub frames: u32,
     /// `None` for a lossless or near-lossless file.
     pub quality: Option<u8>,
-    /// The SSIMULACRA2 score of sampled tiles, where a search measured one.
+    /// The SSIMULACRA2 score as estimated from sampled tiles, where a search chose the quality.
     pub score: Option<f64>,
     /// What the output could not keep.
     pub warnings: Vec<String>,

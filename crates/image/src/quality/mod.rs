@@ -1,5 +1,6 @@
 //! Chooses how to encode one image: the format, the quality, and whether to go lossless.
 
+mod forecast;
 mod score;
 mod search;
 mod tiles;
@@ -32,7 +33,7 @@ pub(crate) fn choose(image: &Image, settings: &Settings, cancel: &Cancel, write:
     {
         let to_match = match settings.quality {
             Quality::Score(target) => target,
-            _ => Sample::new(&image.picture)?.score(&chosen.recipe)?,
+            _ => Sample::new(&image.picture, chooser.is_drawn)?.score(&chosen.recipe)?,
         };
         let avif = chooser.in_format(Format::Avif, Quality::Score(to_match))?;
         let is_as_good = avif.score.is_some_and(|score| score >= to_match - search::TOLERANCE);
@@ -70,7 +71,7 @@ impl Chooser<'_> {
 
     /// The smallest file in `recipe`'s format that reaches `target`.
     fn reaching(&self, target: f64, mut recipe: Recipe) -> Result<Chosen> {
-        let sample = Sample::new(&self.image.picture)?;
+        let sample = Sample::new(&self.image.picture, self.is_drawn)?;
         let mut found = sample.search(&recipe, target, self.cancel)?;
         if !found.reaches(target) && recipe.format != Format::Webp && !recipe.full_chroma {
             recipe.full_chroma = true;

@@ -5,20 +5,24 @@ use std::ops::ControlFlow;
 
 use trimsail_base::{Cancel, Result};
 
+use super::forecast::Forecast;
 use super::score::{PAGE, Reference};
 use super::tiles;
 use crate::decode::Header;
-use crate::encode::{self, Extras, Fidelity, Recipe};
+use crate::encode::{self, Extras, Fidelity, Recipe, webp};
 use crate::pipeline::{self, Wanted};
 use crate::{Format, Picture};
 
 /// Closer than this to the target, another try would chase the sample's own noise.
 pub(super) const TOLERANCE: f64 = 0.75;
 const MAX_TRIES: usize = 6;
+/// From this effort up, the quality that is chosen has always been tried.
+const MEASURE_FROM_EFFORT: u8 = 6;
 
 pub(super) struct Sample<'a> {
     picture: Cow<'a, Picture>,
     reference: Reference,
+    is_drawn: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -34,10 +38,10 @@ impl Found {
 }
 
 impl<'a> Sample<'a> {
-    pub fn new(picture: &'a Picture) -> Result<Self> {
+    pub fn new(picture: &'a Picture, is_drawn: bool) -> Result<Self> {
         let picture = tiles::mosaic(picture);
         let reference = Reference::new(&picture.flattened(PAGE))?;
-        Ok(Self { picture, reference })
+        Ok(Self { picture, reference, is_drawn })
     }
 
     pub fn score(&self, recipe: &Recipe) -> Result<f64> {
@@ -51,7 +55,8 @@ impl<'a> Sample<'a> {
             score = self.reference.score(&frame.picture.flattened(PAGE))?;
             Ok(ControlFlow::Break(()))
         })?;
-        Ok(score)
+        let is_mosaic = matches!(self.picture, Cow::Owned(_));
+        Ok(if is_mosaic { 100.0 - (100.0 - score) * tiles::SEAM_ALLOWANCE } else { score })
     }
 
     /// The lowest quality that reaches `target`, or the best that was tried if none does.
@@ -61,13 +66,24 @@ impl<'a> Sample<'a> {
         let (usual, slope) = if recipe.format == Format::Avif { (60.0, -0.022) } else { (80.0, -0.028) };
         let (mut below, mut above) = (None::<Found>, None::<Found>);
         let mut last = None::<Found>;
-        let mut quality = (usual + (loss(target) - loss(75.0)) / slope).round().clamp(1.0, 100.0);
+        let forecast = match recipe.format {
+            Format::Webp if !self.is_drawn => Some(Forecast::new(&webp::lossy::analyse(&self.picture)?)),
+            _ => None,
+        };
+        let mut quality = match &forecast {
+            Some(forecast) => forecast.nearest(target).quality,
+            None => (usual + (loss(target) - loss(75.0)) / slope).round().clamp(1.0, 100.0),
+        };
         for tries_left in (0..MAX_TRIES).rev() {
             cancel.check()?;
             let tried =
                 Found { quality, score: self.score(&Recipe { fidelity: Fidelity::Lossy(quality), ..*recipe })? };
             if (tried.score - target).abs() <= TOLERANCE {
                 return Ok(tried);
+            }
+            let corrected = forecast.as_ref().and_then(|forecast| forecast.corrected(tried, target));
+            if let Some(found) = corrected.filter(|_| recipe.effort < MEASURE_FROM_EFFORT) {
+                return Ok(found);
             }
             *(if tried.score < target { &mut below } else { &mut above }) = Some(tried);
             let (low, high) =

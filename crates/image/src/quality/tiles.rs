@@ -6,9 +6,12 @@ use crate::geometry::Rect;
 use crate::{Picture, Raster, Size};
 
 /// A whole number of every codec's blocks, and wide enough for the metric's coarser scales to see something.
-const SIDE: u32 = 64;
-const COLUMNS: u32 = 8;
-const TILES: usize = 48;
+const SIDE: u32 = 128;
+const COLUMNS: u32 = 5;
+const TILES: usize = 20;
+
+/// Seams hide errors, so a picture is about this many times as far from a score of 100 as its mosaic is.
+pub(super) const SEAM_ALLOWANCE: f64 = 1.035;
 
 /// Tiles drawn evenly from the picture's range of flat to busy areas, or the whole of a small picture.
 pub(super) fn mosaic(picture: &Picture) -> Cow<'_, Picture> {

@@ -1,4 +1,4 @@
-//! libwebp's encoders.
+//! libwebp's lossless encoder.
 #![allow(unsafe_code)]
 
 use libwebp_sys as sys;
@@ -8,27 +8,14 @@ use super::container::{chunks, push_chunk};
 use crate::encode::failed;
 use crate::{Format, Picture};
 
-pub(super) fn lossy(picture: &Picture, quality: f32, effort: u8) -> Result<Vec<u8>> {
-    encode(picture, |config| {
-        config.quality = quality;
-        config.method = effort.min(6).into();
-    })
-}
-
 /// `near_lossless` is libwebp's: 100 is exact, and each 20 less doubles the error allowed.
 pub(super) fn lossless(picture: &Picture, near_lossless: i32, effort: u8) -> Result<Vec<u8>> {
-    encode(picture, |config| {
-        // SAFETY: the config is initialised.
-        unsafe { sys::WebPConfigLosslessPreset(config, effort.min(9).into()) };
-        config.near_lossless = near_lossless;
-    })
-}
-
-fn encode(picture: &Picture, configure: impl FnOnce(&mut sys::WebPConfig)) -> Result<Vec<u8>> {
     let mismatch = |()| failed(Format::Webp, "libwebp is of another version");
     let (mut config, mut input) =
         (sys::WebPConfig::new().map_err(mismatch)?, sys::WebPPicture::new().map_err(mismatch)?);
-    configure(&mut config);
+    // SAFETY: the config is initialised.
+    unsafe { sys::WebPConfigLosslessPreset(&mut config, effort.min(9).into()) };
+    config.near_lossless = near_lossless;
     let mut file = Vec::<u8>::new();
     input.use_argb = config.lossless;
     (input.width, input.height) = (picture.size().width as i32, picture.size().height as i32);

@@ -1,8 +1,10 @@
 //! WebP. Coders return the chunks of one frame, and `container` makes a file of them.
 
+mod alpha;
 pub(super) mod animation;
 pub(crate) mod container;
 mod libwebp;
+pub(crate) mod lossy;
 
 use trimsail_base::Result;
 
@@ -17,7 +19,7 @@ pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>) ->
 /// The `VP8L` chunk of `picture`, or its `VP8 ` chunk after any `ALPH`.
 fn frame(picture: &Picture, fidelity: Fidelity, effort: u8) -> Result<Vec<u8>> {
     match fidelity {
-        Fidelity::Lossy(quality) => libwebp::lossy(picture, quality, effort),
+        Fidelity::Lossy(quality) => lossy::encode(picture, quality, effort),
         Fidelity::NearLossless => libwebp::lossless(picture, 60, effort),
         Fidelity::Lossless => libwebp::lossless(picture, 100, effort),
     }

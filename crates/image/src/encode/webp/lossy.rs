@@ -1,0 +1,39 @@
+//! Lossy frames: colour by `trimsail-vp8`, and any alpha plane beside it.
+
+use trimsail_base::{Result, cores};
+use trimsail_vp8::{Encoder, Options};
+
+use super::alpha;
+use super::container::push_chunk;
+use crate::encode::failed;
+use crate::{Format, Picture};
+
+pub(super) fn encode(picture: &Picture, quality: f32, effort: u8) -> Result<Vec<u8>> {
+    let threads = cores::per_image();
+    let colour = || Ok(analyse(picture)?.encode(&Options { quality, effort, threads, reconstruct: false }).bytes);
+    let opacity = || match picture {
+        Picture::Rgba(raster) => {
+            Some(alpha::encode(&raster.map(|pixel| pixel[3]).pixels, raster.size.width as usize, effort))
+        }
+        _ => None,
+    };
+    let (colour, opacity): (Result<_>, _) =
+        if threads > 1 && picture.has_alpha() { rayon::join(colour, opacity) } else { (colour(), opacity()) };
+    let mut frame = Vec::new();
+    opacity.iter().for_each(|opacity| push_chunk(&mut frame, b"ALPH", opacity));
+    push_chunk(&mut frame, b"VP8 ", &colour?);
+    Ok(frame)
+}
+
+pub(crate) fn analyse(picture: &Picture) -> Result<Encoder> {
+    let (width, height, threads) = (picture.size().width as usize, picture.size().height as usize, cores::per_image());
+    let planes = match picture {
+        Picture::Rgb(raster) => trimsail_vp8::Picture::from_rgb(width, height, 3, raster.bytes(), threads),
+        Picture::Rgba(raster) => trimsail_vp8::Picture::from_rgb(width, height, 4, raster.bytes(), threads),
+        Picture::YCbCr(planes) => {
+            let planes = [&planes.y, &planes.cb, &planes.cr].map(|plane| plane.bytes());
+            trimsail_vp8::Picture::from_full_range(width, height, planes, threads)
+        }
+    };
+    planes.map(Encoder::new).map_err(|cause| failed(Format::Webp, cause))
+}
