@@ -10,5 +10,5 @@ pub mod state;
 
 pub use cancel::Cancel;
 pub use error::{Code, Error, Result};
-pub use panic::catch_panic;
+pub use panic::{catch_panic, hush_caught_panics};
 pub use roots::{Roots, resolve_links};

@@ -99,6 +99,11 @@ impl Image {
         self.picture.size()
     }
 
+    /// The picture as a screen without wide colour shows it.
+    pub fn in_srgb(&self) -> Result<std::borrow::Cow<'_, Picture>> {
+        colour::to_srgb(&self.picture, self.profile.as_deref())
+    }
+
     /// A copy at exactly `size`.
     pub fn resized(&self, size: Size) -> Self {
         let picture = match size == self.size() {

@@ -4,13 +4,13 @@
 
 use trimsail_base::{Code, Error, Result};
 
+use crate::decode::png::END as PNG_END;
 use crate::encode::webp::container::{self, Contents};
 use crate::{Format, probe};
 
 const VERSION: u8 = 1;
 const NAME: &[u8; 4] = b"trSl";
 const PAYLOAD_BYTES: usize = 18;
-const PNG_END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
 
 /// The most that a stamp adds to a file.
 pub const MAX_BYTES: u64 = 44;

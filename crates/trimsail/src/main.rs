@@ -17,5 +17,6 @@ fn main() -> ExitCode {
     if let Some(program) = running.or_else(|| std::env::current_exe().ok()) {
         isolation::enable(program);
     }
+    trimsail_base::hush_caught_panics();
     cli::run()
 }

@@ -1,6 +1,7 @@
 //! From a decoder's samples to eight-bit RGB that a browser shows in the same colours.
 
 mod hdr;
+mod lab;
 mod profile;
 
 use std::borrow::Cow;
@@ -19,6 +20,7 @@ pub(crate) enum Colour {
     Srgb,
     /// A profile, and the kind of pixels that it came with.
     Icc(Vec<u8>, Model),
+    Lab,
     /// Code points of ITU-T H.273.
     CodePoints {
         primaries: u8,
@@ -119,6 +121,7 @@ fn convert<T: Managed>(mut packed: Packed<T>, plan: &Plan) -> Result<Picture> {
             packed = into_rgb(packed);
             hdr::tone_map(&mut packed, primaries, curve);
         }
+        Plan::FromLab => lab::to_srgb(&mut packed),
         Plan::Keep(_) => packed = into_rgb(packed),
     }
     let data: Vec<u8> = match T::MAX {

@@ -34,12 +34,14 @@ pub(super) enum Plan {
         primaries: u8,
         curve: hdr::Curve,
     },
+    FromLab,
 }
 
 impl Plan {
     pub fn new(colour: &Colour, is_exact: bool) -> Self {
         let profile = match *colour {
             Colour::Srgb => None,
+            Colour::Lab => return Self::FromLab,
             Colour::Hdr { primaries, curve } => return Self::ToneMap { primaries, curve },
             Colour::CodePoints { primaries: 12, transfer: 13 } => return Self::Keep(Some(DISPLAY_P3.clone())),
             Colour::CodePoints { primaries, transfer } => from_code_points(primaries, transfer),
@@ -108,7 +110,7 @@ impl Plan {
         match self {
             Self::Keep(profile) => profile,
             Self::Convert { is_wide, .. } => is_wide.then(|| DISPLAY_P3.clone()),
-            Self::ToneMap { .. } => None,
+            Self::ToneMap { .. } | Self::FromLab => None,
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::pipeline::Visit;
 use crate::{Format, Raster, Size, limits};
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {
-    let mut decoder = open(bytes, true)?;
+    let mut decoder = open(bytes, |options| options.skip_frame_decoding(true))?;
     let mut size = Size::new(decoder.width().into(), decoder.height().into());
     limits::check_pixels(Size::new(size.width.max(1), size.height.max(1)), 1)?;
     let (mut frames, mut has_alpha, mut largest_patch) = (0, false, size);
@@ -17,7 +17,9 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
             Ok(Some(frame)) => frame,
             Ok(None) => break,
             // Old files often lack the trailer, or have rubbish in its place. A cut frame fails when it is decoded.
-            Err(cause) if frames > 0 && (!is_end_of_file(&cause) || bytes.ends_with(&[0])) => break,
+            Err(cause) if frames > 0 && (!is_end_of_file(&cause) || bytes.ends_with(&[0]) || has_rubbish(bytes)) => {
+                break;
+            }
             Err(cause) => return Err(failure(cause)),
         };
         let patch = Size::new(frame.width.into(), frame.height.into());
@@ -41,7 +43,7 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
 }
 
 pub(super) fn each_frame(bytes: &[u8], header: &Header, visit: Visit<RawFrame>) -> Result<()> {
-    let mut decoder = open(bytes, false)?;
+    let mut decoder = open(bytes, |_| ())?;
     let mut canvas = Canvas::new(header.size);
     for _ in 0..header.frames {
         let frame = decoder.read_next_frame().map_err(failure)?.ok_or_else(|| truncated(Format::Gif))?;
@@ -64,14 +66,23 @@ pub(super) fn each_frame(bytes: &[u8], header: &Header, visit: Visit<RawFrame>) 
     Ok(())
 }
 
-fn open(bytes: &[u8], skip_pixels: bool) -> Result<Decoder<&[u8]>> {
+fn open(bytes: &[u8], adjust: fn(&mut DecodeOptions)) -> Result<Decoder<&[u8]>> {
     let mut options = DecodeOptions::new();
     options.set_color_output(ColorOutput::RGBA);
     // The header has been checked against trimsail's own limits.
     options.set_memory_limit(MemoryLimit::Unlimited);
     options.allow_unknown_blocks(true);
-    options.skip_frame_decoding(skip_pixels);
+    adjust(&mut options);
     options.read_info(bytes).map_err(failure)
+}
+
+/// Whether the file has bytes that are no block. Skipping those can run into the end of a file that is whole.
+fn has_rubbish(bytes: &[u8]) -> bool {
+    let strict = open(bytes, |options| {
+        options.skip_frame_decoding(true);
+        options.allow_unknown_blocks(false);
+    });
+    strict.is_ok_and(|decoder| decoder.into_iter().find_map(Result::err).is_some_and(|cause| !is_end_of_file(&cause)))
 }
 
 fn is_end_of_file(cause: &DecodingError) -> bool {

@@ -5,7 +5,7 @@ mod canvas;
 mod gif;
 mod heif;
 mod jpeg;
-mod png;
+pub(crate) mod png;
 pub(crate) mod samples;
 mod tiff;
 mod webp;

@@ -11,6 +11,8 @@ use crate::metadata::{self, Blocks, Metadata};
 use crate::pipeline::Visit;
 use crate::{Format, Size, limits};
 
+pub(crate) const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
+
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {
     let mut decoder = decoder(bytes);
     let size = decoder.read_header_info().map(|info| Size::new(info.width, info.height)).map_err(failure)?;
@@ -45,7 +47,11 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
 }
 
 pub(super) fn each_frame(bytes: &[u8], header: &Header, visit: Visit<RawFrame>) -> Result<()> {
-    let mut reader = decoder(bytes).read_info().map_err(failure)?;
+    // The decoder learns that the pixels have ended from the chunk after them, which some writers leave out.
+    let ends_with_pixels =
+        chunks(bytes).last().is_some_and(|(name, _, rest)| matches!(name, b"IDAT" | b"fdAT") && rest.is_empty());
+    let ended = ends_with_pixels.then(|| [bytes, END].concat());
+    let mut reader = decoder(ended.as_deref().unwrap_or(bytes)).read_info().map_err(failure)?;
     if reader.info().animation_control.is_none_or(|control| control.num_frames == 0) {
         return visit(next_samples(&mut reader)?.into()).map(drop);
     }
@@ -123,17 +129,23 @@ fn failure(cause: DecodingError) -> Error {
     }
 }
 
+/// Each whole chunk's name, its data, and the rest of the file.
+fn chunks(file: &[u8]) -> impl Iterator<Item = (&[u8; 4], &[u8], &[u8])> {
+    let mut rest = file.get(8..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (&[a, b, c, d, ref name @ ..], body) = rest.split_first_chunk::<8>()?;
+        let (data, checksum) = body.split_at_checked(u32::from_be_bytes([a, b, c, d]) as usize)?;
+        rest = checksum.get(4..)?;
+        Some((name, data, rest))
+    })
+}
+
 /// The metadata and the ICC profile. Editors put text after the pixels, which the decoder would have to inflate to
 /// reach, so this walks the chunks itself.
 fn ancillary_chunks(bytes: &[u8]) -> Result<(Blocks, Option<Vec<u8>>)> {
     let (mut blocks, mut profile) = (Blocks::default(), None);
     let mut allowance = limits::MAX_METADATA_BYTES;
-    let mut rest = bytes.get(8..).unwrap_or_default();
-    while let Some((&[a, b, c, d, ref name @ ..], body)) = rest.split_first_chunk::<8>()
-        && let Some((data, after)) = body.split_at_checked(u32::from_be_bytes([a, b, c, d]) as usize)
-        && name != b"IEND"
-    {
-        rest = after.get(4..).unwrap_or_default();
+    for (name, data, _) in chunks(bytes).take_while(|(name, ..)| *name != b"IEND") {
         if name == b"eXIf" {
             blocks.exif = Some(data.to_vec());
         }

@@ -4,6 +4,7 @@ use bytemuck::Pod;
 
 use crate::{Raster, Size, YCbCr};
 
+#[derive(PartialEq)]
 pub(crate) enum Samples {
     Eight(Packed<u8>),
     Sixteen(Packed<u16>),
@@ -11,6 +12,7 @@ pub(crate) enum Samples {
 }
 
 /// Interleaved channels. Alpha is last and not premultiplied, and ink grows with the value.
+#[derive(PartialEq)]
 pub(crate) struct Packed<T> {
     pub size: Size,
     pub channels: Channels,

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::io::Cursor;
 
-use tiff::decoder::{BufferLayoutPreference, Decoder, DecodingResult, Limits};
+use tiff::decoder::{BufferLayoutPreference, ChunkType, Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 use trimsail_base::{Error, Result};
@@ -16,12 +16,17 @@ use crate::{Format, Raster, Size, YCbCr, limits};
 const XMP: u16 = 700;
 const IPTC: u16 = 33_723;
 const ICC_PROFILE: u16 = 34_675;
-const PALETTE: u16 = 3;
+// Values of the photometric interpretation tag.
+const GREY: u8 = 1;
+const RGB: u8 = 2;
+const PALETTE: u8 = 3;
+const LAB: u8 = 8;
 
 type Tiff<'a> = Decoder<Cursor<&'a [u8]>>;
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {
-    let mut tiff = open(bytes)?;
+    let (kind, readable) = readable(bytes)?;
+    let mut tiff = open(&readable)?;
     let (width, height) = tiff.dimensions().map_err(failure)?;
     let mut block = |tag| {
         let mut block = Vec::new();
@@ -39,30 +44,30 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
         copyright: block(Tag::Copyright.to_u16()).as_deref().and_then(metadata::text),
     };
     let profile = block(ICC_PROFILE);
-    let (channels, depth) = if is_palette(&mut tiff) { (Channels::Rgb, 8) } else { layout(&mut tiff)? };
+    let (channels, depth) = layout(&mut tiff)?;
+    let colour = match profile {
+        _ if kind == LAB => Colour::Lab,
+        Some(profile) => Colour::Icc(profile, if kind == PALETTE { Model::Rgb } else { Model::of(channels) }),
+        None => Colour::Srgb,
+    };
     Ok(Header {
         orientation: Orientation::from_exif(tiff.get_tag_u32(Tag::Orientation).unwrap_or(1)),
         has_alpha: channels.has_alpha(),
         is_deep: depth > 8,
         has_more_pages: tiff.more_images(),
-        colour: profile.map_or(Colour::Srgb, |profile| Colour::Icc(profile, Model::of(channels))),
+        colour,
         ..Header::new(Format::Tiff, Size::new(width, height), Metadata::from(blocks))
     })
 }
 
 pub(super) fn decode(bytes: &[u8], header: &Header) -> Result<Samples> {
-    let mut tiff = open(bytes)?;
-    let palette = is_palette(&mut tiff).then(|| tiff.get_tag_u16_vec(Tag::ColorMap)).transpose().map_err(failure)?;
-    let readable = match palette {
-        Some(_) => Cow::Owned(relabelled_as_grey(bytes).ok_or_else(|| unsupported(Format::Tiff, "a BigTIFF palette"))?),
-        None => Cow::Borrowed(bytes),
-    };
+    let (kind, readable) = readable(bytes)?;
     let mut tiff = open(&readable)?;
+    let palette = (kind == PALETTE).then(|| tiff.get_tag_u16_vec(Tag::ColorMap)).transpose().map_err(failure)?;
     let (channels, depth) = layout(&mut tiff)?;
     let is_ycbcr = matches!(tiff.colortype(), Ok(ColorType::YCbCr(8)));
     let is_premultiplied = tiff.get_tag_u16_vec(Tag::ExtraSamples).is_ok_and(|extra| extra.first() == Some(&1));
-    let mut buffer = DecodingResult::U8(Vec::new());
-    let stored = tiff.read_image_to_buffer(&mut buffer).map_err(failure)?;
+    let (buffer, stored) = read_samples(&mut tiff, header.size).map_err(failure)?;
     let shape = Shape { size: header.size, channels, stored, is_premultiplied };
 
     let unit = |value: f32| (value.clamp(0.0, 1.0) * 65_535.0).round() as u16;
@@ -77,11 +82,13 @@ pub(super) fn decode(bytes: &[u8], header: &Header) -> Result<Samples> {
         _ => return Err(unsupported(Format::Tiff, format_args!("signed or {depth}-bit samples"))),
     };
     if let Some(palette) = palette {
+        // Some programs write eight-bit colours into the sixteen-bit table.
+        let shift = if palette.iter().all(|&value| value < 256) { 0 } else { 8 };
         let colours = palette.len() / 3;
         let colour = |index: u8| {
             [0, 1, 2].map(|channel| palette.get(channel * colours + usize::from(index)).copied().unwrap_or(0))
         };
-        let data = data.into_iter().flat_map(colour).map(Sample::to_eight_bits).collect();
+        let data = data.into_iter().flat_map(colour).map(|value| (value >> shift) as u8).collect();
         return Shape { channels: Channels::Rgb, ..shape }.pack::<u8>(data);
     }
     let scale = 255 / ((1u16 << depth) - 1) as u8;
@@ -93,6 +100,36 @@ pub(super) fn decode(bytes: &[u8], header: &Header) -> Result<Samples> {
         }
         samples => Ok(samples),
     }
+}
+
+fn read_samples(tiff: &mut Tiff<'_>, size: Size) -> Result<(DecodingResult, BufferLayoutPreference), TiffError> {
+    let (mut buffer, stored) = (DecodingResult::U8(Vec::new()), tiff.image_buffer_layout()?);
+    if stored.planes == 1 || tiff.get_chunk_type() == ChunkType::Strip {
+        return tiff.read_image_to_buffer(&mut buffer).map(|stored| (buffer, stored));
+    }
+    // The decoder overruns the bottom edge of tiles in separate planes, so they are placed here.
+    buffer.resize_to(&stored, &allowed())?;
+    let (width, height) = (size.width as usize, size.height as usize);
+    let (tile_width, tile_height) = tiff.chunk_dimensions();
+    let (tile_width, tile_height) = (tile_width as usize, tile_height as usize);
+    let (mut samples, mut index) = (buffer.as_buffer(0), 0);
+    let sample_bytes = samples.byte_len() / stored.planes / size.len();
+    for plane in samples.as_bytes_mut().chunks_exact_mut(size.len() * sample_bytes) {
+        for (top, left) in
+            (0..height).step_by(tile_height).flat_map(|top| (0..width).step_by(tile_width).map(move |left| (top, left)))
+        {
+            let (mut tile, length) = (tiff.read_chunk(index)?, tile_width.min(width - left) * sample_bytes);
+            for (row, part) in plane
+                .chunks_exact_mut(width * sample_bytes)
+                .skip(top)
+                .zip(tile.as_buffer(0).as_bytes().chunks_exact(length))
+            {
+                row[left * sample_bytes..][..length].copy_from_slice(part);
+            }
+            index += 1;
+        }
+    }
+    Ok((buffer, stored))
 }
 
 struct Shape {
@@ -131,11 +168,15 @@ fn unpack_bits(rows: &[u8], size: Size, depth: u8) -> Vec<u8> {
 }
 
 fn open(bytes: &[u8]) -> Result<Tiff<'_>> {
+    Ok(Decoder::new(Cursor::new(bytes)).map_err(failure)?.with_limits(allowed()))
+}
+
+fn allowed() -> Limits {
     let mut allowed = Limits::default();
     allowed.decoding_buffer_size = limits::MAX_FILE_BYTES as usize;
     allowed.intermediate_buffer_size = limits::MAX_FILE_BYTES as usize;
     allowed.ifd_value_size = limits::MAX_METADATA_BYTES;
-    Ok(Decoder::new(Cursor::new(bytes)).map_err(failure)?.with_limits(allowed))
+    allowed
 }
 
 fn layout(tiff: &mut Tiff<'_>) -> Result<(Channels, u8)> {
@@ -155,12 +196,20 @@ fn layout(tiff: &mut Tiff<'_>) -> Result<(Channels, u8)> {
     })
 }
 
-fn is_palette(tiff: &mut Tiff<'_>) -> bool {
-    tiff.get_tag_unsigned(Tag::PhotometricInterpretation).is_ok_and(|kind: u16| kind == PALETTE)
+/// The first page's kind of pixels, and a file that the decoder accepts. It refuses palettes and CIELAB, but reads
+/// their samples if the page calls them grey or RGB.
+fn readable(bytes: &[u8]) -> Result<(u8, Cow<'_, [u8]>)> {
+    let kind = open(bytes)?.get_tag_unsigned(Tag::PhotometricInterpretation).map_err(failure)?;
+    let label = match kind {
+        PALETTE => GREY,
+        LAB => RGB,
+        _ => return Ok((kind, Cow::Borrowed(bytes))),
+    };
+    let copy = relabelled(bytes, label).ok_or_else(|| unsupported(Format::Tiff, "a palette or CIELAB in a BigTIFF"))?;
+    Ok((kind, Cow::Owned(copy)))
 }
 
-/// The decoder refuses palettes, but reads their indices if the first page calls them grey levels.
-fn relabelled_as_grey(bytes: &[u8]) -> Option<Vec<u8>> {
+fn relabelled(bytes: &[u8], label: u8) -> Option<Vec<u8>> {
     let is_little_endian = bytes.starts_with(b"II");
     let number = |at: usize, length: usize| {
         let digits = bytes.get(at..)?.get(..length)?.iter();
@@ -171,7 +220,7 @@ fn relabelled_as_grey(bytes: &[u8]) -> Option<Vec<u8>> {
     let mut entries = (0..number(directory, 2)?).map(|index| directory + 2 + 12 * index);
     let entry = entries.find(|&entry| number(entry, 2) == Some(Tag::PhotometricInterpretation.to_u16().into()))?;
     let mut copy = bytes.to_vec();
-    *copy.get_mut(entry + 8..entry + 12)?.iter_mut().find(|byte| u16::from(**byte) == PALETTE)? = 1;
+    *copy.get_mut(entry + 8..entry + 12)?.iter_mut().find(|byte| **byte != 0)? = label;
     Some(copy)
 }
 

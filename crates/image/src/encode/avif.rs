@@ -1,6 +1,6 @@
 //! AVIF, through maroontree.
 
-use maroontree::{BitDepth, ChromaFormat, EncodeConfig, PlanarImage, Speed};
+use maroontree::{BitDepth, ChromaFormat, Cicp, EncodeConfig, MatrixCoefficients, PlanarImage, Speed};
 use trimsail_base::{Result, cores};
 
 use super::{Extras, Fidelity, Recipe, failed};
@@ -25,6 +25,9 @@ pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>) ->
         });
     if let Fidelity::Lossy(quality) = recipe.fidelity {
         config.quality = own_quality(quality);
+    } else {
+        // Lossless planes are green, blue and red themselves.
+        config.color_encoding = Some(Cicp { matrix: MatrixCoefficients::Identity, ..Cicp::srgb_ycbcr() });
     }
     config.icc = extras.profile.map(<[u8]>::to_vec);
     config.metadata.exif = extras.metadata.exif.clone();

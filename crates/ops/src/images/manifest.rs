@@ -75,12 +75,12 @@ pub(super) fn write(path: &Path, results: &[FileResult]) -> Result<ManifestSumma
         .filter(|result| result.status == Status::Success || result.reason == Some(Reason::UpToDate))
         .collect();
     let entries = find::map(&listed, |result| {
-        let output = result.output.clone()?;
-        let bytes = fs::read(&output).ok()?;
+        let output = result.output.as_deref()?;
+        let bytes = fs::read(output).ok()?;
         let (info, sha256) = (trimsail_image::probe(&bytes).ok()?, hex::encode(Sha256::digest(&bytes)));
         Some(Entry {
             source: result.file.clone(),
-            output,
+            output: text(output),
             format: info.format,
             original_size: result.original_size,
             new_size: bytes.len() as u64,

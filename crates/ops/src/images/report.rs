@@ -1,6 +1,6 @@
 //! What a conversion run tells its caller.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -94,8 +94,8 @@ impl Reason {
 pub struct FileResult {
     pub file: String,
     pub status: Status,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub output: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_text")]
+    pub output: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub original_size: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -141,13 +141,18 @@ impl FileResult {
         Self {
             file: text(file),
             status: Status::Skipped,
-            output: output.map(text),
+            output: output.map(Path::to_owned),
             original_size: Some(size),
             reason: Some(reason),
             message: (reason != Reason::UpToDate).then(|| reason.message()),
             ..Self::default()
         }
     }
+}
+
+/// JSON cannot hold a name that is not UTF-8, but the run itself still needs the real one.
+fn as_text<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(text).serialize(serializer)
 }
 
 pub(super) fn text(path: &Path) -> String {

@@ -51,8 +51,7 @@ pub fn watch(
             pass => pass?,
         };
         for result in report.results.iter().filter(|result| result.new_size.is_some()) {
-            seen.entry(result.file.clone().into())
-                .and_modify(|(_, output)| *output = result.output.clone().map(PathBuf::from));
+            seen.entry(result.file.clone().into()).and_modify(|(_, output)| *output = result.output.clone());
         }
         handled = seen;
         if !is_first {

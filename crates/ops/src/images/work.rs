@@ -107,7 +107,7 @@ fn success(source: &Path, original_size: u64, output: &Path, encoded: &Encoded) 
     let new_size = encoded.bytes.len() as u64;
     FileResult {
         file: text(source),
-        output: Some(text(output)),
+        output: Some(output.to_owned()),
         original_size: Some(original_size),
         new_size: Some(new_size),
         saved_ratio: Some(((1.0 - new_size as f64 / original_size as f64) * 1e4).round() / 1e4),

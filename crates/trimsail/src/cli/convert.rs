@@ -148,10 +148,11 @@ pub fn show(report: &ConvertReport, duration: &str, output: &Output) {
 
 fn draw_converted(report: &ConvertReport, text: &mut dyn Write) -> io::Result<()> {
     let size = |size: Option<u64>| size.map(bytes).unwrap_or_default();
+    let output =
+        |result: &FileResult| result.output.as_ref().map(|path| path.display().to_string()).unwrap_or_default();
     if report.dry_run {
         let planned = report.results.iter().filter(|result| result.reason == Some(Reason::DryRun));
-        let rows = planned
-            .map(|result| [result.file.clone(), size(result.original_size), result.output.clone().unwrap_or_default()]);
+        let rows = planned.map(|result| [result.file.clone(), size(result.original_size), output(result)]);
         return table::draw(text, [("Source", Left), ("Size", Right), ("Output", Left)], rows);
     }
     let mut converted: Vec<_> = report.results.iter().filter(|result| result.status == Status::Success).collect();
@@ -159,7 +160,7 @@ fn draw_converted(report: &ConvertReport, text: &mut dyn Write) -> io::Result<()
     let rows = converted.iter().take(SHOWN).map(|result| {
         let quality = result.quality.map_or("lossless".to_owned(), |quality| quality.to_string());
         let saved = format!("{:.0}%", result.saved_ratio.unwrap_or(0.0) * 100.0);
-        [result.output.clone().unwrap_or_default(), quality, size(result.original_size), size(result.new_size), saved]
+        [output(result), quality, size(result.original_size), size(result.new_size), saved]
     });
     let rest = (converted.len() > SHOWN).then(|| {
         std::array::from_fn(

@@ -1,4 +1,6 @@
-use std::borrow::Cow;
+//! JPEG, through zune-jpeg.
+
+mod thirds;
 
 use trimsail_base::{Error, Result};
 use zune_jpeg::errors::DecodeErrors;
@@ -13,12 +15,16 @@ use crate::colour::{Colour, Model};
 use crate::metadata::{Blocks, Metadata};
 use crate::{Format, Raster, Size, YCbCr, resize};
 
+const START_OF_SCAN: [u8; 2] = [0xff, 0xda];
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 
 type Jpeg<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {
-    let jpeg = open(bytes, false).map_err(failure)?;
+    let jpeg = match open(bytes, false) {
+        Ok(jpeg) => jpeg,
+        Err(cause) => return thirds::header(bytes).ok_or_else(|| failure(cause)),
+    };
     let colour = jpeg.icc_profile().map_or(Colour::Srgb, |profile| Colour::Icc(profile, Model::of(channels(&jpeg))));
     let info = jpeg.info().expect("the headers were read");
     let blocks = Blocks { exif: info.exif_data, xmp: info.xmp_data, iptc: info.iptc_data, ..Blocks::default() };
@@ -33,17 +39,29 @@ pub(super) fn decode(bytes: &[u8], header: &Header, wanted: Size) -> Result<RawF
         Ok(frame) => return Ok(frame),
         Err(complaint) => complaint,
     };
-    let mut jpeg = open(bytes, false).map_err(failure)?;
-    let scans = jpeg.inner_reader().position().map_or(bytes, |start| &bytes[start as usize..]);
-    let (ended, is_strict) = match memchr::memmem::find(scans, &END_OF_IMAGE) {
-        Some(_) => (Cow::Borrowed(bytes), false),
-        // Only the marker may be missing, which the strict decoder can tell once it is there.
-        None => (Cow::Owned([bytes, &END_OF_IMAGE].concat()), true),
-    };
-    match decode_with(&ended, header, wanted, is_strict) {
-        Ok(frame) if !ends_in_filler(&frame.samples) => Ok(frame),
-        _ if is_strict => Err(truncated(Format::Jpeg)),
-        _ => Err(failure(complaint)),
+    let Ok(mut jpeg) = open(bytes, false) else { return thirds::decode(bytes, header.size).map(RawFrame::from) };
+    let lenient =
+        |bytes: &[u8]| decode_with(bytes, header, wanted, false).ok().filter(|frame| !ends_in_filler(&frame.samples));
+    let headers = jpeg.inner_reader().position().map_or(bytes, |end| &bytes[..end as usize]);
+    let scans = &bytes[memchr::memmem::rfind(headers, &START_OF_SCAN).unwrap_or(0)..];
+    if memchr::memmem::find(scans, &END_OF_IMAGE).is_some() {
+        return lenient(bytes).ok_or_else(|| failure(complaint));
+    }
+    if jpeg.info().is_some_and(|info| {
+        info.sof.is_progressive() && finished_coefficients(scans) < 64 * usize::from(info.components)
+    }) {
+        return Err(truncated(Format::Jpeg));
+    }
+    // If only the end marker is missing, it makes no difference what stands before it. Zeros at the end are space
+    // that a download reserved and never filled.
+    let data = &bytes[..bytes
+        .iter()
+        .rposition(|&byte| byte != 0)
+        .map_or(0, |last| last + 1 + usize::from(bytes[last] == 0xff))
+        .min(bytes.len())];
+    match [0x00, 0xa5].map(|padding| lenient(&[data, &[padding; 64], &END_OF_IMAGE].concat())) {
+        [Some(first), Some(second)] if first.samples == second.samples => Ok(first),
+        _ => Err(truncated(Format::Jpeg)),
     }
 }
 
@@ -104,6 +122,16 @@ fn planes(jpeg: &mut Jpeg<'_>, size: Size) -> Result<Option<YCbCr>, DecodeErrors
         [cb, cr] = [cb, cr].map(|plane| resize::upsample(&plane, factors, size));
     }
     Ok(Some(YCbCr { y, cb, cr }))
+}
+
+/// How many coefficients, over all components, progressive `scans` bring to full precision (ITU-T T.81, B.2.3).
+fn finished_coefficients(scans: &[u8]) -> usize {
+    let finished = |at: usize| {
+        let components = usize::from(*scans.get(at + 4)?);
+        let &[first, last, precision] = scans.get(at + 5 + 2 * components..)?.first_chunk()?;
+        (precision & 0x0f == 0).then(|| components * (first..=last).count())
+    };
+    memchr::memmem::find_iter(scans, &START_OF_SCAN).filter_map(finished).sum()
 }
 
 /// Whether the last pixels are the flat grey or black that stands in for missing data.

@@ -1,0 +1,12 @@
+//! Every kind of file in `docs/formats.md` comes out looking as it should.
+
+mod animation;
+mod card;
+mod colour;
+mod damaged;
+mod metadata;
+mod mutated;
+mod outputs;
+mod shape;
+mod stamp;
+mod webp;

@@ -1,0 +1,92 @@
+//! Choosing a quality, and what each output format promises.
+
+use trimsail_base::{Cancel, Code, cores};
+use trimsail_image::{Bounds, Format, Quality, Raster, Settings, Size, Target, decode};
+
+use crate::card::*;
+
+fn score(source: &[u8], output: &[u8]) -> f64 {
+    let [source, output] = [source, output].map(|file| decode(file, Bounds::NONE, &Cancel::default()).unwrap());
+    trimsail_image::score(&source, &output).unwrap()
+}
+
+#[test]
+fn a_target_score_is_met_in_every_lossy_format() {
+    let photo = png(&Random(5).photo(Size::new(256, 192)));
+    for format in [Target::Webp, Target::Avif, Target::Jpeg] {
+        let sizes = [68.0, 80.0].map(|target| {
+            let encoded = convert(&photo, &settings(format, Quality::Score(target))).unwrap();
+            let reached = score(&photo, &encoded.bytes);
+            assert!((reached - target).abs() <= 3.0, "{format:?} scores {reached} for {target}");
+            encoded.bytes.len()
+        });
+        assert!(sizes[0] < sizes[1], "{format:?}");
+    }
+}
+
+#[test]
+fn max_bytes_is_met_closely_or_is_an_error() {
+    let photo = png(&Random(6).photo(Size::new(192, 128)));
+    for format in [Target::Webp, Target::Avif, Target::Jpeg, Target::Png] {
+        let unbounded = Settings { effort: 2, ..settings(format, Quality::Fixed(90)) };
+        let limit = convert(&photo, &unbounded).unwrap().bytes.len() as u64 / 2;
+        let length = convert(&photo, &Settings { max_bytes: Some(limit), ..unbounded }).unwrap().bytes.len() as u64;
+        assert!((limit * 7 / 10..=limit).contains(&length), "{format:?}: {length} of {limit}");
+        assert_eq!(
+            convert(&photo, &Settings { max_bytes: Some(20), ..unbounded }).unwrap_err().code,
+            Code::LimitExceeded
+        );
+    }
+}
+
+#[test]
+fn lossless_keeps_every_pixel() {
+    let source = Random(7).noise(Size::new(33, 21));
+    for format in [Target::Webp, Target::Avif, Target::Png] {
+        assert_eq!(
+            shown(&convert(&png(&source), &settings(format, Quality::Lossless)).unwrap().bytes),
+            source,
+            "{format:?}"
+        );
+    }
+}
+
+#[test]
+fn thin_red_lines_on_a_dark_ground_go_lossless() {
+    let drawing = Raster::from_fn(Size::new(200, 120), |x, y| {
+        if (x * 7 + y / 9 * 3) % 11 == 0 && y % 9 < 6 { [255, 0, 0, 255] } else { [10, 10, 30, 255] }
+    });
+    let encoded = convert(&png(&drawing), &Settings::default()).unwrap();
+    assert_eq!((encoded.quality, shown(&encoded.bytes)), (None, drawing));
+}
+
+#[test]
+fn auto_takes_avif_only_where_it_is_clearly_smaller() {
+    let sky = Raster::from_fn(Size::new(640, 480), |x, y| {
+        [(40 + y / 4 + x / 50) as u8, (90 + y / 5) as u8, (200 - x / 16) as u8, 255]
+    });
+    for source in [
+        convert(&png(&sky), &settings(Target::Jpeg, Quality::Fixed(98))).unwrap().bytes,
+        fixture("card/exact-palette.png"),
+    ] {
+        let [webp, auto] = [Target::Webp, Target::Auto]
+            .map(|format| convert(&source, &Settings { format, ..Settings::default() }).unwrap());
+        match auto.format {
+            Format::Avif => assert!(auto.bytes.len() * 10 < webp.bytes.len() * 9 && score(&source, &auto.bytes) > 72.0),
+            _ => assert_eq!(auto.bytes, webp.bytes),
+        }
+    }
+}
+
+#[test]
+fn the_bytes_do_not_depend_on_how_many_cores_are_free() {
+    let photo = convert(&png(&Random(8).photo(Size::new(700, 500))), &settings(Target::Jpeg, Quality::Fixed(90)))
+        .unwrap()
+        .bytes;
+    for format in [Target::Webp, Target::Avif] {
+        let settings = Settings { bounds: Bounds::width(600), effort: 3, ..settings(format, Quality::Fixed(60)) };
+        let with_spare_cores = convert(&photo, &settings).unwrap().bytes;
+        let _all_busy: Vec<_> = (0..cores::total()).map(|_| cores::Busy::claim()).collect();
+        assert_eq!(convert(&photo, &settings).unwrap().bytes, with_spare_cores, "{format:?}");
+    }
+}

@@ -1,0 +1,158 @@
+//! Orientation, containers, codings, depth, alpha and size.
+
+use trimsail_base::Code;
+use trimsail_image::{Bounds, Quality, Raster, Settings, Size, Target, probe};
+
+use crate::card::*;
+
+#[test]
+fn exif_orientation_is_applied_and_no_tag_is_left() {
+    for (name, encoded) in assert_all_show_the_card("card/orientation-", 11, 4) {
+        assert!(!contains(&encoded.bytes, "EXIF"), "{name}");
+    }
+}
+
+#[test]
+fn max_width_means_the_upright_width() {
+    for (name, bytes) in fixtures("card/orientation-", 11) {
+        let encoded = convert(&bytes, &Settings { bounds: Bounds::width(32), ..lossless() }).unwrap();
+        assert_eq!(encoded.size, Size::new(32, 24), "{name}");
+        assert_quarters(&name, &shown(&encoded.bytes), CARD, 10);
+    }
+}
+
+#[test]
+fn container_transforms_apply_once_and_exif_is_ignored() {
+    assert_all_show_the_card("card/transforms-", 2, 6);
+}
+
+#[test]
+fn grids_depths_depth_maps_and_bursts_give_the_whole_primary_image() {
+    for (name, encoded) in assert_all_show_the_card("card/container-", 7, 5) {
+        assert!(!probe(&encoded.bytes).unwrap().has_alpha, "{name}");
+    }
+}
+
+#[test]
+fn gain_maps_clips_and_further_pictures_are_left_behind() {
+    let plain = convert(&fixture("card/orientation-1.jpg"), &Settings::default()).unwrap();
+    for (name, encoded) in assert_all_show_the_card("card/extras-", 3, 4) {
+        assert_eq!(encoded.bytes, plain.bytes, "{name}");
+    }
+}
+
+#[test]
+fn deep_paletted_and_interlaced_files_keep_their_exact_values_and_gain_no_alpha() {
+    for (name, encoded) in assert_all_show_the_card("card/exact-", 9, 0) {
+        assert!(!probe(&encoded.bytes).unwrap().has_alpha, "{name}");
+    }
+    let [black, white] = [[0, 0, 0, 255], [255; 4]];
+    for name in ["one-bit.png", "one-bit.tif"] {
+        assert_converts_to(name, &fixture(name), [black, black, white, white], 0);
+    }
+}
+
+#[test]
+fn every_jpeg_coding_and_sampling_gives_the_same_picture() {
+    assert_all_show_the_card("card/coding-", 11, 8);
+}
+
+#[test]
+fn a_jpeg_with_small_violations_converts() {
+    assert_all_show_the_card("card/sloppy-", 4, 4);
+}
+
+#[test]
+fn files_that_trouble_other_converters_convert() {
+    assert_all_show_the_card("card/reported-", 12, 4);
+}
+
+#[test]
+fn a_tiff_of_several_pages_gives_the_first_and_a_warning() {
+    let encoded = assert_converts_to("pages", &fixture("card/pages.tif"), CARD, 0);
+    assert!(encoded.warnings[0].contains("first page"));
+}
+
+#[test]
+fn alpha_is_read_from_every_format() {
+    let mut expected = CARD;
+    (expected[1][3], expected[2][3]) = (128, 0);
+    for (name, bytes) in fixtures("alpha/", 8) {
+        assert_converts_to(&name, &bytes, expected, 5);
+    }
+}
+
+#[test]
+fn alpha_is_kept_exactly_in_lossy_outputs() {
+    let mut random = Random(1);
+    let source = random.photo(Size::new(45, 37)).map(|[r, g, b, _]| [r, g, b, random.below(256) as u8]);
+    for format in [Target::Webp, Target::Avif, Target::Png] {
+        let encoded = convert(&png(&source), &settings(format, Quality::Fixed(40))).unwrap();
+        assert_eq!(shown(&encoded.bytes).map(|pixel| pixel[3]), source.map(|pixel| pixel[3]), "{format:?}");
+    }
+}
+
+#[test]
+fn hidden_colours_leave_no_fringe_after_resizing() {
+    let source = Raster::from_fn(Size::new(90, 30), |x, _| if x < 44 { [255, 255, 255, 255] } else { [0, 255, 0, 0] });
+    let encoded = convert(&png(&source), &Settings { bounds: Bounds::width(20), ..lossless() }).unwrap();
+    let edge: Vec<_> = shown(&encoded.bytes).pixels.into_iter().filter(|pixel| (1..255).contains(&pixel[3])).collect();
+    assert!(!edge.is_empty() && edge.iter().all(|pixel| pixel[..3] == [255; 3]), "{edge:?}");
+}
+
+#[test]
+fn jpeg_output_is_flattened_on_white_with_a_warning() {
+    let encoded = convert(&fixture("alpha/plain.png"), &settings(Target::Jpeg, Quality::Fixed(95))).unwrap();
+    assert_quarters("jpeg", &shown(&encoded.bytes), [CARD[0], [157, 212, 167, 255], [255; 4], CARD[3]], 4);
+    assert!(encoded.warnings[0].contains("white"));
+}
+
+#[test]
+fn tiny_thin_and_odd_sizes_convert_to_every_format() {
+    for size in [(1, 1), (1, 37), (37, 1), (2, 3), (17, 9), (3, 700)].map(|(width, height)| Size::new(width, height)) {
+        let flat = png(&Raster::from_fn(size, |_, _| CARD[1]));
+        let as_jpeg = convert(&flat, &settings(Target::Jpeg, Quality::Fixed(95))).unwrap().bytes;
+        for format in [Target::Webp, Target::Avif, Target::Jpeg, Target::Png, Target::Auto] {
+            for (source, bounds) in [(&flat, Bounds::NONE), (&as_jpeg, Bounds::NONE), (&as_jpeg, Bounds::width(1))] {
+                let encoded = convert(source, &Settings { format, bounds, ..Settings::default() }).unwrap();
+                assert_eq!(encoded.size, bounds.fit(size));
+                assert_quarters(&format!("{size} to {format:?}"), &shown(&encoded.bytes), [CARD[1]; 4], 12);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_jpeg_shrunk_while_decoding_shows_the_same_as_one_shrunk_afterwards() {
+    let size = Size::new(1003, 771);
+    let card = Raster::from_fn(size, |x, y| CARD[(y * 2 / size.height * 2 + x * 2 / size.width) as usize]);
+    let jpeg = convert(&png(&card), &settings(Target::Jpeg, Quality::Fixed(95))).unwrap().bytes;
+    for width in [40, 100, 300] {
+        let shrink = |source: &[u8]| {
+            shown(&convert(source, &Settings { bounds: Bounds::width(width), ..lossless() }).unwrap().bytes)
+        };
+        let (early, late) = (shrink(&jpeg), shrink(&png(&shown(&jpeg))));
+        let worst =
+            early.bytes().iter().zip(late.bytes()).map(|(first, second)| first.abs_diff(*second)).max().unwrap();
+        assert!(early.size == late.size && worst <= 12, "at {width}: {worst}");
+    }
+}
+
+#[test]
+fn a_large_noisy_image_converts_at_the_highest_quality() {
+    let size = Size::new(4096, 3072);
+    let encoded = convert(&png(&Random(2).noise(size)), &settings(Target::Webp, Quality::Fixed(100))).unwrap();
+    assert_eq!(shown(&encoded.bytes).size, size);
+}
+
+#[test]
+fn a_side_too_long_for_webp_names_the_limit_and_the_flags() {
+    let panorama = png(&Raster::from_fn(Size::new(16_384, 2), |_, _| CARD[0]));
+    let error = convert(&panorama, &Settings::default()).unwrap_err();
+    assert_eq!(error.code, Code::LimitExceeded);
+    assert!(error.message.contains("16383") && error.message.contains("--max-width"), "{error}");
+    assert_eq!(
+        convert(&panorama, &Settings { bounds: Bounds::width(16_383), ..Settings::default() }).unwrap().size.width,
+        16_383
+    );
+}

@@ -1,0 +1,10 @@
+//! Every promise of `docs/folders.md` and `docs/cli.md`, checked on the real binary in a scratch folder.
+
+mod existing;
+mod interface;
+#[cfg(unix)]
+mod mishaps;
+mod names;
+mod scratch;
+mod selection;
+mod watch;

@@ -1,0 +1,57 @@
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::scratch::*;
+
+struct Watching(Child);
+
+impl Drop for Watching {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+fn watch_converts_each_change_once_it_is_whole_and_ignores_its_own_outputs() {
+    let scratch = Scratch::with(&[("first.jpg", PHOTO)]);
+    // With --overwrite, a loop would show as repeated conversions.
+    let mut watching =
+        Watching(scratch.command("watch . -r --json --overwrite").stdout(Stdio::piped()).spawn().unwrap());
+    let (sender, converted) = mpsc::channel();
+    let lines = BufReader::new(watching.0.stdout.take().unwrap()).lines().map_while(Result::ok);
+    std::thread::spawn(move || {
+        let files =
+            lines.map(|line| serde_json::from_str::<Value>(&line).unwrap()).filter(|line| line["type"] == "file");
+        files
+            .filter_map(|line| line["data"]["output"].as_str().map(|output| output.replace('\\', "/")))
+            .try_for_each(|output| sender.send(output))
+    });
+    let next = || converted.recv_timeout(Duration::from_secs(120)).unwrap();
+    assert_eq!(next(), "./first.webp");
+
+    // A copy that stalls half way while something else is converted.
+    let photo = fixture(PHOTO);
+    scratch.write("slow.jpg", &photo[..photo.len() - 40]);
+    scratch.write("new/folder/second.jpg", &photo);
+    assert_eq!(next(), "./new/folder/second.webp");
+    assert!(!scratch.path("slow.webp").exists());
+    scratch.write("slow.jpg", &photo);
+    assert_eq!(next(), "./slow.webp");
+
+    let before = scratch.read("first.webp");
+    scratch.write("first.jpg~", fixture(OTHER_PHOTO));
+    fs::rename(scratch.path("first.jpg~"), scratch.path("first.jpg")).unwrap();
+    assert_eq!(next(), "./first.webp");
+    assert_ne!(scratch.read("first.webp"), before);
+
+    fs::remove_file(scratch.path("slow.webp")).unwrap();
+    assert_eq!(next(), "./slow.webp");
+    scratch.write("last.jpg", &photo);
+    assert_eq!(next(), "./last.webp");
+}
