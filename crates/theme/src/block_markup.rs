@@ -31,6 +31,10 @@ impl Block {
         self
     }
 
+    pub fn has(&self, attribute: &str) -> bool {
+        self.attributes.contains_key(attribute)
+    }
+
     fn write(&self, markup: &mut String) {
         let mut attributes = self.attributes.clone();
         let spaces = [("spaceBefore", &self.space_before), ("spaceAfter", &self.space_after)];

@@ -35,7 +35,8 @@ fn siblings(nodes: &[Node], in_pre: bool, convert: fn(&Element, bool) -> Block) 
         for node in run {
             match node {
                 Node::Text(space) => row.gap.push_str(space),
-                Node::Element(child) => row.push(convert(child, in_pre)),
+                // Tags that were never closed can nest deeper than a worker thread's stack allows.
+                Node::Element(child) => row.push(stacker::maybe_grow(128 << 10, 4 << 20, || convert(child, in_pre))),
             }
         }
     }
@@ -59,8 +60,9 @@ impl Row {
 
     fn push(&mut self, mut block: Block) {
         block.space_before = self.take_exact_gap();
-        if let Some(previous) = self.blocks.last_mut().filter(|_| block.space_before.is_some()) {
-            previous.space_after = Some(String::new());
+        if let Some((previous, gap)) = self.blocks.last_mut().zip(block.space_before.as_mut()) {
+            // The editor shows a space only beside bare text, so that is what should hold it.
+            previous.space_after = Some(if previous.has("bare") { std::mem::take(gap) } else { String::new() });
         }
         self.blocks.push(block);
     }

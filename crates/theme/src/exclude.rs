@@ -68,6 +68,10 @@ pub fn extension(path: &str) -> String {
     file_name(path).rsplit_once('.').map_or_else(String::new, |(_, extension)| extension.to_ascii_lowercase())
 }
 
+pub fn is_html(path: &str) -> bool {
+    matches!(extension(path).as_str(), "html" | "htm")
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

@@ -21,6 +21,8 @@ pub struct Folder {
     /// The files that are published whether or not a page uses them.
     pub files: BTreeSet<String>,
     pub left_out: Vec<LeftOut>,
+    /// Where the site was built to be served, such as `docs/` for `/docs/style.css`. Most often empty.
+    pub served_at: String,
     by_loose_name: HashMap<String, String>,
     bytes: u64,
 }
@@ -34,7 +36,8 @@ pub enum Lookup {
 impl Folder {
     pub fn list(root: PathBuf, max_file_bytes: u64, cancel: &Cancel) -> Result<Self> {
         let (files, left_out, by_loose_name) = Default::default();
-        let mut folder = Self { root, max_file_bytes, files, left_out, by_loose_name, bytes: 0 };
+        let mut folder =
+            Self { root, max_file_bytes, files, left_out, served_at: String::new(), by_loose_name, bytes: 0 };
         folder.walk("", &mut Vec::new(), cancel)?;
         folder.by_loose_name = folder.files.iter().map(|path| (loose(path), path.clone())).collect();
         Ok(folder)
@@ -87,7 +90,7 @@ impl Folder {
             return Some(Reason::Link);
         }
         let extension = exclude::extension(name);
-        if found.len() > self.max_file_bytes && !matches!(extension.as_str(), "html" | "htm") {
+        if found.len() > self.max_file_bytes && !exclude::is_html(name) {
             return Some(Reason::TooLarge);
         }
         let mut start = Vec::with_capacity(512);
@@ -102,6 +105,14 @@ impl Folder {
 
     /// The file that a static host serves for a URL's decoded `path`.
     pub fn find(&self, path: &str) -> Lookup {
+        match (self.find_from_root(path), format!("{path}/").starts_with(&self.served_at) && !self.served_at.is_empty())
+        {
+            (Lookup::Missing, true) => self.find_from_root(path.get(self.served_at.len()..).unwrap_or_default()),
+            (found, _) => found,
+        }
+    }
+
+    fn find_from_root(&self, path: &str) -> Lookup {
         let stem = path.trim_end_matches('/');
         let folder = if stem.is_empty() { String::new() } else { format!("{stem}/") };
         let candidates =

@@ -9,7 +9,7 @@ use trimsail_base::{Cancel, Code, Error, Result};
 use trimsail_markup::Source;
 
 use crate::dom::{Document, MAX_DEPTH};
-use crate::exclude::extension;
+use crate::exclude::{extension, is_html};
 use crate::folder::{Folder, Lookup};
 use crate::references::{self, Base, Role};
 use crate::{LeftOut, Warning, WarningKind, locate, naming, unzip};
@@ -74,6 +74,7 @@ impl Site {
             warnings: Vec::new(),
             _unpacked: unpacked,
         };
+        site.folder.served_at = site.served_at()?;
         site.follow_references(cancel)?;
         Ok(site)
     }
@@ -104,22 +105,31 @@ impl Site {
         left_out
     }
 
-    /// Reads the listed files, then those that only a reference brings in, until none is new.
+    /// A build for GitHub Pages asks for `/project/style.css`. The front page's styles and scripts give that away.
+    fn served_at(&self) -> Result<String> {
+        let broken = self.scan(&self.front)?.broken;
+        let mut code =
+            broken.iter().map(|(path, _)| path).filter(|path| matches!(extension(path).as_str(), "css" | "js"));
+        let prefix = code.find_map(|path| {
+            let mut splits = path.match_indices('/').map(|(slash, _)| path.split_at(slash + 1));
+            splits.find(|(_, rest)| self.folder.files.contains(*rest)).map(|(prefix, _)| prefix.to_owned())
+        });
+        Ok(prefix.unwrap_or_default())
+    }
+
+    /// Reads the pages, then what they refer to, and so on. Only this can bring in a file that was not listed.
     fn follow_references(&mut self, cancel: &Cancel) -> Result<()> {
-        self.files =
-            self.folder.files.iter().chain([&self.front]).map(|path| (path.clone(), BTreeSet::new())).collect();
-        let mut unread: Vec<String> = self.files.keys().cloned().collect();
+        let listed = self.folder.files.iter().chain([&self.front]);
+        self.files = listed.map(|path| (path.clone(), BTreeSet::new())).collect();
+        let mut unread: Vec<_> = self.files.keys().filter(|path| is_html(path)).cloned().collect();
+        let mut reached: BTreeSet<_> = unread.iter().cloned().collect();
         let mut reported = BTreeSet::new();
         while !unread.is_empty() {
-            let scans: Vec<_> = unread.par_iter().map(|path| cancel.check().and_then(|()| self.scan(path))).collect();
+            let scans = self.scan_all(&unread, cancel)?;
             for (path, scan) in std::mem::take(&mut unread).into_iter().zip(scans) {
-                let scan = scan?;
                 for (used, role) in &scan.uses {
-                    let roles = self.files.entry(used.clone()).or_insert_with(|| {
-                        unread.push(used.clone());
-                        BTreeSet::new()
-                    });
-                    roles.insert(*role);
+                    self.files.entry(used.clone()).or_default().insert(*role);
+                    unread.extend(reached.insert(used.clone()).then(|| used.clone()));
                 }
                 let unreported = scan.broken.iter().filter(|(target, _)| reported.insert(target.clone()));
                 self.warnings.extend(unreported.map(|(target, why)| broken_reference(&path, target, why)));
@@ -127,9 +137,17 @@ impl Site {
             }
         }
         self.files.retain(|path, _| !self.pages.contains_key(path));
-        // A library's spare stylesheets may name files that nobody misses.
-        self.warnings.retain(|warning| self.files.get(&warning.file).is_none_or(|roles| !roles.is_empty()));
+
+        // A script may load the rest by names that it puts together, so the originals that they name must stay.
+        let rest: Vec<_> = self.files.keys().filter(|path| !reached.contains(*path)).cloned().collect();
+        for (used, _) in self.scan_all(&rest, cancel)?.into_iter().flat_map(|scan| scan.uses) {
+            self.files.entry(used).and_modify(|roles| _ = roles.insert(Role::Mention));
+        }
         Ok(())
+    }
+
+    fn scan_all(&self, paths: &[String], cancel: &Cancel) -> Result<Vec<Scan>> {
+        paths.par_iter().map(|path| cancel.check().and_then(|()| self.scan(path))).collect()
     }
 
     fn scan(&self, path: &str) -> Result<Scan> {
@@ -144,7 +162,7 @@ impl Site {
             None
         };
         match extension(path).as_str() {
-            "html" | "htm" => {
+            _ if is_html(path) => {
                 let Some(mut page) = self.read_page(path)? else { return Ok(scan) };
                 references::in_page(&mut page.document.html, &mut |url, role| note(&page.base, url, role));
                 scan.page = Some(page);

@@ -121,7 +121,9 @@ fn links_are_never_followed() {
 fn development_files_stay_out_unless_they_are_used() {
     let theme = built(&[
         ("index.html", "<link rel=stylesheet href=node_modules/x/x.css><script src=vendor/y/dist/y.js></script>"),
-        (".gitignore", "drafts/"),
+        (".gitignore", "drafts/\nprivate.json"),
+        ("private.json", ""),
+        ("server.js", "require('./private.json')"),
         ("drafts/a.html", PAGE),
         ("debug.log", ""),
         ("node_modules/x/x.css", "a{background:url(x.svg)}"),
@@ -132,7 +134,7 @@ fn development_files_stay_out_unless_they_are_used() {
     ]);
     assert_eq!(
         theme.report.files,
-        ["header.html", "node_modules/x/x.css", "node_modules/x/x.svg", "vendor/y/dist/y.js"]
+        ["header.html", "node_modules/x/x.css", "node_modules/x/x.svg", "server.js", "vendor/y/dist/y.js"]
     );
     assert_eq!(theme.report.pages.len(), 1);
 }
@@ -213,6 +215,16 @@ fn references_follow_their_files() {
         warnings,
         ["index.html refers to a/gone.png, which is not in the site; add the file or correct the reference"]
     );
+}
+
+#[test]
+fn a_site_built_for_a_subfolder_converts_like_one_built_for_the_root() {
+    let at = |prefix: &str| {
+        let page =
+            format!("<link rel=stylesheet href={prefix}/a/s.css><a href='{prefix}/'>Home</a><img src={prefix}/x.svg>");
+        built(&[("index.html", page), ("a/s.css", format!("a{{b:url({prefix}/x.svg)}}")), ("x.svg", String::new())])
+    };
+    assert!(at("/my/project").zip == at("").zip);
 }
 
 #[test]

@@ -133,8 +133,10 @@
       const html = change((copy) => (copy.innerHTML = preserveWhiteSpace ? text : before + text + after));
       typed.current = { html, value };
     }
+    const { spaceBefore, spaceAfter } = props.attributes.metadata ?? {};
     const richText = h(RichText, {
       ...useBlockProps(useLikeness(element)),
+      "data-space": `${spaceBefore === "" ? "" : "before"} ${spaceAfter === "" ? "" : "after"}`,
       tagName: element.localName,
       identifier: "html",
       value: typed.current.value,

@@ -44,7 +44,17 @@
     const words = block.textContent?.trim().length ?? 0;
     const fillsWindow = block.offsetWidth >= innerWidth * 0.9 && block.offsetHeight >= innerHeight * 0.9;
     if (position === "fixed" && fillsWindow && words < 30 && Number(getComputedStyle(block).zIndex) > 0) return "cover";
+    if (position === "fixed" && block.offsetHeight >= innerHeight * 0.8 && words > 0 && hidesText(block)) return "panel";
     return words === 0 && !block.matches("img, :has(img)") ? "overlay" : "";
+  }
+
+  /** @param {HTMLElement} block */
+  function hidesText(block) {
+    const area = block.getBoundingClientRect();
+    return [...document.querySelectorAll(".is-root-container .rich-text")].some((text) => {
+      const { left, right, top, bottom } = text.getBoundingClientRect();
+      return !block.contains(text) && left < area.right && right > area.left && top < area.bottom && bottom > area.top;
+    });
   }
 
   const seen = new WeakSet();

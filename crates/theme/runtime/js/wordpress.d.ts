@@ -1,7 +1,7 @@
 // The part of the block editor's global API that blocks.js uses.
 
 interface BlockProps {
-  attributes: { html?: string; bare?: boolean };
+  attributes: { html?: string; bare?: boolean; metadata?: { spaceBefore?: string; spaceAfter?: string } };
   innerBlocks?: unknown[];
   setAttributes(changes: BlockProps["attributes"]): void;
 }

@@ -86,6 +86,7 @@ function drop_unneeded_styles(): void
     }
     if (styled_blocks() === []) {
         wp_dequeue_style('wp-block-library');
+        wp_dequeue_style('wp-img-auto-sizes-contain');
     }
     wp_dequeue_style('wp-block-template-skip-link');
     // Global styles stay for the owner's own choices, less the one rule that WordPress always writes.

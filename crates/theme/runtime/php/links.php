@@ -32,8 +32,10 @@ function fill_placeholders(string $html): string
     );
 }
 
+/** Links within the site go out without its host, as the source had them: CSS marks `a[href^="http"]` as outside. */
 function use_permalinks(string $html): string
 {
+    $html = str_replace('href="' . files_url(), 'href="' . without_own_host(files_url()), $html);
     return (string) preg_replace_callback(
         '~' . preg_quote(home_url('/?page_id='), '~') . '(\d+)(&amp;)?~',
         static function (array $match): string {
@@ -42,8 +44,13 @@ function use_permalinks(string $html): string
                 return $match[0];
             }
             $joint = str_contains($permalink, '?') ? '&amp;' : '?';
-            return esc_url($permalink) . (isset($match[2]) ? $joint : '');
+            return esc_url(without_own_host($permalink)) . (isset($match[2]) ? $joint : '');
         },
         $html,
     );
+}
+
+function without_own_host(string $url): string
+{
+    return str_starts_with($url, home_url('/')) ? wp_make_link_relative($url) : $url;
 }

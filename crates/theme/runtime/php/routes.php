@@ -11,24 +11,32 @@ use WP_Query;
 // Before WordPress's own redirects, which guess.
 add_action('template_redirect', follow_old_path(...), 1);
 add_action('template_redirect', show_source_404(...), 20);
+add_filter('request', prefer_imported_page(...));
 add_filter('request', ignore_form_fields(...));
+
+/** With plain permalinks WordPress answers any path with the front page. It also takes `/blog/page/2/` for its own. */
+function path_names_a_post(): bool
+{
+    return (
+        get_option('permalink_structure') !== ''
+        && is_singular()
+        && !is_paged()
+        && (int) get_query_var('page') === 0
+    );
+}
 
 function follow_old_path(): void
 {
-    global $wp_rewrite;
-    /** @var \WP_Rewrite $wp_rewrite */
     $request = esc_url_raw(wp_unslash($_SERVER['REQUEST_URI'] ?? ''));
-    [$path, $query] = explode('?', $request, 2) + ['', ''];
-    $path = path_below(files_url(), $path) ?? path_below(home_url('/'), $path) ?? '';
-    // With plain permalinks WordPress answers any path with the front page.
-    $is_unanswered = is_404() || is_favicon() || !$wp_rewrite->using_permalinks();
-    if ($path === '' || str_starts_with($path, 'index.php') || !$is_unanswered) {
+    [$whole_path, $query] = explode('?', $request, 2) + ['', ''];
+    $path = path_below(files_url(), $whole_path) ?? path_below(home_url('/'), $whole_path) ?? '';
+    if ($path === '' || str_starts_with($path, 'index.php') || path_names_a_post()) {
         return;
     }
     foreach (readings($path) as $reading) {
         $page = page_url($reading);
         $url = $page ?? file_url($reading);
-        if ($url !== null) {
+        if ($url !== null && wp_make_link_relative($url) !== $whole_path) {
             $joint = str_contains($url, '?') ? '&' : '?';
             wp_redirect(
                 $url . ($query === '' ? '' : $joint . $query),
@@ -102,6 +110,24 @@ function show_source_404(): void
     if ($id !== 0) {
         $GLOBALS['wp_query'] = new WP_Query(['page_id' => $id]);
     }
+}
+
+/**
+ * WordPress takes `/tag/boats/` for one of its archives, even where the site has a page by that address.
+ *
+ * @param array<mixed> $variables
+ * @return array<mixed>
+ */
+function prefer_imported_page(array $variables): array
+{
+    global $wp;
+    /** @var \WP $wp */
+    $page = $wp->request === '' || isset($variables['pagename']) ? null : get_page_by_path($wp->request);
+    return (
+        $page instanceof \WP_Post && key_of($page->ID) !== '' && $page->post_type === 'page'
+            ? ['pagename' => $wp->request]
+            : $variables
+    );
 }
 
 /**

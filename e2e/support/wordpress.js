@@ -1,0 +1,88 @@
+// A fresh WordPress on SQLite behind PHP's built-in server, and a browser to use it with.
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+
+import { chromium } from "playwright-core";
+
+import { project, sandbox } from "./trimsail.js";
+
+const kit = join(project, "target/wordpress-kit");
+const ADMIN = { log: "admin", pwd: "test" };
+
+/** Starts WordPress at `folder` (such as "/blog") on a free port, until the test `t` ends. */
+export async function startWordPress(t, folder = "") {
+  if (!existsSync(kit)) throw new Error("WordPress is not installed; run scripts/test");
+  let server;
+  // The server's workers are its process group. They must go before their folder does.
+  t.after(() => server && process.kill(-server.pid, "SIGKILL"));
+  const { cwd } = sandbox(t);
+  const root = join(cwd, folder);
+  const content = join(root, "wp-content");
+  cpSync(join(kit, "latest/wordpress"), root, { recursive: true, filter: (path) => !/themes.twenty/.test(path) });
+  cpSync(join(kit, "sqlite-database-integration"), join(content, "plugins/sqlite-database-integration"), { recursive: true });
+  cpSync(join(kit, "sqlite-database-integration/db.copy"), join(content, "db.php"));
+  cpSync(join(project, "e2e/support/offline.php"), join(content, "mu-plugins/offline.php"));
+
+  const args = ["-d", "opcache.revalidate_freq=0", "-S", "127.0.0.1:0", join(project, "e2e/support/router.php")];
+  const env = { ...process.env, PHP_CLI_SERVER_WORKERS: "3", WORDPRESS_FOLDER: folder };
+  server = spawn("php", args, { cwd, env, detached: true, stdio: ["ignore", "ignore", "pipe"] });
+  const url = /http:\/\/[\d.:]+/.exec(await once(server.stderr, "data"))[0] + folder;
+
+  const constants = { WP_HOME: url, WP_SITEURL: url, DB_NAME: "wordpress", DB_USER: "", DB_PASSWORD: "", DB_HOST: "" };
+  Object.assign(constants, { WP_DEBUG: true, WP_DEBUG_LOG: true, WP_DEBUG_DISPLAY: false, DISABLE_WP_CRON: true });
+  const defines = Object.entries(constants).map(([name, value]) => `define('${name}', ${JSON.stringify(value)});`);
+  const config = ["<?php", ...defines, "$table_prefix = 'wp_';", "require_once ABSPATH . 'wp-settings.php';"];
+  writeFileSync(join(root, "wp-config.php"), config.join("\n"));
+
+  const cli = [join(kit, "wp-cli/wp-cli.phar"), `--path=${root}`, "--allow-root"];
+  const wp = async (...words) => (await promisify(execFile)("php", [...cli, ...words])).stdout.trim();
+  const account = [`--admin_user=${ADMIN.log}`, `--admin_password=${ADMIN.pwd}`, "--admin_email=admin@example.com"];
+  await wp("core", "install", `--url=${url}`, "--title=Test", "--skip-email", ...account);
+  await wp("option", "update", "permalink_structure", "");
+  const log = join(content, "debug.log");
+  writeFileSync(log, "");
+
+  return {
+    url,
+    wp,
+    install: (zip) => wp("theme", "install", zip, "--activate", "--force"),
+    get: async (path) => (await fetch(url + path)).text(),
+    plugin: (name, code) => writeFileSync(join(content, "mu-plugins", name), `<?php ${code}`),
+    /** The imported and other published pages, by slug. */
+    async pages() {
+      const pages = await (await fetch(`${url}/?rest_route=/wp/v2/pages&per_page=100`)).json();
+      return Object.fromEntries(pages.map((page) => [page.slug, page]));
+    },
+    log: () => readFileSync(log, "utf8"),
+  };
+}
+
+/** A browser that reaches loopback alone, closed when the test `t` ends. */
+export async function openBrowser(t) {
+  const places = process.env.PATH.split(delimiter).flatMap((path) => ["chromium", "google-chrome"].map((name) => join(path, name)));
+  const browser = await chromium.launch({
+    executablePath: process.env.TRIMSAIL_CHROMIUM ?? places.find(existsSync),
+    args: ["--disable-gpu", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  });
+  t.after(() => browser.close());
+  return browser;
+}
+
+export async function logIn(browser, site) {
+  const tab = await browser.newPage({ viewport: { width: 1400, height: 900 } });
+  tab.setDefaultTimeout(90_000);
+  await tab.request.post(`${site.url}/wp-login.php`, { form: ADMIN, maxRedirects: 0 });
+  return tab;
+}
+
+/** Opens a page in the block editor and returns its canvas. */
+export async function openEditor(tab, site, id) {
+  await tab.goto(`${site.url}/wp-admin/post.php?post=${id}&action=edit`);
+  await tab.evaluate("wp.data.dispatch('core/preferences').set('core/edit-post', 'welcomeGuide', false)");
+  const canvas = tab.frameLocator("[name=editor-canvas]");
+  await canvas.locator(".is-root-container [data-block]").first().waitFor({ state: "attached" });
+  return canvas;
+}

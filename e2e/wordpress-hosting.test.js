@@ -1,0 +1,115 @@
+// A theme on WordPress as hosts set it up: in a subfolder, with either kind of permalink, and with content already there.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { dirname, extname, join } from "node:path";
+import { test } from "node:test";
+
+import { project, run, sandbox } from "./support/trimsail.js";
+import { logIn, openBrowser, openEditor, startWordPress } from "./support/wordpress.js";
+
+/** Serves a folder as a plain host does, without CORS, and returns its origin. */
+async function serve(t, folder) {
+  const types = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript" };
+  const server = createServer((request, response) => {
+    const path = join(folder, decodeURIComponent(request.url).replace(/\/$/, "/index.html"));
+    try {
+      response.setHeader("content-type", types[extname(path)] ?? "application/octet-stream").end(readFileSync(path));
+    } catch {
+      response.writeHead(404).end();
+    }
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** Every element with its classes, text, place and colour. */
+function layout(tab) {
+  return tab.locator("body, body *").evaluateAll((nodes) =>
+    nodes.map((node) => {
+      const { x, y, width, height } = node.getBoundingClientRect();
+      return [node.localName, node.className, node.innerText, x, y, width, height, globalThis.getComputedStyle(node).color].join();
+    }),
+  );
+}
+
+test("a theme in a subfolder, on a site that has content, with styles and images from another origin", async (t) => {
+  const box = sandbox(t);
+  cpSync(join(project, "examples/site"), box.path("club"), { recursive: true });
+  cpSync(join(project, "examples/images/logo.png"), box.path("cdn/badge.png"));
+  cpSync(join(project, "examples/images/logo.png"), box.path("club/img/fanion été.png"));
+  writeFileSync(box.path("cdn/brand.css"), "h1 { color: rgb(1, 2, 3) }");
+  const cdn = await serve(t, box.path("cdn"));
+  const more = `<p>In<i class="flag"></i>line<img src="img/fanion été.png" width="9"> <span>a</span><b></b></p>
+    <img id="far" src="${cdn}/badge.png" width="30"><pre>\n\n a <i></i>\n  b</pre><p>${cdn}/</p><script>[[0]][[0][0]]>1</script></main>`;
+  const about = readFileSync(box.path("club/about.html"), "utf8");
+  writeFileSync(box.path("club/about.html"), about.replace("</head>", `<link rel="stylesheet" href="${cdn}/brand.css"></head>`).replace("</main>", more));
+  for (const path of ["tag/index.html", "tag/boats/index.html", "log/page/2/index.html"]) {
+    mkdirSync(dirname(box.path("club", path)), { recursive: true });
+    writeFileSync(box.path("club", path), `<!doctype html><title>${path}</title><style>[href^=http] { color: red }</style><a href="/">Home</a>`);
+  }
+  const name = `Club */ ?> "x" --> <b>`;
+  assert.equal((await run(box, ["theme", "club", "--output", "club.zip", "--name", name])).status, 0);
+
+  const source = await serve(t, box.path("club"));
+  const site = await startWordPress(t, "/sub/site");
+  await site.wp("post", "create", "--post_title=Mine", "--post_status=publish");
+  await site.install(box.path("club.zip"));
+  const browser = await openBrowser(t);
+  const admin = await logIn(browser, site);
+
+  await t.test("it asks first, then imports in as many requests as it needs", async () => {
+    await admin.goto(`${site.url}/wp-admin/themes.php`);
+    assert.equal((await admin.locator(".theme.active .theme-name").textContent()).trim(), `Active: ${name}`);
+    assert.deepEqual(Object.keys(await site.pages()), ["sample-page"]);
+    site.plugin("slow-host.php", "add_filter('trimsail_import_seconds', fn() => 0);");
+    await admin.locator(".notice").getByRole("link", { name: "Import pages" }).click();
+    await admin.getByRole("button", { name: "Import", exact: true }).click();
+    await admin.getByText(/Importing: \d+ of 20 steps/).waitFor();
+    for (let request = 0; request < 20; request++) await site.get("/?rest_route=/wp/v2/types");
+    await admin.getByText("are imported").waitFor();
+    assert.equal(Object.keys(await site.pages()).length, 9);
+    assert.equal(await site.wp("option", "get", "permalink_structure"), "");
+  });
+
+  for (const [kind, structure, address] of [["plain", "", /\/sub\/site\/\?page_id=\d+#join$/], ["pretty", "/%postname%/", /\/sub\/site\/about\/#join$/]]) {
+    await t.test(`with ${kind} permalinks it is the source, element for element`, async () => {
+      await site.wp("eval", `$GLOBALS['wp_rewrite']->set_permalink_structure('${structure}'); delete_option('rewrite_rules');`);
+      const [before, after] = [await browser.newPage(), await browser.newPage()];
+      const faults = [];
+      after.on("response", (response) => response.status() >= 400 && faults.push(response.url()));
+      after.on("pageerror", (error) => faults.push(error.message));
+      for (const path of ["/", "/about.html", "/log/", "/tag/boats/", "/log/page/2/", "/log/first-race.html"]) {
+        await Promise.all([before.goto(source + path), after.goto(site.url + path)]);
+        assert.deepEqual(await layout(after), await layout(before), path);
+        assert.equal(await after.title(), await before.title());
+      }
+      await after.getByRole("button").click();
+      await after.getByText("High water at 18:42").waitFor();
+      await after.getByRole("link", { name: "Join" }).click();
+      await after.waitForURL(address);
+      await after.getByLabel("Your name").fill("someone");
+      await Promise.all([after.waitForEvent("load"), after.getByRole("button", { name: "Send" }).click()]);
+      assert.equal(await after.title(), "About the club");
+      assert.deepEqual(faults, []);
+    });
+  }
+
+  await t.test("old files redirect, and a missing page gets the site's own 404", async () => {
+    assert.match((await fetch(`${site.url}/img/regatta.jpg`)).url, /\/site\/img\/regatta\.jpg\.webp$/);
+    const missing = await fetch(`${site.url}/no-such-page/`);
+    assert.equal(missing.status, 404);
+    assert.match(await missing.text(), /Off the chart/);
+  });
+
+  await t.test("the editor shows the other origin's styles and images, and every block is valid", async () => {
+    const canvas = await openEditor(admin, site, (await site.pages()).about.id);
+    assert.equal(await canvas.locator("main h1").evaluate((node) => globalThis.getComputedStyle(node).color), "rgb(1, 2, 3)");
+    assert.equal(await canvas.locator("#far").evaluate((image) => image.decode().then(() => image.naturalWidth)), 512);
+    assert.equal(await canvas.locator(".block-editor-warning").count(), 0);
+  });
+
+  assert.equal(site.log(), "");
+});
