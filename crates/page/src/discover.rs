@@ -9,6 +9,9 @@ use trimsail_web::Url;
 
 use crate::{Element, ImageFacts, Kind, Loading, MAX_USES, Priority};
 
+/// Servers refuse longer URLs, and every reference on a page would inherit a longer base.
+const MAX_BASE_LENGTH: usize = 8192;
+
 /// The images of one page.
 #[derive(Debug, Default)]
 pub struct Document {
@@ -30,7 +33,7 @@ pub fn discover(bytes: &[u8], content_type: Option<&str>, url: &Url) -> Document
     let tags = html::tags(source.text());
     let live = || tags.iter().filter(|tag| !tag.inert);
     let declared_base = live().filter(|tag| tag.name == "base").find_map(|tag| tag.get("href"));
-    let base = declared_base.and_then(|href| url.join(href).ok()).unwrap_or_else(|| url.clone());
+    let base = base_url(declared_base, url);
 
     let mut document = Document::default();
     let mut sources: HashMap<usize, Vec<Element>> = HashMap::new();
@@ -38,6 +41,7 @@ pub fn discover(bytes: &[u8], content_type: Option<&str>, url: &Url) -> Document
         let picture = tag.parent.filter(|&parent| tags[parent].name == "picture");
         match (tag.name.as_str(), picture) {
             ("source", Some(picture)) => sources.entry(picture).or_default().push(element(tag)),
+            ("img", _) if document.images.len() == MAX_USES => document.left_out += 1,
             ("img", _) => {
                 let sources = picture.and_then(|picture| sources.remove(&picture)).unwrap_or_default();
                 document.add(offered(&element(tag), &sources, &base));
@@ -46,12 +50,14 @@ pub fn discover(bytes: &[u8], content_type: Option<&str>, url: &Url) -> Document
                 let set = srcset::parse(tag.get("imagesrcset").unwrap_or_default());
                 let urls = set.iter().map(|candidate| candidate.url).chain(tag.get("href"));
                 let priority = priority(tag.get("fetchpriority"));
-                document.preloaded.extend(urls.filter_map(|url| resolve(&base, url)).map(|url| (url, priority)));
+                let urls = urls.take(MAX_USES - document.preloaded.len()).filter_map(|url| resolve(&base, url));
+                document.preloaded.extend(urls.map(|url| (url, priority)));
             }
             _ => {}
         }
         let styled = tag.get("style").map(css::urls).unwrap_or_default();
         let others = styled.iter().map(|found| found.url.as_str()).chain(tag.get("poster"));
+        let others = others.take(MAX_USES.saturating_sub(document.named.len()));
         document.named.extend(others.filter_map(|url| resolve(&base, url)));
     }
     document
@@ -76,6 +82,11 @@ impl Document {
             self.images.push(image);
         }
     }
+}
+
+pub(crate) fn base_url(declared: Option<&str>, page: &Url) -> Url {
+    let declared = declared.filter(|href| href.len() <= MAX_BASE_LENGTH);
+    declared.and_then(|href| page.join(href).ok()).unwrap_or_else(|| page.clone())
 }
 
 fn element(tag: &Tag) -> Element {
@@ -128,7 +139,8 @@ pub(crate) fn describe(img: &Element, sources: &[Element]) -> ImageFacts {
 pub(crate) fn offered(img: &Element, sources: &[Element], base: &Url) -> Vec<ImageFacts> {
     let mut files = Vec::new();
     for owner in sources.iter().chain([img]) {
-        for candidate in srcset::parse(owner.get("srcset").unwrap_or_default()) {
+        for candidate in srcset::parse(owner.get("srcset").unwrap_or_default()).into_iter().take(MAX_USES - files.len())
+        {
             let Some(src) = resolve(base, candidate.url) else { continue };
             let descriptor_width = if let Descriptor::Width(width) = candidate.descriptor { Some(width) } else { None };
             let has_sizes = descriptor_width.map(|_| owner.get("sizes").is_some());

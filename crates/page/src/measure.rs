@@ -7,7 +7,7 @@ use serde::Deserialize;
 use trimsail_base::{Error, Result};
 use trimsail_web::{Browser, Deadline, Url, Viewport};
 
-use crate::discover::{describe, offered, resolve};
+use crate::discover::{base_url, describe, offered, resolve};
 use crate::{Document, Element, ImageFacts, Kind, Loading, MAX_USES, Priority, View};
 
 const SCRIPT: &str = include_str!("measure.js");
@@ -104,7 +104,7 @@ struct Merged {
 impl Merged {
     fn add(&mut self, screen: &str, viewport: Viewport, visit: Visit, page: &Url) {
         let Visit { survey, requested, unprompted, unsettled } = visit;
-        let base = survey.base.parse().unwrap_or_else(|_| page.clone());
+        let base = base_url(Some(&survey.base), page);
         let on_screen =
             |view| View { screen: Some(screen.to_owned()), device_pixel_ratio: Some(viewport.pixel_ratio), ..view };
         let early: HashSet<_> = requested[..unprompted].iter().collect();
@@ -152,10 +152,21 @@ impl Merged {
         let src = resolve(base, &seen.src).or_else(|| files.first().map(|file| file.src.clone()))?;
         let shown = files.iter().find(|file| file.src == src);
         let (descriptor_width, has_sizes) = shown.map_or((None, None), |file| (file.descriptor_width, file.has_sizes));
-        self.candidates.extend(files.into_iter().map(|ImageFacts { src, descriptor_width, has_sizes, .. }| {
-            let selector = selector.clone();
-            ImageFacts { src, kind: Kind::Candidate, selector, descriptor_width, has_sizes, ..ImageFacts::default() }
-        }));
+        // Each screen offers them again.
+        let room = (2 * MAX_USES).saturating_sub(self.candidates.len());
+        self.candidates.extend(files.into_iter().take(room).map(
+            |ImageFacts { src, descriptor_width, has_sizes, .. }| {
+                let selector = selector.clone();
+                ImageFacts {
+                    src,
+                    kind: Kind::Candidate,
+                    selector,
+                    descriptor_width,
+                    has_sizes,
+                    ..ImageFacts::default()
+                }
+            },
+        ));
         let sized_by_css = seen.sized_by_css;
         Some(ImageFacts { src, selector, descriptor_width, has_sizes, sized_by_css, ..describe(&img, &sources) })
     }

@@ -120,12 +120,11 @@ impl Work<'_> {
         jobs.sort_by_key(|(_, source)| std::cmp::Reverse(source.bytes.len()));
         let results = crew::run(&jobs, self.deadline, |&(at, source), cancel| {
             announce(&files[at].src);
-            let small = self
-                .setup
-                .wants_thumbnails
-                .then(|| thumbnail::of(decode(&source.bytes, thumbnail::BOUNDS, cancel)?, cancel));
             let widths = self.widths_for(&files[at], source.info.size.width, &batch[at]);
-            Ok((self.encode(source, &urls[at], page, &widths, cancel)?, small.and_then(Result::ok)))
+            let verdicts = self.encode(source, &urls[at], page, &widths, cancel)?;
+            let small = || thumbnail::of(decode(&source.bytes, thumbnail::BOUNDS, cancel).ok()?, cancel).ok();
+            let has_thumbnail = self.setup.wants_thumbnails && !verdicts.is_empty();
+            Ok((verdicts, has_thumbnail.then(small).flatten()))
         });
         for (&(at, _), result) in jobs.iter().zip(results) {
             let file = &mut files[at];

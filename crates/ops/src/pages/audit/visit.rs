@@ -33,7 +33,10 @@ pub fn all(
     let (mut pages, mut cut) = (Vec::new(), Vec::new());
     for (done, url) in site.pages.iter().enumerate() {
         if let (Err(cause), 1..) = (deadline.check(), done) {
-            let message = format!("{} pages were not reached: {cause}", site.pages.len() - done);
+            let message = format!(
+                "time ran out {} pages before the end; audit those one by one, or raise --time-limit",
+                site.pages.len() - done
+            );
             cut.push(Cut::new(site.show(url.as_str()), Error { message, ..cause }));
             break;
         }
