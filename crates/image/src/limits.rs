@@ -6,6 +6,8 @@ use crate::Size;
 
 /// Above a 200 MP phone photo, and just above WebP's largest square.
 pub const MAX_PIXELS: u64 = 1 << 28;
+/// Working memory grows with a side as well as with the area. This is four times what JPEG can hold.
+pub const MAX_SIDE: u32 = 1 << 18;
 /// All the frames of one animation together.
 pub const MAX_ANIMATION_PIXELS: u64 = 1_000_000_000;
 /// The compressed metadata of one file, once inflated.
@@ -19,6 +21,10 @@ pub(crate) fn check_pixels(size: Size, frames: u32) -> Result<()> {
             Code::DecodeFailed,
             format!("the header gives an empty size ({size}); export the image again"),
         ));
+    }
+    if size.width.max(size.height) > MAX_SIDE {
+        let message = format!("the image is {size}, over the limit of {MAX_SIDE} pixels a side; export a smaller one");
+        return Err(Error::new(Code::LimitExceeded, message).with("limit", MAX_SIDE));
     }
     let pixels = size.pixels().saturating_mul(frames.into());
     let (what, limit) = if size.pixels() > MAX_PIXELS {

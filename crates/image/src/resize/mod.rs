@@ -1,0 +1,146 @@
+//! Resampling.
+
+mod kernel;
+mod taps;
+
+use bytemuck::Pod;
+use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
+use trimsail_base::cores;
+
+use self::taps::{Filter, Taps};
+use crate::geometry::Size;
+use crate::picture::{Picture, YCbCr};
+use crate::raster::Raster;
+
+/// The output rows that one thread takes at a time.
+const BAND: usize = 128;
+
+/// The width and height of the source, in its own pixels, that the result shows. It is fractional where the last
+/// column or row of a reduced plane covers less of the picture than the others.
+pub(crate) type Extent = (f64, f64);
+
+pub(crate) fn whole(size: Size) -> Extent {
+    (size.width.into(), size.height.into())
+}
+
+/// Lanczos resampling of `extent` to `size`. Alpha is premultiplied meanwhile, so hidden colours leave no fringe.
+pub(crate) fn resize(picture: &Picture, extent: Extent, size: Size) -> Picture {
+    let plan = |source, extent| Plan::new(Filter::Lanczos3, source, extent, size);
+    let full = plan(picture.size(), extent);
+    match picture {
+        Picture::Rgb(raster) => Picture::Rgb(full.apply::<_, 3>(raster)),
+        Picture::Rgba(raster) => Picture::Rgba(full.apply::<_, 4>(raster)),
+        Picture::YCbCr(planes) => {
+            // Chroma goes to full size: a shrunk 4:2:0 photo has that much detail, and encoders reduce it best.
+            let half = planes.is_subsampled().then(|| plan(planes.cb.size, (extent.0 / 2.0, extent.1 / 2.0)));
+            let [cb, cr] = [&planes.cb, &planes.cr].map(|plane| half.as_ref().unwrap_or(&full).apply::<_, 1>(plane));
+            Picture::YCbCr(YCbCr { y: full.apply::<_, 1>(&planes.y), cb, cr })
+        }
+    }
+}
+
+/// Brings a plane that was reduced by `factors` back to `size`, interpolating as JPEG and WebP decoders do.
+pub(crate) fn upsample(plane: &Raster<u8>, factors: (u32, u32), size: Size) -> Raster<u8> {
+    let extent = (f64::from(size.width) / f64::from(factors.0), f64::from(size.height) / f64::from(factors.1));
+    Plan::new(Filter::Bilinear, plane.size, extent, size).apply::<_, 1>(plane)
+}
+
+struct Plan {
+    across: Taps,
+    down: Taps,
+    size: Size,
+}
+
+impl Plan {
+    fn new(filter: Filter, source: Size, extent: Extent, size: Size) -> Self {
+        let across = Taps::new(filter, source.width, extent.0, size.width);
+        Self { across, down: Taps::new(filter, source.height, extent.1, size.height), size }
+    }
+
+    fn apply<P: Pod, const CHANNELS: usize>(&self, source: &Raster<P>) -> Raster<P> {
+        let mut result = Raster::zeroed(self.size);
+        let stride = source.size.width as usize * CHANNELS;
+        let job = kernel::Job { source: source.bytes(), stride, across: &self.across, down: &self.down };
+        let fill = |(band, rows): (usize, &mut [u8])| dispatch!(Level::new(), simd => kernel::resample::<_, CHANNELS>(simd, &job, band * BAND, rows));
+        if cores::per_image() > 1 && self.size.height as usize > BAND {
+            result.bytes_mut().par_chunks_mut(BAND * self.size.width as usize * CHANNELS).enumerate().for_each(fill);
+        } else {
+            fill((0, result.bytes_mut()));
+        }
+        result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// The definition: Lanczos weights over every source pixel, in two dimensions at once.
+    fn plain<const CHANNELS: usize>(source: &Raster<[u8; CHANNELS]>, size: Size, x: u32, y: u32) -> [f64; CHANNELS] {
+        let sinc = |x: f64| if x == 0.0 { 1.0 } else { (x * std::f64::consts::PI).sin() / (x * std::f64::consts::PI) };
+        let weight = |from: usize, from_side: u32, to: u32, to_side: u32| {
+            let step = f64::from(from_side) / f64::from(to_side);
+            let distance = (from as f64 + 0.5 - (f64::from(to) + 0.5) * step) / step.max(1.0);
+            if distance.abs() < 3.0 { sinc(distance) * sinc(distance / 3.0) } else { 0.0 }
+        };
+        let (mut sums, mut total, width) = ([0.0; CHANNELS], 0.0, source.size.width as usize);
+        for (index, pixel) in source.pixels.iter().enumerate() {
+            let weight = weight(index % width, source.size.width, x, size.width)
+                * weight(index / width, source.size.height, y, size.height);
+            let opacity = pixel.get(3).map_or(1.0, |&alpha| f64::from(alpha));
+            total += weight;
+            for (channel, sum) in sums.iter_mut().enumerate() {
+                *sum += weight * f64::from(pixel[channel]) * if channel < 3 { opacity } else { 1.0 };
+            }
+        }
+        let opacity = sums.get(3).map_or(1.0, |alpha| (alpha / total).max(0.5));
+        std::array::from_fn(|channel| {
+            (sums[channel] / total / if channel < 3 { opacity } else { 1.0 }).clamp(0.0, 255.0)
+        })
+    }
+
+    fn check<const CHANNELS: usize>(from: Size, size: Size, samples: &[u8])
+    where
+        [u8; CHANNELS]: Pod,
+    {
+        let source = Raster::<[u8; CHANNELS]>::from_samples(from, samples[..from.len() * CHANNELS].to_vec());
+        let plan = Plan::new(Filter::Lanczos3, from, whole(from), size);
+        let result = plan.apply::<_, CHANNELS>(&source);
+        for index in (0..size.len()).rev().step_by(size.len() / 40 + 1) {
+            let expected = plain(&source, size, index as u32 % size.width, index as u32 / size.width);
+            let found = result.pixels[index];
+            assert!(
+                found.iter().zip(expected).all(|(&found, expected)| (f64::from(found) - expected).abs() < 0.52),
+                "{found:?} for {expected:?}"
+            );
+        }
+        let job = kernel::Job {
+            source: source.bytes(),
+            stride: from.width as usize * CHANNELS,
+            across: &plan.across,
+            down: &plan.down,
+        };
+        let mut narrowest = vec![0; result.bytes().len()];
+        dispatch!(Level::baseline(), simd => kernel::resample::<_, CHANNELS>(simd, &job, 0, &mut narrowest));
+        assert_eq!(narrowest, result.bytes());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_vector_width_gives_the_plain_result(
+            sides in (1..80_u32, 1..50_u32, 1..90_u32, 1..140_u32),
+            samples in proptest::collection::vec(any::<u8>(), 80 * 50 * 4),
+        ) {
+            let (from, size) = (Size::new(sides.0, sides.1), Size::new(sides.2, sides.3));
+            check::<1>(from, size, &samples);
+            check::<3>(from, size, &samples);
+            check::<4>(from, size, &samples);
+        }
+    }
+}
