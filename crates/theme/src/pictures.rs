@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use trimsail_base::{Cancel, Result, cores};
-use trimsail_image::{Quality, Settings};
+use trimsail_image::{Bounds, Quality, Settings};
 
 use crate::exclude::extension;
 use crate::folder::Lookup;
@@ -14,7 +14,9 @@ use crate::site::Site;
 use crate::{PictureReport, Warning, WarningKind, naming};
 
 /// Above `convert`'s default: the theme must look the same as the site, side by side.
-const SCORE: f64 = 85.0;
+const SCORES: [f64; 2] = [85.0, 90.0];
+/// A pixel has visibly changed if one of its samples moved further than this. One in a thousand may.
+const VISIBLE_STEP: u8 = 28;
 const CONVERTED: &[&str] = &["jpg", "jpeg", "png", "gif", "bmp"];
 const KEPT: &[&str] = &["webp", "avif"];
 
@@ -73,13 +75,12 @@ pub fn convert(
         };
         let output = format!("{source}.webp");
         if CONVERTED.contains(&extension(source).as_str()) && !site.files.contains_key(&output) {
-            let settings = Settings { quality: Quality::Score(SCORE), ..Settings::default() };
-            match trimsail_image::convert(&original, &settings, cancel) {
-                Ok(encoded) if encoded.bytes.len() < original.len() => {
-                    (picture.path, picture.bytes) = (output, encoded.bytes);
+            match smaller_twin(&original, cancel) {
+                Ok(Some(webp)) => {
+                    (picture.path, picture.bytes) = (output, webp);
                     picture.needs_original = roles.iter().any(|role| !matches!(role, Role::Image | Role::Backdrop));
                 }
-                Ok(_) => {}
+                Ok(None) => {}
                 Err(error) => {
                     let message = format!("{source} is in the theme unconverted: {error}");
                     picture.warning =
@@ -92,6 +93,28 @@ pub fn convert(
         Ok((source.clone(), picture))
     };
     shown.par_iter().with_max_len(1).map(one).collect()
+}
+
+/// A WebP that is smaller than `original` and looks the same, if there is one.
+fn smaller_twin(original: &[u8], cancel: &Cancel) -> Result<Option<Vec<u8>>> {
+    let source = trimsail_image::decode(original, Bounds::NONE, cancel)?;
+    let before = source.picture.flattened(128);
+    for score in SCORES {
+        let settings = Settings { quality: Quality::Score(score), ..Settings::default() };
+        let webp = trimsail_image::encode(&source, &settings, cancel)?.bytes;
+        if webp.len() >= original.len() {
+            break;
+        }
+        // A score speaks for the whole picture, and can hide saturated edges that lost their colour.
+        let result = trimsail_image::decode(&webp, Bounds::NONE, cancel)?;
+        let after = result.picture.flattened(128);
+        let has_changed =
+            |(a, b): &(&[u8; 3], &[u8; 3])| (0..3).any(|sample| a[sample].abs_diff(b[sample]) > VISIBLE_STEP);
+        if before.pixels.iter().zip(&after.pixels).filter(has_changed).count() <= before.pixels.len() / 1000 {
+            return Ok(Some(webp));
+        }
+    }
+    Ok(None)
 }
 
 /// The first `alt` that each file is shown with.

@@ -45,6 +45,8 @@ pub struct Page {
     pub base: Base,
     /// Set if it is not UTF-8. The page's stylesheets and scripts inherit it.
     pub legacy_charset: Option<&'static str>,
+    /// Whether it has the marks of a document, and is not just a piece of one.
+    is_whole: bool,
     /// The files that it uses, in document order.
     pub uses: Vec<(String, Role)>,
 }
@@ -136,10 +138,13 @@ impl Site {
                 self.pages.extend(scan.page.map(|page| (path, Page { uses: scan.uses, ..page })));
             }
         }
+        // A piece of HTML that nothing links to is there for a script to load, and stays a file.
+        let is_piece = |path: &String, page: &mut Page| !page.is_whole && !self.files[path].contains(&Role::Exact);
+        let pieces: Vec<_> = self.pages.extract_if(.., is_piece).map(|(path, _)| path).collect();
         self.files.retain(|path, _| !self.pages.contains_key(path));
 
         // A script may load the rest by names that it puts together, so the originals that they name must stay.
-        let rest: Vec<_> = self.files.keys().filter(|path| !reached.contains(*path)).cloned().collect();
+        let rest: Vec<_> = self.files.keys().filter(|path| !reached.contains(*path)).cloned().chain(pieces).collect();
         for (used, _) in self.scan_all(&rest, cancel)?.into_iter().flat_map(|scan| scan.uses) {
             self.files.entry(used).and_modify(|roles| _ = roles.insert(Role::Mention));
         }
@@ -163,7 +168,7 @@ impl Site {
         };
         match extension(path).as_str() {
             _ if is_html(path) => {
-                let Some(mut page) = self.read_page(path)? else { return Ok(scan) };
+                let mut page = self.read_page(path)?;
                 references::in_page(&mut page.document.html, &mut |url, role| note(&page.base, url, role));
                 scan.page = Some(page);
             }
@@ -183,8 +188,7 @@ impl Site {
         Ok(scan)
     }
 
-    /// Gives nothing for a fragment that a script loads, which stays a file.
-    fn read_page(&self, path: &str) -> Result<Option<Page>> {
+    fn read_page(&self, path: &str) -> Result<Page> {
         let over_limit = |cause: String| Error::new(Code::LimitExceeded, format!("{path} {cause}")).with("path", path);
         let bytes = self.folder.read(path)?;
         if bytes.len() > MAX_PAGE_BYTES {
@@ -194,18 +198,19 @@ impl Site {
             )));
         }
         let source = Source::html(&bytes, None);
-        let lower = source.text().to_ascii_lowercase();
-        if path != self.front
-            && !["<!doctype", "<html", "<body", "<head>", "<meta"].iter().any(|tag| lower.contains(tag))
-        {
-            return Ok(None);
+        if path == self.front && source.text().trim().is_empty() {
+            let message = format!("{path} is empty; build or export the site again");
+            return Err(Error::new(Code::SiteNotFound, message).with("path", path));
         }
+        let lower = source.text().to_ascii_lowercase();
+        let marks = ["<!doctype", "<html", "<body", "<head>", "<meta"];
+        let is_whole = path == self.front || marks.iter().any(|mark| lower.contains(mark));
         let document = Document::parse(source.text()).ok_or_else(|| {
             over_limit(format!("nests elements over {MAX_DEPTH} deep; close the tags that it leaves open"))
         })?;
         let base = Base::of_page(path, &document.html);
         let legacy_charset = Some(source.charset()).filter(|charset| !charset.starts_with("UTF-"));
-        Ok(Some(Page { document, base, legacy_charset, uses: Vec::new() }))
+        Ok(Page { document, base, legacy_charset, is_whole, uses: Vec::new() })
     }
 }
 

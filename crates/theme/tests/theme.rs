@@ -149,7 +149,9 @@ fn the_build_is_preferred_and_source_alone_is_refused() {
         assert!(error.message.contains("npm run build"));
         assert_eq!(built(&[source[0], source[1], (&format!("{build}/index.html"), PAGE)]).report.root, build);
     }
-    assert_eq!(convert(folder(&[("about.html", PAGE)]).path()).err().unwrap().code, Code::SiteNotFound);
+    for only in [("about.html", PAGE), ("index.html", "\n")] {
+        assert_eq!(convert(folder(&[only]).path()).err().unwrap().code, Code::SiteNotFound);
+    }
 }
 
 #[test]
@@ -246,6 +248,13 @@ fn pages_keep_their_addresses() {
     let pages = built(&paths.map(|path| (path, PAGE))).report.pages;
     let permalinks: Vec<_> = pages.iter().map(|page| &page.permalink).collect();
     assert_eq!(permalinks, ["/page-404/", "/our-café/", "/blog/2020-a/", "/blog/", "/docs-b/", "/"]);
+}
+
+#[test]
+fn a_piece_of_html_is_a_page_if_something_links_to_it() {
+    let report =
+        built(&[("index.html", "<a href=a.html>A</a>"), ("a.html", "<h1>A</h1>"), ("b.html", "<nav>B</nav>")]).report;
+    assert_eq!((report.pages[0].source.as_str(), &report.files[..]), ("a.html", &["b.html".to_owned()][..]));
 }
 
 #[test]
