@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 
-use crate::bitstream::{self, MAX_FIRST_PARTITION, coded_odds, tokens};
+use crate::bitstream::{self, MAX_FIRST_PARTITION, coded_odds, first_partition, tokens};
 use crate::effort::Effort;
 use crate::logarithm::exp2;
 use crate::macroblock::Pass;
@@ -50,7 +50,8 @@ pub struct Encoder {
 
 /// Factors on the price of modes, tried in turn until they fit the first partition. With the last there are no segments
 /// and no flags, and every macroblock takes the cheapest modes: under 3.5 bits, where the largest picture has room for 4.
-const THRIFT: [f32; 5] = [1.0, 3.0, 10.0, 50.0, 1e9];
+const THRIFT: [f32; 5] = [1.0, 3.0, 10.0, 50.0, BARE];
+const BARE: f32 = 1e9;
 
 impl Encoder {
     pub fn new(picture: Picture) -> Self {
@@ -76,53 +77,50 @@ impl Encoder {
     }
 
     pub fn encode(&self, options: &Options) -> Frame {
-        self.encode_within(options, MAX_FIRST_PARTITION)
+        let fitting = THRIFT.into_iter().find_map(|thrift| self.attempt(options, thrift));
+        fitting.expect("the cheapest modes fit the first partition")
     }
 
-    pub(crate) fn encode_within(&self, options: &Options, first_partition_limit: usize) -> Frame {
+    /// `None` if the modes do not fit the first partition.
+    fn attempt(&self, options: &Options, thrift: f32) -> Option<Frame> {
         let quantisers = Quantisers::new(quality::step(options.quality), &self.map, &self.tuning);
-        let (columns, level) = (self.picture.grid().0, self.level);
-        for thrift in THRIFT {
-            let bare = thrift == THRIFT[THRIFT.len() - 1];
-            let Some(coded) = self.code(&quantisers, options, thrift, bare, first_partition_limit) else { continue };
-            let odds = coded.counts.best_odds(1.0);
-            let write_modes = || dispatch!(level, simd => bitstream::first_partition(simd, &coded.modes, columns, &quantisers, &odds, !bare));
-            let write_tokens = || dispatch!(level, simd => tokens::write(simd, &coded.tokens, &odds));
-            let (tokens, first) = if options.threads > 1 && coded.modes.len() >= WORTH_THREADS {
-                rayon::join(write_tokens, write_modes)
-            } else {
-                (write_tokens(), write_modes())
-            };
-            if first.len() <= first_partition_limit {
-                let bytes = bitstream::frame(self.picture.width, self.picture.height, &first, &tokens);
-                return Frame {
-                    bytes,
-                    reconstruction: options.reconstruct.then(|| self.reconstruct(&coded, &quantisers)),
-                };
-            }
-        }
-        unreachable!("the cheapest modes fit the first partition")
+        let (columns, level, bare) = (self.picture.grid().0, self.level, thrift == BARE);
+        let coded = self.code(&quantisers, options, thrift, bare)?;
+        let (modes, odds) = (&coded.modes, coded.counts.best_odds(1.0));
+        let write_modes = || dispatch!(level, simd => first_partition(simd, modes, columns, &quantisers, &odds, !bare));
+        let write_tokens = || dispatch!(level, simd => tokens::write(simd, &coded.tokens, &odds));
+        let (tokens, first) = if options.threads > 1 && modes.len() >= WORTH_THREADS {
+            rayon::join(write_tokens, write_modes)
+        } else {
+            (write_tokens(), write_modes())
+        };
+        (first.len() <= MAX_FIRST_PARTITION).then(|| Frame {
+            bytes: bitstream::frame(self.picture.width, self.picture.height, &first, &tokens),
+            reconstruction: options.reconstruct.then(|| self.reconstruct(&coded, &quantisers)),
+        })
     }
 
     /// Learns the prices from samples of rows, then codes all rows. `None` if a sample shows that the modes will not fit.
-    fn code(&self, quantisers: &Quantisers, options: &Options, thrift: f32, bare: bool, limit: usize) -> Option<Coded> {
+    fn code(&self, quantisers: &Quantisers, options: &Options, thrift: f32, bare: bool) -> Option<Coded> {
         let Self { picture, weights, map, tuning, level } = self;
         let ((columns, rows), effort) = (picture.grid(), Effort::of(options.effort));
         let rates = Rates::new(&DEFAULT_TOKEN_ODDS, 200, thrift, tuning);
-        let mut pass = Pass { picture, weights, map, quantisers, rates, effort, tuning, bare };
+        let mut pass = Pass { picture, weights, map, quantisers, rates, effort: effort.for_pilot(), tuning, bare };
         for &every in effort.pilots {
             let sample = rows::code(*level, &pass, every.min(rows.div_ceil(3)), options.threads, false);
             let scale = (columns * rows) as f32 / sample.modes.len() as f32;
             let odds = sample.counts.best_odds(scale);
-            // No macroblock's modes take this many bytes, so small pictures need no check.
-            if !bare && columns * rows * 32 > limit {
-                let modes = dispatch!(*level, simd => bitstream::first_partition(simd, &sample.modes, columns, quantisers, &odds, true));
-                if modes.len() as f32 * scale > 1.1 * limit as f32 {
+            // Small pictures need no check: modes take well under 32 bytes a macroblock.
+            if !bare && columns * rows * 32 > MAX_FIRST_PARTITION {
+                let modes =
+                    dispatch!(*level, simd => first_partition(simd, &sample.modes, columns, quantisers, &odds, true));
+                if modes.len() as f32 * scale > 1.1 * MAX_FIRST_PARTITION as f32 {
                     return None;
                 }
             }
             pass.rates = Rates::new(&odds, coded_odds(&sample.modes).clamp(16, 240), thrift, tuning);
         }
+        pass.effort = effort;
         Some(rows::code(*level, &pass, 1, options.threads, options.reconstruct))
     }
 
@@ -141,5 +139,24 @@ impl Encoder {
             loop_filter::apply(&mut plane, side, &coded.modes, quantisers);
             plane.cropped(0, 0, self.picture.width.div_ceil(16 / side), self.picture.height.div_ceil(16 / side))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{MAX_SIDE, libwebp};
+
+    #[test]
+    fn the_last_resort_decodes_and_would_fit_the_largest_picture() {
+        const SIDE: usize = 2048;
+        // Noise of a strength that changes from place to place, from none at all.
+        let luma: Vec<u8> = (0..SIDE * SIDE).map(|i| (i * i % 251 * (i / 64 % 5) / 4) as u8).collect();
+        let chroma = &luma[..SIDE * SIDE / 4];
+        let encoder = Encoder::new(Picture::from_planes(SIDE, SIDE, [&luma, chroma, chroma], None).unwrap());
+        let frame = encoder.attempt(&Options { reconstruct: true, ..Options::default() }, BARE).unwrap();
+        assert!(frame.reconstruction.unwrap() == libwebp::decode_planes(&frame.bytes));
+        let first_partition = u32::from_le_bytes([frame.bytes[0], frame.bytes[1], frame.bytes[2], 0]) >> 5;
+        assert!(first_partition as usize * MAX_SIDE.div_ceil(SIDE).pow(2) <= MAX_FIRST_PARTITION, "{first_partition}");
     }
 }

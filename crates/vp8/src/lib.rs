@@ -28,6 +28,13 @@ mod segments;
 mod tables;
 mod tuning;
 
+#[cfg(test)]
+extern crate self as trimsail_vp8;
+#[cfg(test)]
+#[path = "../examples/fit/libwebp.rs"]
+#[allow(dead_code, reason = "the fitting tool uses the rest")]
+mod libwebp;
+
 pub use frame::{Encoder, Frame, Options};
 pub use picture::{MAX_SIDE, Picture, Plane, SizeError};
 pub use quality::SCALE;

@@ -2,20 +2,21 @@
 
 /// A quality, the luma AC step at a weight of one, and the mean SSIMULACRA2 score of photographs there.
 ///
-/// The steps are those that score a little over libwebp at the same quality. `examples/fit` prints the table.
+/// The steps are those that score a little over libwebp at the same quality. `examples/fit` prints the table; the
+/// last step is finer than it says, because there the mean score is held down by chroma subsampling.
 pub const SCALE: [[f32; 3]; 12] = [
-    [0.0, 265.0, -16.5],
-    [5.0, 136.0, 20.4],
-    [10.0, 113.0, 30.0],
-    [20.0, 87.0, 41.5],
-    [35.0, 66.0, 52.8],
-    [55.0, 50.0, 61.8],
-    [70.0, 41.0, 67.0],
-    [75.0, 37.0, 69.4],
-    [80.0, 30.0, 74.0],
-    [90.0, 15.8, 82.9],
-    [95.0, 9.2, 86.9],
-    [100.0, 5.0, 89.0],
+    [0.0, 275.5, -17.5],
+    [5.0, 129.5, 20.2],
+    [10.0, 106.5, 30.0],
+    [20.0, 81.0, 42.2],
+    [35.0, 60.2, 53.8],
+    [55.0, 44.3, 63.4],
+    [70.0, 36.0, 68.5],
+    [75.0, 34.0, 69.9],
+    [80.0, 26.6, 74.7],
+    [90.0, 14.8, 82.9],
+    [95.0, 8.3, 86.7],
+    [100.0, 4.8, 88.7],
 ];
 
 pub fn step(quality: f32) -> f32 {

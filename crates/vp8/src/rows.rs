@@ -10,7 +10,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use crate::bitstream::tokens::{Counts, Tokens};
-use crate::macroblock::{Edge, Macroblock, Pass, Search, Surroundings};
+use crate::macroblock::{Edge, Macroblock, Pass, Search, Source, Surroundings};
 use crate::modes::Modes;
 
 /// Edges in one message: enough that waking a thread costs little beside coding them.
@@ -41,6 +41,14 @@ struct Row {
     pixels: Vec<[[u8; 16]; 24]>,
 }
 
+/// What a thread keeps from row to row.
+#[derive(Default)]
+struct Desk {
+    sources: Vec<Source>,
+    tokens: Tokens,
+    counts: Counts,
+}
+
 /// Codes one row in `every`. Where the row above is left out, its source pixels stand in for it.
 pub fn code(level: Level, pass: &Pass, every: usize, threads: usize, keep_pixels: bool) -> Coded {
     let (columns, rows) = pass.picture.grid();
@@ -53,13 +61,13 @@ pub fn code(level: Level, pass: &Pass, every: usize, threads: usize, keep_pixels
     }));
     let done = Mutex::new((Vec::new(), Counts::default()));
     let work = || {
-        let (mut rows, mut counts, mut tokens) = (Vec::new(), Counts::default(), Tokens::default());
+        let (mut rows, mut desk) = (Vec::new(), Desk { sources: vec![Source::default(); columns], ..Desk::default() });
         while let Some(task) = { tasks.lock().ok().and_then(|mut tasks| tasks.next()) } {
-            rows.push(dispatch!(level, simd => code_row(simd, pass, task, keep_pixels, &mut tokens, &mut counts)));
+            rows.push(dispatch!(level, simd => code_row(simd, pass, task, keep_pixels, &mut desk)));
         }
         let mut done = done.lock().expect("another row panicked");
         done.0.append(&mut rows);
-        done.1.add(&counts);
+        done.1.add(&desk.counts);
     };
     let helpers =
         threads.min(rows / every).min(if every == 1 { columns.div_ceil(PIECE) } else { rows }).saturating_sub(1);
@@ -98,29 +106,23 @@ fn source_edges(pass: &Pass, row: usize) -> Receiver<Vec<Edge>> {
 }
 
 #[simd]
-fn code_row<S: Simd>(
-    simd: S,
-    pass: &Pass,
-    task: Task,
-    keep_pixels: bool,
-    tokens: &mut Tokens,
-    counts: &mut Counts,
-) -> Row {
-    let columns = pass.picture.grid().0;
+fn code_row<S: Simd>(simd: S, pass: &Pass, task: Task, keep_pixels: bool, desk: &mut Desk) -> Row {
+    let (columns, Desk { sources, tokens, counts }) = (pass.picture.grid().0, desk);
+    Source::gather(sources, pass.picture, pass.weights, task.row);
     let mut row = Row { index: task.row, modes: Vec::with_capacity(columns), ..Row::default() };
     let (mut search, mut macroblock) = (Search::new(simd, pass), Macroblock::default());
     let (mut above, mut piece) = (Vec::with_capacity(columns), Vec::with_capacity(PIECE));
     let outside = if task.row == 0 { Edge::ABOVE_PICTURE } else { Edge::LEFT_OF_PICTURE };
     let (left, corner) = (Edge::LEFT_OF_PICTURE, [outside.luma[0]; 3]);
     let mut around = Surroundings { column: 0, row: task.row, above: outside, left, corner, above_right: [0; 4] };
-    for column in 0..columns {
+    for (column, source) in sources.iter().enumerate() {
         while above.len() < columns.min(column + 2) {
             above.extend(task.above.recv().expect("the row above panicked"));
         }
         (around.column, around.above) = (column, above[column]);
         let last = [around.above.luma[15], around.above.chroma[7], around.above.chroma[15]];
         around.above_right = above.get(column + 1).map_or([last[0]; 4], |next: &Edge| next.luma.as_chunks().0[0]);
-        search.decide(&around, &mut macroblock);
+        search.decide(source, &around, &mut macroblock);
         macroblock.record(&mut around.above, &mut around.left, !pass.bare, tokens, counts);
         around.corner = last;
         row.modes.push(macroblock.modes);

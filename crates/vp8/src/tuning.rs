@@ -19,6 +19,9 @@ macro_rules! tuning {
     };
 }
 
+// Those with a step of zero are not searched. The metrics would take the loop filter and fine colour away, and
+// overdo the luma repair; these were set by looking at enlarged crops.
+//
 // A block's weights are sums in the log domain: each `ac_*`, `dc_*` and `chroma_*` is the factor of one of the
 // features in `masking::Features`.
 tuning! {
@@ -34,8 +37,9 @@ tuning! {
     dc_wide = -0.77 by 0.1,
     dc_smooth = 0.2 by 0.15,
     dc_light = -0.35 by 0.2,
+    /// Log weight added to the mean of a block with no detail at all.
     plain_gain = 2.0 by 0.0,
-    chroma_ac_gain = -0.9 by 0.4,
+    chroma_ac_gain = -0.9 by 0.0,
     chroma_dc_gain = 0.77 by 0.4,
     chroma_red_gain = 0.0 by 0.3,
     chroma_ac_near = -0.14 by 0.15,
@@ -52,7 +56,7 @@ tuning! {
     luma_lowest = 0.37 by 0.15,
     /// Log weight added to luma frequencies that are neither horizontal nor vertical.
     luma_diagonal = 0.14 by 0.15,
-    chroma_tilt = -0.45 by 0.15,
+    chroma_tilt = -0.45 by 0.0,
     /// Log weight of a macroblock's mean, and the tilt from there, when its blocks' means are coded together.
     means_gain = 0.35 by 0.3,
     means_tilt = -0.17 by 0.08,
@@ -91,5 +95,5 @@ tuning! {
     /// How much chroma is sharpened against the blur of the decoder's upsampling.
     chroma_sharpen = 0.14 by 0.05,
     /// Share of the brightness lost to chroma subsampling that luma puts back.
-    luma_repair = 1.25 by 0.0,
+    luma_repair = 1.0 by 0.0,
 }

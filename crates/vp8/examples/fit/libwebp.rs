@@ -4,22 +4,32 @@
 use std::ptr::null_mut;
 use std::slice;
 
-use libwebp_sys::{WebPDecodeRGB, WebPDecodeYUV, WebPEncodeRGB, WebPFree};
+use libwebp_sys::{
+    WebPConfig, WebPDecodeRGB, WebPDecodeYUV, WebPEncode, WebPFree, WebPMemoryWrite, WebPMemoryWriter,
+    WebPMemoryWriterClear, WebPPicture, WebPPictureFree, WebPPictureImportRGB,
+};
 use trimsail_vp8::Plane;
 
 /// The bytes that a WebP file has before a lone VP8 frame.
 pub const CONTAINER: usize = 20;
 
-/// A VP8 frame at libwebp's defaults, which are sharp's.
-pub fn encode(width: usize, height: usize, rgb: &[u8], quality: f32) -> Vec<u8> {
+/// A VP8 frame at libwebp's defaults, which are sharp's. Its default `method` is 4.
+pub fn encode(width: usize, height: usize, rgb: &[u8], quality: f32, method: u8) -> Vec<u8> {
     assert_eq!(rgb.len(), width * height * 3);
-    let (width, height, mut file) = (width as i32, height as i32, null_mut());
-    // SAFETY: `rgb` has the size given, and libwebp returns the length of what it allocates.
+    let config = WebPConfig { quality, method: method.into(), ..WebPConfig::new().expect("the versions match") };
+    let mut picture = WebPPicture::new().expect("the versions match");
+    (picture.width, picture.height) = (width as i32, height as i32);
+    picture.writer = Some(WebPMemoryWrite);
+    // SAFETY: `rgb` has the size given, a writer of all zeros is an empty one, and each is freed once, after its last use.
     unsafe {
-        let length = WebPEncodeRGB(rgb.as_ptr(), width, height, width * 3, quality, &mut file);
-        assert!(length > 0, "libwebp could not encode the picture");
-        let frame = slice::from_raw_parts(file, length)[CONTAINER..].to_vec();
-        WebPFree(file.cast());
+        let mut file: WebPMemoryWriter = std::mem::zeroed();
+        picture.custom_ptr = (&raw mut file).cast();
+        let is_done = WebPPictureImportRGB(&mut picture, rgb.as_ptr(), width as i32 * 3) != 0
+            && WebPEncode(&config, &mut picture) != 0;
+        assert!(is_done, "libwebp could not encode the picture");
+        let frame = slice::from_raw_parts(file.mem, file.size)[CONTAINER..].to_vec();
+        WebPPictureFree(&mut picture);
+        WebPMemoryWriterClear(&mut file);
         frame
     }
 }

@@ -1,6 +1,7 @@
 //! Fits the encoder's constants to a set of PNG photographs, and measures the result beside libwebp.
 #![allow(clippy::print_stdout)]
 
+mod chart;
 mod libwebp;
 mod samples;
 mod search;
@@ -20,6 +21,7 @@ TASK    compare   bytes at equal score, picture by picture
         search    look for better constants, and print them for src/tuning.rs
         steps     print the step for each quality, for src/quality.rs
         pairs     write libwebp's file and one of ours with no more bytes, to look at
+        chart     print the ladder of efforts, and draw webp-encoder.svg
         time      seconds to encode
 NAME    side=N         use at most N by N pixels of each picture
         effort=N       default 4
@@ -65,6 +67,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     match task.as_str() {
         "compare" => compare(&samples, &tuning, effort),
         "search" => search::run(&samples, tuning, effort, butteraugli.into(), rounds, only),
+        "chart" => chart::draw(&samples, &tuning, Path::new(out))?,
         "pairs" => pairs(&samples, &tuning, effort, quality, Path::new(out))?,
         "steps" => steps(&samples, &tuning),
         "time" => println!(
@@ -80,14 +83,14 @@ fn encode(sample: &Sample, tuning: &Tuning, quality: f32, effort: u8) -> Vec<u8>
     sample.encoder(tuning).encode(&Options { quality, effort, ..Options::default() }).bytes
 }
 
-/// The best of five runs.
+/// The best of three runs.
 fn seconds(work: impl Fn()) -> f64 {
     let run = |_| {
         let start = Instant::now();
         work();
         start.elapsed().as_secs_f64()
     };
-    (0..5).map(run).fold(f64::INFINITY, f64::min)
+    (0..3).map(run).fold(f64::INFINITY, f64::min)
 }
 
 fn compare(samples: &[Sample], tuning: &Tuning, effort: u8) {
@@ -110,7 +113,8 @@ fn compare(samples: &[Sample], tuning: &Tuning, effort: u8) {
 
 /// For each quality, the step whose mean score is a little over libwebp's.
 fn steps(samples: &[Sample], tuning: &Tuning) {
-    const MARGIN: f64 = 0.4;
+    // The lead differs from one set of pictures to another, and none should fall behind.
+    const MARGIN: f64 = 0.8;
     let encoders: Vec<_> = samples.iter().map(|sample| sample.encoder(tuning)).collect();
     let ours = |quality: f32| {
         let frames = encoders.iter().map(|encoder| encoder.encode(&Options { quality, ..Options::default() }).bytes);

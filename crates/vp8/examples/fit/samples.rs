@@ -77,7 +77,7 @@ impl Sample {
     }
 
     pub fn peer(&self, quality: f32) -> Vec<u8> {
-        libwebp::encode(self.width, self.height, &self.rgb, quality)
+        libwebp::encode(self.width, self.height, &self.rgb, quality, 4)
     }
 
     pub fn score(&self, frame: &[u8]) -> Point {

@@ -81,9 +81,9 @@ impl Tokens {
             // Copying all sixteen takes one instruction; copying just enough takes a call.
             self.0.extend_from_slice(&levels.values);
             self.0.truncate(self.0.len() - 16 + length);
-            for position in kind.first()..length {
-                let token = token_of(levels.values[position].unsigned_abs());
-                counts[position][context][token % 16] += 1;
+            for (level, counts) in levels.values[kind.first()..length].iter().zip(&mut counts[kind.first()..]) {
+                let token = token_of(level.unsigned_abs());
+                counts[context][token % 16] += 1;
                 context = token.min(2);
             }
         }

@@ -131,6 +131,7 @@ impl<S: Simd> Choice<S> {
             route.cost = here.select(splat(prices.start[index]), splat(NEVER));
             best.cost = here.select(splat(prices.empty[index]), best.cost);
         }
+        #[expect(clippy::needless_range_loop, reason = "the position has several uses")]
         for position in prices.first..(32 - live.leading_zeros() as usize).min(16) {
             let (per_step, worth, rounding) = match position {
                 0 => (per_step.dc, worth.dc, rounding.dc),

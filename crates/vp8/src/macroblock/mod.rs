@@ -2,21 +2,26 @@
 
 mod chroma;
 mod luma;
+mod source;
+mod split;
 
-use fearless_simd::{f32x16, prelude::*, u8x16, u32x16};
+use fearless_simd::{f32x16, i32x16, prelude::*, u8x16, u32x16};
 use fearless_simd_macros::simd;
 
 use crate::bitstream::tokens::{Counts, Kind, Levels, Tokens};
 use crate::effort::Effort;
+use crate::kernels::Spectra;
 use crate::kernels::transform::{reconstruct, reconstruct_flat};
 use crate::kernels::trellis::{Choice, DcAc, dequantise, in_coding_order};
-use crate::kernels::{Blocks, Spectra};
 use crate::masking::Weights;
 use crate::modes::{AS_BLOCK_MODE, Modes};
 use crate::picture::Picture;
 use crate::rates::Rates;
 use crate::segments::{Quantisers, SegmentMap};
 use crate::tuning::Tuning;
+pub use source::Source;
+use source::Target;
+use split::{Fork, Walk};
 
 /// What every macroblock of a pass shares.
 pub struct Pass<'a> {
@@ -80,12 +85,6 @@ impl Surroundings {
     }
 }
 
-/// The blocks that are to be coded, a block to a lane. Chroma's eight are there twice.
-struct Target<S: Simd> {
-    pixels: Blocks<S>,
-    weights: DcAc<f32x16<S>>,
-}
-
 /// One block: what is written, and what the decoder makes of it.
 #[derive(Clone, Copy, Default)]
 pub struct Block {
@@ -111,8 +110,7 @@ impl Block {
         }
         let simd = prediction.simd;
         let levels = choice.levels(simd, lane);
-        let coefficients =
-            dequantise(levels, steps) + fearless_simd::i32x16::splat(simd, 0).shift_elements_right::<1>(dc);
+        let coefficients = dequantise(levels, steps) + i32x16::splat(simd, 0).shift_elements_right::<1>(dc);
         self.levels.values = in_coding_order(levels);
         self.pixels = reconstruct(coefficients, prediction).to_array();
         coefficients[0]
@@ -145,7 +143,9 @@ pub struct Search<'a, S: Simd> {
     spectra: [Spectra<S>; 4],
     choices: [Choice<S>; 4],
     means: Choice<S>,
-    split: [Block; 16],
+    /// The beam, and the room for its next step.
+    walks: [Vec<Walk>; 2],
+    forks: Vec<Fork<S>>,
 }
 
 /// The mode that leaves the least error with no coefficients at all, and its cost.
@@ -159,68 +159,26 @@ impl<'a, S: Simd> Search<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, pass: &'a Pass<'a>) -> Self {
         let (spectra, choice) = ([[f32x16::splat(simd, 0.0); 16]; 4], Choice::new(simd));
-        Self { simd, pass, spectra, choices: [choice; 4], means: choice, split: Default::default() }
+        let (walks, forks) = (vec![Walk::default(); pass.effort.beam], vec![Fork::new(simd); pass.effort.beam]);
+        Self { simd, pass, spectra, choices: [choice; 4], means: choice, walks: [walks.clone(), walks], forks }
     }
 
     #[inline(always)]
-    pub fn decide(&mut self, around: &Surroundings, out: &mut Macroblock) {
+    pub fn decide(&mut self, source: &Source, around: &Surroundings, out: &mut Macroblock) {
         let Pass { map, effort, bare, .. } = *self.pass;
         let planned = map.of_macroblock[around.row * self.pass.picture.grid().0 + around.column];
         let planned = if bare { map.commonest } else { planned };
-        let mut cost = try_segment(self.simd, self, around, planned, out);
+        let mut cost = try_segment(self.simd, self, source, around, planned, out);
         if effort.try_segments && !bare && !out.modes.empty {
             let mut other = Macroblock::default();
             for segment in [planned.wrapping_sub(1), planned + 1].into_iter().filter(|&segment| segment < 4) {
-                let other_cost = try_segment(self.simd, self, around, segment, &mut other);
+                let other_cost = try_segment(self.simd, self, source, around, segment, &mut other);
                 if other_cost < cost {
                     cost = other_cost;
                     out.clone_from(&other);
                 }
             }
         }
-    }
-
-    /// Reads the macroblock's pixels and weights into lanes.
-    #[inline(always)]
-    fn targets(&self, column: usize, row: usize) -> [Target<S>; 2] {
-        let (simd, Pass { picture, weights, quantisers, .. }) = (self.simd, self.pass);
-        let (mut luma, mut chroma) = ([[0; 64]; 4], [[0; 64]; 4]);
-        let stride = picture.luma.width;
-        for y in 0..16 {
-            luma[y % 4][y / 4 * 16..][..16]
-                .copy_from_slice(&picture.luma.samples[(row * 16 + y) * stride + column * 16..][..16]);
-        }
-        let (mut luma_weights, mut chroma_weights) = ([[0.0; 16]; 2], [[0.0; 16]; 2]);
-        for y in 0..4 {
-            let at = (row * 4 + y) * (stride / 4) + column * 4;
-            luma_weights[0][y * 4..][..4].copy_from_slice(&weights.luma.dc[at..][..4]);
-            luma_weights[1][y * 4..][..4].copy_from_slice(&weights.luma.ac[at..][..4]);
-            let (plane, half) = (y / 2, y % 2);
-            let at = (row * 2 + half) * (stride / 8) + column * 2;
-            for lane in [y * 2, y * 2 + 8] {
-                chroma_weights[0][lane..][..2].copy_from_slice(&weights.chroma[plane].dc[at..][..2]);
-                chroma_weights[1][lane..][..2].copy_from_slice(&weights.chroma[plane].ac[at..][..2]);
-                for (line, chroma) in chroma.iter_mut().enumerate() {
-                    let at = (row * 8 + half * 4 + line) * (stride / 2) + column * 8;
-                    chroma[lane * 4..][..8].copy_from_slice(&picture.chroma[plane].samples[at..][..8]);
-                }
-            }
-        }
-        let worth = weights.scale * quantisers.error_worth;
-        [Target::new(simd, &luma, &luma_weights, worth), Target::new(simd, &chroma, &chroma_weights, worth)]
-    }
-}
-
-impl<S: Simd> Target<S> {
-    #[inline(always)]
-    fn new(simd: S, rows: &[[u8; 64]; 4], [dc, ac]: &[[f32; 16]; 2], worth: f32) -> Self {
-        let mut pixels = [u32x16::splat(simd, 0); 4];
-        for (pixels, row) in pixels.iter_mut().zip(rows) {
-            *pixels = fearless_simd::u8x64::load_array_ref(simd, row).bitcast();
-        }
-        let weights =
-            DcAc { dc: f32x16::load_array_ref(simd, dc) * worth, ac: f32x16::load_array_ref(simd, ac) * worth };
-        Self { pixels, weights }
     }
 }
 
@@ -229,13 +187,14 @@ impl<S: Simd> Target<S> {
 fn try_segment<S: Simd>(
     simd: S,
     search: &mut Search<S>,
+    source: &Source,
     around: &Surroundings,
     segment: u8,
     out: &mut Macroblock,
 ) -> f32 {
     let pass = search.pass;
     let steps = &pass.quantisers.segments[usize::from(segment)];
-    let [luma, chroma] = search.targets(around.column, around.row);
+    let [luma, chroma] = source.targets(simd, pass.weights.scale * pass.quantisers.error_worth);
     let (luma_border, chroma_border) = (luma::border(simd, around), chroma::border(simd, around));
 
     let (chroma_cost, chroma_uncoded) = search.chroma(simd, &chroma, &chroma_border, around, steps.chroma, out);
@@ -246,11 +205,14 @@ fn try_segment<S: Simd>(
     let to_beat = (whole.cost * pass.tuning.whole_bias).min(empty_cost - coded_bits);
 
     out.modes.segment = segment;
-    let split =
-        if to_beat > pass.effort.split_above { search.split(simd, &luma, around, steps.luma, to_beat) } else { None };
-    let cost = if let Some((cost, modes)) = split {
-        (out.modes.luma, out.modes.blocks, out.luma, out.means.length) = (None, modes, search.split, 0);
-        cost + coded_bits
+    let split = match pass.effort.beam {
+        _ if to_beat <= pass.effort.split_above => None,
+        1 => search.split(simd, &luma, around, steps.luma, to_beat),
+        _ => search.split_wide(simd, &luma, around, steps.luma, to_beat),
+    };
+    let cost = if let Some(walk) = split {
+        (out.modes.luma, out.modes.blocks, out.luma, out.means.length) = (None, walk.modes, walk.blocks, 0);
+        walk.cost + coded_bits
     } else if empty_cost <= whole.cost + coded_bits {
         luma::leave_uncoded(simd, &luma_border, whole.uncoded.mode, out);
         chroma::leave_uncoded(simd, &chroma_border, chroma_uncoded.mode, out);
