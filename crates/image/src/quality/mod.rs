@@ -98,7 +98,7 @@ impl Chooser<'_> {
                 _ => return lossless(),
             },
         };
-        if !self.is_drawn {
+        if !sample.may_be_smaller_lossless(&first.recipe)? {
             return Ok(first);
         }
         Ok(std::cmp::min_by_key(lossless()?, first, |chosen| chosen.bytes.len()))

@@ -16,13 +16,17 @@ use crate::{Format, Picture};
 /// Closer than this to the target, another try would chase the sample's own noise.
 pub(super) const TOLERANCE: f64 = 0.75;
 const MAX_TRIES: usize = 6;
+const ICON_PIXELS: u64 = 128 * 128;
+/// A graphic gets at least the quality that would leave a photo this many times as far from 100 as the target is.
+const MOST_LENIENT: f32 = 1.5;
 /// From this effort up, the quality that is chosen has always been tried.
 const MEASURE_FROM_EFFORT: u8 = 6;
 
 pub(super) struct Sample<'a> {
     picture: Cow<'a, Picture>,
     reference: Reference,
-    is_drawn: bool,
+    /// Drawn, or as small as an icon.
+    is_graphic: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +45,8 @@ impl<'a> Sample<'a> {
     pub fn new(picture: &'a Picture, is_drawn: bool) -> Result<Self> {
         let picture = tiles::mosaic(picture);
         let reference = Reference::new(&picture.flattened(PAGE))?;
-        Ok(Self { picture, reference, is_drawn })
+        let is_graphic = is_drawn || picture.size().pixels() <= ICON_PIXELS;
+        Ok(Self { picture, reference, is_graphic })
     }
 
     pub fn score(&self, recipe: &Recipe) -> Result<f64> {
@@ -55,8 +60,20 @@ impl<'a> Sample<'a> {
             score = self.reference.score(&frame.picture.flattened(PAGE))?;
             Ok(ControlFlow::Break(()))
         })?;
-        let is_mosaic = matches!(self.picture, Cow::Owned(_));
-        Ok(if is_mosaic { 100.0 - (100.0 - score) * tiles::SEAM_ALLOWANCE } else { score })
+        Ok(if self.is_mosaic() { 100.0 - (100.0 - score) * tiles::SEAM_ALLOWANCE } else { score })
+    }
+
+    /// Whether a lossless file may be smaller than one by `recipe`. It takes many times as long to find out for sure.
+    pub fn may_be_smaller_lossless(&self, recipe: &Recipe) -> Result<bool> {
+        /// Tiles hold fewer repeats than the whole, which is hard on lossless coding.
+        const BENEFIT_OF_DOUBT: usize = 2;
+        let bytes = |recipe: &Recipe| encode::still(&self.picture, recipe, &Extras::default()).map(|file| file.len());
+        let lossless = Recipe { fidelity: Fidelity::Lossless, ..*recipe };
+        Ok(self.is_graphic && (!self.is_mosaic() || bytes(&lossless)? < BENEFIT_OF_DOUBT * bytes(recipe)?))
+    }
+
+    fn is_mosaic(&self) -> bool {
+        matches!(self.picture, Cow::Owned(_))
     }
 
     /// The lowest quality that reaches `target`, or the best that was tried if none does.
@@ -66,14 +83,16 @@ impl<'a> Sample<'a> {
         let (usual, slope) = if recipe.format == Format::Avif { (60.0, -0.022) } else { (80.0, -0.028) };
         let (mut below, mut above) = (None::<Found>, None::<Found>);
         let mut last = None::<Found>;
+        let usual_for = |loss_there: f32| (usual + (loss_there - loss(75.0)) / slope).round().clamp(1.0, 100.0);
+        // The score is a mean, so a plain ground hides harm to the little that is on it.
+        let is_plain = self.is_graphic || self.picture.has_alpha();
+        let floor = if is_plain { usual_for(loss(target) + MOST_LENIENT.ln()) } else { 1.0 };
         let forecast = match recipe.format {
-            Format::Webp if !self.is_drawn => Some(Forecast::new(&webp::lossy::analyse(&self.picture)?)),
+            Format::Webp if !is_plain => Some(Forecast::new(&webp::lossy::analyse(&self.picture)?)),
             _ => None,
         };
-        let mut quality = match &forecast {
-            Some(forecast) => forecast.nearest(target).quality,
-            None => (usual + (loss(target) - loss(75.0)) / slope).round().clamp(1.0, 100.0),
-        };
+        let mut quality =
+            forecast.as_ref().map_or(usual_for(loss(target)), |forecast| forecast.nearest(target).quality);
         for tries_left in (0..MAX_TRIES).rev() {
             cancel.check()?;
             let tried =
@@ -87,7 +106,7 @@ impl<'a> Sample<'a> {
             }
             *(if tried.score < target { &mut below } else { &mut above }) = Some(tried);
             let (low, high) =
-                (below.map_or(1.0, |found| found.quality + 1.0), above.map_or(100.0, |found| found.quality - 1.0));
+                (below.map_or(floor, |found| found.quality + 1.0), above.map_or(100.0, |found| found.quality - 1.0));
             if low > high {
                 break;
             }

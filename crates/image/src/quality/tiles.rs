@@ -7,8 +7,8 @@ use crate::{Picture, Raster, Size};
 
 /// A whole number of every codec's blocks, and wide enough for the metric's coarser scales to see something.
 const SIDE: u32 = 128;
-const COLUMNS: u32 = 5;
-const TILES: usize = 20;
+const COLUMNS: u32 = 4;
+const TILES: usize = 16;
 
 /// Seams hide errors, so a picture is about this many times as far from a score of 100 as its mosaic is.
 pub(super) const SEAM_ALLOWANCE: f64 = 1.035;

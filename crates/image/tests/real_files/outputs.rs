@@ -90,3 +90,25 @@ fn the_bytes_do_not_depend_on_how_many_cores_are_free() {
         assert_eq!(convert(&photo, &settings).unwrap().bytes, with_spare_cores, "{format:?}");
     }
 }
+
+#[test]
+fn a_small_picture_is_scored_like_a_large_one() {
+    for side in [12, 32, 64, 100] {
+        let photo = png(&Random(3).photo(Size::new(side, side)));
+        let [poor, good] = [1, 95].map(|quality| {
+            let encoded = convert(&photo, &settings(Target::Webp, Quality::Fixed(quality))).unwrap();
+            score(&photo, &encoded.bytes)
+        });
+        assert!(poor < 50.0 && good > poor + 25.0, "{poor} and {good} at {side} px");
+    }
+}
+
+#[test]
+fn a_plain_ground_does_not_excuse_a_low_quality() {
+    let detail = Random(3).photo(Size::new(40, 40));
+    for ground in [[255; 4], [0; 4]] {
+        let pixel = |x, y| if x < 40 && y < 40 { detail.row(y)[x as usize] } else { ground };
+        let encoded = convert(&png(&Raster::from_fn(Size::new(600, 600), pixel)), &Settings::default()).unwrap();
+        assert!(encoded.quality.is_none_or(|quality| quality >= 65), "{:?}", encoded.quality);
+    }
+}
