@@ -76,6 +76,13 @@ test("AVIF, JPEG and PNG outputs look like their source in another decoder", asy
   }
 });
 
+test("an empty output is none, and ~ is the home folder", async (t) => {
+  const box = sandbox(t);
+  copies(box, "home/in", card, 1);
+  const client = await connect(t, { ...box, env: { ...box.env, HOME: box.path("home") } });
+  assert.equal((await call(client, "convert_images", { input: "~/in", output: "" })).results[0].output, box.path("home/in/0.webp"));
+});
+
 test("get_status reports no limits", async (t) => {
   const status = await call(await connect(t, sandbox(t)), "get_status", {});
   assert.deepEqual([status.plan, status.activated, status.expired, status.expires_at, status.tarpit_recent_calls], ["local", false, false, null, 0]);

@@ -33,6 +33,10 @@ pub fn write_with(path: &Path, existing: Existing, fill: impl FnOnce(&mut File) 
     match existing {
         Existing::Keep => draft.persist_noclobber(path)?,
         Existing::Replace => {
+            if let Some(old) = path.symlink_metadata().ok().filter(|old| old.is_file()) {
+                // Some file systems have no permissions to keep.
+                let _ = draft.as_file().set_permissions(old.permissions());
+            }
             // The old content is about to go, so the new must reach the disk first.
             draft.as_file().sync_data()?;
             draft.persist(path)?
@@ -127,11 +131,15 @@ mod tests {
 
     #[cfg(unix)]
     #[test]
-    fn permissions_are_those_of_any_new_file() {
+    fn permissions_are_those_of_any_new_file_or_of_the_file_replaced() {
         let folder = tempfile::tempdir().unwrap();
         let (ours, plain) = (folder.path().join("ours"), folder.path().join("plain"));
         write(&ours, b"", Existing::Keep).unwrap();
         fs::write(&plain, "").unwrap();
         assert_eq!(ours.metadata().unwrap().permissions(), plain.metadata().unwrap().permissions());
+        fs::set_permissions(&ours, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
+        let private = ours.metadata().unwrap().permissions();
+        write(&ours, b"", Existing::Replace).unwrap();
+        assert_eq!(ours.metadata().unwrap().permissions(), private);
     }
 }

@@ -16,6 +16,7 @@ pub enum Picture {
 }
 
 /// Full-range BT.601 planes, as in JFIF. Chroma is at full size (4:4:4), or at half size and centred (4:2:0).
+/// Between the decoder and the resizer it may also be halved in one direction only.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct YCbCr {
     pub y: Raster<u8>,
@@ -28,6 +29,12 @@ impl YCbCr {
         self.cb.size != self.y.size
     }
 
+    /// By how much chroma is reduced, across and down.
+    pub(crate) fn factors(&self) -> (u32, u32) {
+        let (full, chroma) = (self.y.size, self.cb.size);
+        (1 + u32::from(chroma.width < full.width), 1 + u32::from(chroma.height < full.height))
+    }
+
     pub(crate) fn map(&self, change: impl Fn(&Raster<u8>) -> Raster<u8>) -> Self {
         Self { y: change(&self.y), cb: change(&self.cb), cr: change(&self.cr) }
     }
@@ -36,14 +43,14 @@ impl YCbCr {
         if !self.is_subsampled() {
             return self;
         }
-        let [cb, cr] = [&self.cb, &self.cr].map(|plane| resize::upsample(plane, (2, 2), self.y.size));
+        let [cb, cr] = [&self.cb, &self.cr].map(|plane| resize::upsample(plane, self.factors(), self.y.size));
         Self { y: self.y, cb, cr }
     }
 
     pub(crate) fn to_rgb(&self) -> Raster<[u8; 3]> {
         let size = self.y.size;
         let [cb, cr] = [&self.cb, &self.cr].map(|plane| match self.is_subsampled() {
-            true => Cow::Owned(resize::upsample(plane, (2, 2), size)),
+            true => Cow::Owned(resize::upsample(plane, self.factors(), size)),
             false => Cow::Borrowed(plane),
         });
         let pixels = self.y.pixels.iter().zip(&cb.pixels).zip(&cr.pixels).map(|((&y, &cb), &cr)| {
@@ -93,6 +100,30 @@ impl Picture {
             Self::Rgba(raster) => Cow::Borrowed(raster),
             opaque => Cow::Owned(opaque.flattened(0).map(|[r, g, b]| [r, g, b, 255])),
         }
+    }
+
+    /// The picture with nothing of what lay under full transparency, which someone may have erased on purpose. Those
+    /// pixels take the mean colour of their block, or of the block before, so that lossy coding bleeds no fringe.
+    pub(crate) fn with_hidden_pixels_flattened(&self) -> Cow<'_, Self> {
+        const BLOCK: usize = 8;
+        let Self::Rgba(source) = self else { return Cow::Borrowed(self) };
+        let (mut result, width, mut fill) = (source.clone(), source.size.width as usize, [0; 4]);
+        for band in result.pixels.chunks_mut(BLOCK * width) {
+            for columns in (0..width).step_by(BLOCK).map(|left| left..width.min(left + BLOCK)) {
+                let visible = band.chunks(width).flat_map(|row| &row[columns.clone()]).filter(|pixel| pixel[3] > 0);
+                let [r, g, b, count] = visible.fold([0; 4], |[r, g, b, count], pixel| {
+                    [r + u32::from(pixel[0]), g + u32::from(pixel[1]), b + u32::from(pixel[2]), count + 1]
+                });
+                if count > 0 {
+                    fill = [r, g, b, 0].map(|sum| (sum / count) as u8);
+                }
+                band.chunks_mut(width)
+                    .flat_map(|row| &mut row[columns.clone()])
+                    .filter(|pixel| pixel[3] == 0)
+                    .for_each(|pixel| *pixel = fill);
+            }
+        }
+        Cow::Owned(Self::Rgba(result))
     }
 
     /// A copy of `area`, whose corner must be at even coordinates.

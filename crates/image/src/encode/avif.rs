@@ -33,7 +33,7 @@ pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>) ->
     config.metadata.exif = extras.metadata.exif.clone();
 
     let (width, height) = (picture.size().width as usize, picture.size().height as usize);
-    let encoded = match picture {
+    let encoded = match &*picture.with_hidden_pixels_flattened() {
         Picture::Rgba(rgba) => PlanarImage::from_interleaved_rgba(width, height, BitDepth::Eight, rgba.bytes())
             .and_then(|planes| {
                 if is_lossy {

@@ -12,8 +12,10 @@ use crate::{Format, Picture, Raster};
 
 pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>) -> Result<Vec<u8>> {
     let (kind, samples) = match (picture, recipe.fidelity) {
-        // A palette cannot keep alpha exactly.
-        (Picture::Rgba(rgba), _) => (ColorType::RGBA, rgba.bytes().to_vec()),
+        // A palette cannot keep alpha exactly. What lies under full transparency may have been erased on purpose.
+        (Picture::Rgba(rgba), _) => {
+            (ColorType::RGBA, rgba.map(|pixel| if pixel[3] == 0 { [0; 4] } else { pixel }).pixels.into_flattened())
+        }
         (opaque, fidelity) => {
             let mut rgb = opaque.flattened(255);
             if let Fidelity::Lossy(quality) = fidelity {

@@ -33,7 +33,10 @@ pub(crate) fn resize(picture: &Picture, extent: Extent, size: Size) -> Picture {
         Picture::Rgba(raster) => Picture::Rgba(full.apply::<_, 4>(raster)),
         Picture::YCbCr(planes) => {
             // Chroma goes to full size: a shrunk 4:2:0 photo has that much detail, and encoders reduce it best.
-            let half = planes.is_subsampled().then(|| plan(planes.cb.size, (extent.0 / 2.0, extent.1 / 2.0)));
+            let (across, down) = planes.factors();
+            let half = planes
+                .is_subsampled()
+                .then(|| plan(planes.cb.size, (extent.0 / f64::from(across), extent.1 / f64::from(down))));
             let [cb, cr] = [&planes.cb, &planes.cr].map(|plane| half.as_ref().unwrap_or(&full).apply::<_, 1>(plane));
             Picture::YCbCr(YCbCr { y: full.apply::<_, 1>(&planes.y), cb, cr })
         }

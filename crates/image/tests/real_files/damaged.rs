@@ -1,7 +1,7 @@
 //! Files that must be refused, with the cause.
 
 use trimsail_base::Code;
-use trimsail_image::{Quality, Settings, Size, Target, probe};
+use trimsail_image::{Bounds, Quality, Settings, Size, Target, probe};
 
 use crate::card::*;
 
@@ -48,7 +48,12 @@ fn a_jpeg_whose_data_stops_early_gives_no_half_grey_output() {
     let (start, end) = (&whole[..whole.len() / 2], &whole[whole.len() - 2..]);
     // Closed by a repair tool, and left as zeros by a download that had reserved the space.
     for file in [[start, end].concat(), [start, &vec![0; whole.len() / 2]].concat()] {
-        assert_eq!(convert(&file, &lossless()).err().map(|error| error.code), Some(Code::DecodeFailed));
+        for bounds in [Bounds::NONE, Bounds::width(16)] {
+            assert_eq!(
+                convert(&file, &Settings { bounds, ..lossless() }).err().map(|error| error.code),
+                Some(Code::DecodeFailed)
+            );
+        }
     }
 }
 

@@ -59,7 +59,10 @@ fn every_jpeg_coding_and_sampling_gives_the_same_picture() {
 
 #[test]
 fn a_jpeg_with_small_violations_converts() {
-    assert_all_show_the_card("card/sloppy-", 4, 4);
+    assert_all_show_the_card("card/sloppy-", 5, 4);
+    for (name, bytes) in fixtures("letterboxed/", 2) {
+        assert_eq!(shown(&bytes).row(79)[0], [0, 0, 0, 255], "{name}");
+    }
 }
 
 #[test]
@@ -89,6 +92,39 @@ fn alpha_is_kept_exactly_in_lossy_outputs() {
     for format in [Target::Webp, Target::Avif, Target::Png] {
         let encoded = convert(&png(&source), &settings(format, Quality::Fixed(40))).unwrap();
         assert_eq!(shown(&encoded.bytes).map(|pixel| pixel[3]), source.map(|pixel| pixel[3]), "{format:?}");
+    }
+}
+
+#[test]
+fn nothing_of_what_was_erased_reaches_an_output() {
+    let erased = |seed| {
+        let hidden = Random(seed).noise(SIZE);
+        png(&Raster::from_fn(SIZE, |x, y| {
+            if x + y < 50 {
+                CARD[0]
+            } else {
+                let [r, g, b, _] = hidden.row(y)[x as usize];
+                [r, g, b, 0]
+            }
+        }))
+    };
+    for format in [Target::Webp, Target::Avif, Target::Jpeg, Target::Png] {
+        for quality in [Quality::Fixed(90), Quality::Lossless] {
+            let [first, second] =
+                [1, 2].map(|seed| convert(&erased(seed), &settings(format, quality)).map(|encoded| encoded.bytes));
+            assert!(
+                first == second && first.is_ok() == ((format, quality) != (Target::Jpeg, Quality::Lossless)),
+                "{format:?} at {quality:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn subsampled_chroma_stays_in_place_when_shrinking() {
+    for (name, bytes) in fixtures("card/coding-sampling-", 6) {
+        let encoded = convert(&bytes, &Settings { bounds: Bounds::width(48), ..lossless() }).unwrap();
+        assert_quarters(&name, &shown(&encoded.bytes), CARD, 12);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use trimsail_base::{Code, Error, Result, atomic, catch_panic, cores};
 use trimsail_image::Format;
@@ -21,7 +21,10 @@ use crate::{Context, Progress, batch};
 
 /// The outputs of interrupted runs in this process. A retry that replaces existing files passes over these, or a
 /// client that always gives up after a minute would never get to the end.
-static RESUMABLE: Mutex<BTreeSet<Version>> = Mutex::new(BTreeSet::new());
+fn resumable() -> MutexGuard<'static, BTreeSet<Version>> {
+    static OUTPUTS: Mutex<BTreeSet<Version>> = Mutex::new(BTreeSet::new());
+    OUTPUTS.lock().expect("nothing panics under this lock")
+}
 
 /// Converts what `request` names, and calls `on_file` as each file that needed work is finished.
 pub fn convert(
@@ -43,30 +46,49 @@ pub(super) fn convert_some(
     check_destinations(request, context)?;
     let (output, formats) = (request.output.as_deref(), request.format.formats());
     let ledger = Ledger::open(&request.inputs);
-    let mut found =
-        Finder { is_recursive: request.recursive, output, ledger: &ledger, context }.find(&request.inputs)?;
-    let why_empty = found.sources.is_empty().then(|| found.why_empty());
-    let plan::Plan { mut jobs, sources, mut warnings } =
-        plan::plan(std::mem::take(&mut found.sources), output, formats[0], |path| selection.has(path));
-    if jobs.is_empty() {
-        warnings.push(why_empty.unwrap_or_else(|| "no image matches --include, --exclude and --shard".to_owned()));
+    let found = Finder { is_recursive: request.recursive, output, ledger: &ledger, context }.find(&request.inputs)?;
+    let (remark, is_empty) = (found.warning(), found.sources.is_empty());
+    let plan::Plan { jobs, sources, mut warnings } =
+        plan::plan(found.sources, found.origins, output, formats[0], |path| selection.has(path));
+    warnings.extend(remark);
+    if jobs.is_empty() && !is_empty {
+        warnings.push("no image matches --include, --exclude and --shard".to_owned());
     }
-    jobs.retain(admit);
 
     let settings_hash = request.settings_hash();
-    let inspector =
-        Inspector { sources: &sources, settings: Some(settings_hash), ledger: &ledger, roots: &context.roots };
+    let inspector = Inspector {
+        sources: &sources,
+        settings: Some(settings_hash),
+        verdicts: settings_hash,
+        ledger: &ledger,
+        roots: &context.roots,
+    };
     let mut results: Vec<_> =
         found.unreadable.into_iter().map(|(path, error)| FileResult::failed(&path, error)).collect();
-    let total = results.len() + jobs.len();
+
     results.reserve(jobs.len());
-    let mut tasks = Vec::new();
+    let (mut tasks, mut resumed, mut untouched) = (Vec::new(), Vec::new(), Vec::new());
     for (job, standing) in jobs.iter().zip(find::map(&jobs, |job| inspector.standing(job, formats))) {
-        match triage(job, standing, request, &mut warnings) {
+        let current = match (&job.facts, &standing) {
+            (Ok(source), Ok((Standing::Current(output), format))) => Some((source.size, output.version, *format)),
+            _ => None,
+        };
+        if !admit(job) {
+            untouched.extend(current.filter(|_| request.manifest_path.is_some()).map(|(size, _, format)| {
+                FileResult::skipped(&job.source, size, Reason::UpToDate, Some(&job.output(format)))
+            }));
+            continue;
+        }
+        let version = current
+            .map(|(_, version, _)| version)
+            .filter(|version| request.replaces_existing() && resumable().contains(version));
+        resumed.extend(version);
+        match triage(job, standing, version.is_some(), request, &mut warnings) {
             Triage::Convert(task) => tasks.push(task),
             Triage::Settled(result) => results.push(result),
         }
     }
+    let total = results.len() + tasks.len();
     if request.dry_run {
         return Ok(ConvertReport::new(total, results, warnings, true));
     }
@@ -89,17 +111,14 @@ pub(super) fn convert_some(
         written.extend(done.written.map(|facts| facts.version));
     }
     ledger.save();
-    let mut resumable = RESUMABLE.lock().expect("nothing panics under this lock");
-    if context.cancel.is_cancelled() {
-        resumable.extend(written);
-    } else if replaces_existing {
-        resumable.clear();
+    match context.cancel.is_cancelled() {
+        true => resumable().extend(written),
+        false => resumed.iter().for_each(|version| _ = resumable().remove(version)),
     }
-    drop(resumable);
 
     let mut report = ConvertReport::new(total, results, warnings, false);
     if let Some(path) = request.manifest_path.as_deref().filter(|_| report.succeeded > 0) {
-        report.manifest = Some(manifest::write(path, &report.results)?);
+        report.manifest = Some(manifest::write(path, report.results.iter().chain(&untouched))?);
     }
     Ok(report)
 }
@@ -137,6 +156,7 @@ enum Triage<'a> {
 fn triage<'a>(
     job: &'a Job,
     standing: Result<(Standing, Format)>,
+    is_resumed: bool,
     request: &ConvertRequest,
     warnings: &mut Vec<String>,
 ) -> Triage<'a> {
@@ -147,11 +167,10 @@ fn triage<'a>(
     };
     let output = job.output(format);
     let skip = |reason, output: Option<&Path>| FileResult::skipped(&job.source, facts.size, reason, output);
-    let is_resumed = |found: &Facts| RESUMABLE.lock().expect("nothing panics under this lock").contains(&found.version);
     Triage::Settled(match standing {
         Standing::Source => skip(Reason::SameFile, None),
         Standing::NotSmaller if !request.allow_larger => skip(Reason::NotSmaller, None),
-        Standing::Current(found) if !request.replaces_existing() || is_resumed(&found) => {
+        Standing::Current(found) if !request.replaces_existing() || is_resumed => {
             FileResult { new_size: Some(found.size), ..skip(Reason::UpToDate, Some(&output)) }
         }
         Standing::Foreign { is_older } if !request.replaces_existing() => {

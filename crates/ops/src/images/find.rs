@@ -26,8 +26,12 @@ pub(super) struct Source {
 pub(super) struct Found {
     pub sources: Vec<Source>,
     pub unreadable: Vec<(PathBuf, Error)>,
+    /// The sources of outputs that were named. They claim no name, but may not be replaced either.
+    pub origins: Vec<Identity>,
     /// Image files that were taken for outputs.
     pub outputs: usize,
+    /// The JPEGs and PNGs among them with no source beside them, which look like any other photo.
+    pub disguised: Vec<PathBuf>,
     /// Folders that were not entered because the search is not recursive.
     pub below: Vec<PathBuf>,
 }
@@ -67,7 +71,17 @@ impl Finder<'_> {
     fn walk(&self, folder: &Path, relative: &Path, output: Option<Identity>) -> io::Result<Found> {
         let (files, mut folders) = list(folder)?;
         let mut found = Found::default();
-        for (name, facts) in files.iter().zip(self.sort_out(folder, &files)) {
+        let sorted = self.sort_out(folder, &files);
+        let mut older_outputs =
+            files.iter().zip(&sorted).filter(|(name, facts)| facts.is_none() && !is_modern(name)).peekable();
+        if older_outputs.peek().is_some() {
+            let originals = originals_by_name(&files, &sorted);
+            found.disguised = older_outputs
+                .filter(|(name, _)| !originals.contains_key(stem(name)))
+                .map(|(name, _)| folder.join(name))
+                .collect();
+        }
+        for (name, facts) in files.iter().zip(sorted) {
             match facts {
                 Some(facts) => found.sources.push(Source {
                     path: folder.join(name),
@@ -119,9 +133,11 @@ impl Finder<'_> {
             let path = folder.join(name);
             let facts = match (facts, promoted.contains(stem(name))) {
                 (None, true) if is_wanted => self.facts(&path),
-                // The file that a named output came from is no rival for its name.
                 (Some(facts), is_promoted) if is_wanted || !is_promoted => facts,
-                _ => continue,
+                (origin, _) => {
+                    found.origins.extend(origin.and_then(Result::ok).map(|facts| facts.identity));
+                    continue;
+                }
             };
             found.sources.push(Source { path, relative: name.into(), facts, is_wanted });
         }
@@ -132,7 +148,6 @@ impl Finder<'_> {
     ///
     /// An output has a stamp, or is a WebP or AVIF with the name of an unstamped image of another format.
     fn sort_out(&self, folder: &Path, names: &[OsString]) -> Vec<Option<Result<Facts>>> {
-        let is_modern = |name: &OsStr| matches!(format(name), Some(Format::Webp | Format::Avif));
         let unstamped = |name: &OsString| {
             let path = folder.join(name);
             let facts = self.facts(&path);
@@ -182,7 +197,9 @@ impl Found {
     fn merge(&mut self, other: Self) {
         self.sources.extend(other.sources);
         self.unreadable.extend(other.unreadable);
+        self.origins.extend(other.origins);
         self.outputs += other.outputs;
+        self.disguised.extend(other.disguised);
         self.below.extend(other.below);
     }
 
@@ -198,8 +215,20 @@ impl Found {
         });
     }
 
-    /// What to tell someone whose inputs held nothing to convert.
-    pub fn why_empty(&self) -> String {
+    /// Why there is nothing to convert, or less than it seems.
+    pub fn warning(&self) -> Option<String> {
+        if self.sources.is_empty() {
+            return Some(self.why_empty());
+        }
+        let (first, rest) = self.disguised.split_first()?;
+        Some(format!(
+            "{} and {} more like it were left out because trimsail wrote them; name the files themselves to convert them",
+            first.display(),
+            rest.len()
+        ))
+    }
+
+    fn why_empty(&self) -> String {
         if self.below.iter().any(|folder| holds_images(folder)) {
             "no images at the top of the folder, but there are some in its subfolders; add --recursive".to_owned()
         } else if self.outputs > 0 {
@@ -240,6 +269,16 @@ fn is_passed_over(folder: &OsStr) -> bool {
     folder.as_encoded_bytes().starts_with(b".") || folder == "node_modules" || folder == "__MACOSX"
 }
 
+fn is_modern(name: &OsStr) -> bool {
+    matches!(format(name), Some(Format::Webp | Format::Avif))
+}
+
+/// `folder`, and each folder below it that a recursive search enters.
+pub(super) fn folders_from(folder: &Path) -> Vec<PathBuf> {
+    let below = list(folder).into_iter().flat_map(|(_, names)| names).flat_map(|name| folders_from(&folder.join(name)));
+    std::iter::once(folder.to_owned()).chain(below).collect()
+}
+
 fn holds_images(folder: &Path) -> bool {
     list(folder)
         .is_ok_and(|(files, folders)| !files.is_empty() || folders.iter().any(|name| holds_images(&folder.join(name))))
@@ -259,11 +298,12 @@ pub(super) fn format(name: &OsStr) -> Option<Format> {
 
 /// The name without its image extension. Other dots are part of the name.
 pub(super) fn stem(name: &OsStr) -> &OsStr {
-    format(name).and(Path::new(name).file_stem()).unwrap_or(name)
+    format(name).and(Path::new(name).file_stem()).filter(|&stem| stem != "." && stem != "..").unwrap_or(name)
 }
 
 /// Equal for all names whose outputs could collide.
 fn family(name: &OsStr) -> String {
-    let bare = std::iter::successors(Some(name), |&name| format(name).map(|_| stem(name))).last().unwrap_or(name);
+    let bare =
+        std::iter::successors(Some(name), |&name| Some(stem(name)).filter(|&stem| stem != name)).last().unwrap_or(name);
     bare.to_string_lossy().to_lowercase()
 }

@@ -91,14 +91,13 @@ impl Ledger {
         self.learnt().insert(facts.version, Entry { stamp: Some(stamp), hash: None });
     }
 
-    /// Whether `source` is known to give no smaller output with `settings`, or with any settings.
-    pub fn is_not_smaller(&self, source: SourceHash, settings: Option<SettingsHash>) -> bool {
-        let range = (source, settings.unwrap_or([0; 4]))..=(source, settings.unwrap_or([0xff; 4]));
-        self.not_smaller().range(range).next().is_some()
+    /// Whether `source` is known to give no smaller output with `settings`.
+    pub fn is_not_smaller(&self, source: SourceHash, settings: SettingsHash) -> bool {
+        self.not_smaller().contains(&(source, settings))
     }
 
     /// Appends at once, so that the finding outlives a run that is killed.
-    pub fn note_not_smaller(&self, Stamp { source, settings }: Stamp) {
+    pub fn note_not_smaller(&self, source: SourceHash, settings: SettingsHash) {
         let Ok(folder) = state::folder(FOLDER) else { return };
         let log = File::options().create(true).append(true).open(folder.join(file_name("not-smaller")));
         let _ = log.and_then(|mut log| log.write_all(&[&source[..], &settings].concat()));

@@ -67,13 +67,11 @@ pub(super) fn check_replaceable(path: &Path, replaces_existing: bool) -> Result<
 }
 
 /// Lists the outputs that are up to date too, so that a rerun does not shrink the manifest to what changed.
-pub(super) fn write(path: &Path, results: &[FileResult]) -> Result<ManifestSummary> {
+pub(super) fn write<'a>(path: &Path, results: impl Iterator<Item = &'a FileResult>) -> Result<ManifestSummary> {
     let earlier = fs::read(path).ok().and_then(|bytes| parse(&bytes)).into_iter().flat_map(|manifest| manifest.entries);
     let qualities: HashMap<_, _> = earlier.map(|entry| (entry.sha256, entry.quality)).collect();
-    let listed: Vec<_> = results
-        .iter()
-        .filter(|result| result.status == Status::Success || result.reason == Some(Reason::UpToDate))
-        .collect();
+    let listed: Vec<_> =
+        results.filter(|result| result.status == Status::Success || result.reason == Some(Reason::UpToDate)).collect();
     let entries = find::map(&listed, |result| {
         let output = result.output.as_deref()?;
         let bytes = fs::read(output).ok()?;

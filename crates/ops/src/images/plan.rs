@@ -19,15 +19,16 @@ pub(super) struct Job {
 
 impl Job {
     pub fn output(&self, format: Format) -> PathBuf {
-        let mut path = self.base.clone().into_os_string();
-        path.push(".");
-        path.push(format.extension());
-        path.into()
+        with_extension(&self.base, format)
     }
 
     pub fn output_folder(&self) -> &Path {
         find::folder_of(&self.base)
     }
+}
+
+fn with_extension(base: &Path, format: Format) -> PathBuf {
+    base.with_added_extension(format.extension())
 }
 
 pub(super) struct Plan {
@@ -40,6 +41,7 @@ pub(super) struct Plan {
 /// Sources whose outputs would share a name, in any case of letters, keep their extension in it.
 pub(super) fn plan(
     sources: Vec<Source>,
+    origins: Vec<Identity>,
     output: Option<&Path>,
     format: Format,
     is_selected: impl Fn(&Path) -> bool,
@@ -75,15 +77,20 @@ pub(super) fn plan(
         }
     };
 
-    let identities =
-        sources.iter().filter_map(|source| source.facts.as_ref().ok()).map(|facts| facts.identity).collect();
+    let identities = sources
+        .iter()
+        .filter_map(|source| source.facts.as_ref().ok())
+        .map(|facts| facts.identity)
+        .chain(origins)
+        .collect();
     let mut plan = Plan { jobs: Vec::with_capacity(sources.len()), sources: identities, warnings: Vec::new() };
     let mut owners = HashMap::new();
-    for (index, (source, base)) in sources.into_iter().zip(bases).enumerate() {
+    for (index, (source, chosen)) in sources.into_iter().zip(bases).enumerate() {
         if !source.is_wanted {
             continue;
         }
-        let mut job = Job { source: source.path, facts: source.facts, base };
+        let short = is_long[index].then(|| with_extension(&base(&source, false), format));
+        let mut job = Job { source: source.path, facts: source.facts, base: chosen };
         if claims[&keys[index]] > 1 {
             let owner = owners.entry(job.base.clone()).or_insert_with(|| job.source.clone());
             if *owner != job.source {
@@ -95,13 +102,14 @@ pub(super) fn plan(
             }
         }
         if is_selected(&source.relative) {
-            if is_long[index] && job.facts.is_ok() {
-                let output = job.output(format);
-                plan.warnings.push(format!(
-                    "{} shares its name with another image, so its output is {}",
-                    job.source.display(),
-                    output.display()
-                ));
+            if let Some(short) = short.filter(|_| job.facts.is_ok()) {
+                let (source, output) = (job.source.display(), job.output(format));
+                let mut warning =
+                    format!("{source} shares its name with another image, so its output is {}", output.display());
+                if short.exists() {
+                    warning += &format!(", and {} is not updated", short.display());
+                }
+                plan.warnings.push(warning);
             }
             plan.jobs.push(job);
         }

@@ -150,6 +150,11 @@ impl ConvertRequest {
     }
 }
 
+/// Stands for any lossy settings with this format, which is all that `scan` knows of them.
+pub(super) fn format_hash(format: Target) -> SettingsHash {
+    stamp::short_hash(format!("{format:?}").as_bytes())
+}
+
 fn within<T: PartialOrd + std::fmt::Display>(name: &str, value: Option<T>, range: RangeInclusive<T>) -> Result<()> {
     match value {
         Some(value) if !range.contains(&value) => {

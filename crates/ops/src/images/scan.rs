@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use trimsail_base::{Error, Result};
 use trimsail_image::{Format, Info, Target};
 
-use super::file;
 use super::find::{self, Finder};
 use super::ledger::Ledger;
 use super::plan::{self, Job};
 use super::report::text;
 use super::standing::{Inspector, Standing};
+use super::{file, request};
 use crate::Context;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -77,11 +77,17 @@ pub fn scan(request: &ScanRequest, context: &Context) -> Result<ScanReport> {
     let ledger = Ledger::open(inputs);
     let found = Finder { is_recursive: request.recursive, output, ledger: &ledger, context }.find(inputs)?;
     let mut warnings: Vec<_> = found.unreadable.iter().map(|(_, error)| error.to_string()).collect();
-    warnings.extend(found.sources.is_empty().then(|| found.why_empty()));
-    let plan = plan::plan(found.sources, output, formats[0], |_| true);
+    warnings.extend(found.warning());
+    let plan = plan::plan(found.sources, found.origins, output, formats[0], |_| true);
     warnings.extend(plan.warnings);
 
-    let inspector = Inspector { sources: &plan.sources, settings: None, ledger: &ledger, roots: &context.roots };
+    let inspector = Inspector {
+        sources: &plan.sources,
+        settings: None,
+        verdicts: request::format_hash(request.format),
+        ledger: &ledger,
+        roots: &context.roots,
+    };
     let files = find::map(&plan.jobs, |job| context.cancel.check().map(|()| describe(job, &inspector, formats)));
     let mut files = files.into_iter().collect::<Result<Vec<_>>>()?;
     files.sort_by(|first, second| (first.error.is_none(), &first.path).cmp(&(second.error.is_none(), &second.path)));

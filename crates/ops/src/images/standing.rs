@@ -21,7 +21,7 @@ pub(super) enum Standing {
     /// trimsail wrote the output from this source with these settings.
     Current(Facts),
     /// trimsail wrote it, and the source or the settings have changed.
-    Stale { has_same_settings: bool },
+    Stale { has_same_source: bool },
     /// Someone else wrote or edited it.
     Foreign { is_older: bool },
     /// The output's path leads to a source.
@@ -32,6 +32,8 @@ pub(super) struct Inspector<'a> {
     pub sources: &'a HashSet<Identity>,
     /// `None` accepts an output made with any settings.
     pub settings: Option<SettingsHash>,
+    /// The settings that a source must have been found not smaller with.
+    pub verdicts: SettingsHash,
     pub ledger: &'a Ledger,
     pub roots: &'a Roots,
 }
@@ -44,14 +46,14 @@ impl Inspector<'_> {
         let mut usual = None;
         for &format in formats {
             match self.at(&job.output(format), &job.source, source)? {
-                // `auto` stays with the format that it chose, since pages may name that file by now.
-                own @ (Standing::Current(_) | Standing::Stale { has_same_settings: true }) => return Ok((own, format)),
+                // `auto` keeps up the output that there is, since pages may name that file by now.
+                own @ (Standing::Current(_) | Standing::Stale { has_same_source: false }) => return Ok((own, format)),
                 other => usual = usual.or(Some((other, format))),
             }
         }
         let (standing, format) = usual.expect("a target has a format");
         let is_not_smaller = matches!(standing, Standing::Pending)
-            && self.ledger.known_hash(source).is_some_and(|hash| self.ledger.is_not_smaller(hash, self.settings));
+            && self.ledger.known_hash(source).is_some_and(|hash| self.ledger.is_not_smaller(hash, self.verdicts));
         Ok((if is_not_smaller { Standing::NotSmaller } else { standing }, format))
     }
 
@@ -74,9 +76,11 @@ impl Inspector<'_> {
             return Ok(Standing::Foreign { is_older: facts.modified < source.modified });
         };
         let has_same_settings = self.settings.is_none_or(|settings| settings == stamp.settings);
-        Ok(match has_same_settings && stamp.source == self.ledger.hash(source_path, source)? {
-            true => Standing::Current(facts),
-            false => Standing::Stale { has_same_settings },
+        let has_same_source = stamp.source == self.ledger.hash(source_path, source)?;
+        Ok(if has_same_settings && has_same_source {
+            Standing::Current(facts)
+        } else {
+            Standing::Stale { has_same_source }
         })
     }
 }

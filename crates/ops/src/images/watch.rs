@@ -3,7 +3,7 @@
 //! Events only say when to look. Each pass plans the whole folder as `convert` does, which the ledger makes cheap,
 //! so renames, new subfolders and lost events need no handling of their own.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -28,13 +28,19 @@ pub fn watch(
     on_pass: &dyn Fn(&ConvertReport),
 ) -> Result<()> {
     let (sender, changes) = mpsc::channel();
-    let _watcher = start_watching(request, context, sender)?;
+    let mut _watcher;
     // The version of each source that was last handled, and the output that it had then.
     let mut handled = HashMap::<PathBuf, (Option<Version>, Option<PathBuf>)>::new();
     let mut is_first = true;
     loop {
-        let (mut seen, mut is_waiting) = (HashMap::new(), false);
-        let pass = convert_some(request, context, on_file, &mut |job| {
+        // Inputs come and go, and a watch ends with its folder, so each pass sets up its own.
+        let present = ConvertRequest {
+            inputs: request.inputs.iter().filter(|input| is_first || input.exists()).cloned().collect(),
+            ..request.clone()
+        };
+        _watcher = start_watching(&present, context, sender.clone())?;
+        let (mut seen, mut is_waiting) = (HashMap::new(), present.inputs.len() < request.inputs.len());
+        let pass = convert_some(&present, context, on_file, &mut |job| {
             let version = job.facts.as_ref().ok().map(|facts| facts.version);
             let (earlier, output) = handled.remove(&job.source).unzip();
             let output = output.flatten();
@@ -48,6 +54,7 @@ pub fn watch(
         });
         let mut report = match pass {
             Err(error) if error.code == Code::Cancelled => return Ok(()),
+            Err(error) if error.code == Code::InputNotFound && !is_first => continue,
             pass => pass?,
         };
         for result in report.results.iter().filter(|result| result.new_size.is_some()) {
@@ -61,7 +68,8 @@ pub fn watch(
             on_pass(&report);
         }
 
-        let mut due = is_waiting.then(|| Instant::now() + QUIET_PERIOD);
+        // A pass that wrote something may have made the output folder, which the next one then watches.
+        let mut due = (is_waiting || report.succeeded > 0).then(|| Instant::now() + QUIET_PERIOD);
         while due.is_none_or(|due| Instant::now() < due) {
             if context.cancel.is_cancelled() {
                 return Ok(());
@@ -73,7 +81,11 @@ pub fn watch(
     }
 }
 
-fn start_watching(request: &ConvertRequest, context: &Context, sender: mpsc::Sender<()>) -> Result<impl Watcher> {
+fn start_watching(
+    request: &ConvertRequest,
+    context: &Context,
+    sender: mpsc::Sender<()>,
+) -> Result<notify::RecommendedWatcher> {
     let failed = |cause| Error::new(Code::IoError, format!("cannot watch for changes ({cause}); run convert instead"));
     // A folder's name gives nothing away, so only files that are plainly something else are ignored.
     let matters = |path: &PathBuf| path.file_name().and_then(find::format).is_some() || !path.is_file();
@@ -86,12 +98,26 @@ fn start_watching(request: &ConvertRequest, context: &Context, sender: mpsc::Sen
         }
     })
     .map_err(failed)?;
-    for input in &request.inputs {
-        context.roots.check(input)?;
-        // An editor saves by renaming over a file, which would end a watch on the file itself.
-        let is_folder = input.metadata().map_err(|cause| Error::input(input, &cause))?.is_dir();
-        let mode = if is_folder && request.recursive { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-        watcher.watch(if is_folder { input } else { find::folder_of(input) }, mode).map_err(failed)?;
+    // Folders are watched one by one, which leaves out `node_modules` and its thousands. Watching the output folder
+    // brings back outputs that are deleted.
+    let mut folders = BTreeSet::new();
+    for path in request.inputs.iter().chain(&request.output) {
+        context.roots.check(path)?;
+        match path.metadata().map(|found| found.is_dir()) {
+            Ok(true) if request.recursive => folders.extend(find::folders_from(path)),
+            Ok(true) => _ = folders.insert(path.clone()),
+            // An editor saves by renaming over a file, which would end a watch on the file itself.
+            Ok(false) => _ = folders.insert(find::folder_of(path).to_owned()),
+            Err(_) => {}
+        }
     }
+    let mut watched = watcher.paths_mut();
+    for folder in folders {
+        // A folder that has gone or cannot be read is the pass's to report.
+        watched
+            .add(&folder, RecursiveMode::NonRecursive)
+            .or_else(|cause| if folder.read_dir().is_ok() { Err(failed(cause)) } else { Ok(()) })?;
+    }
+    watched.commit().map_err(failed)?;
     Ok(watcher)
 }

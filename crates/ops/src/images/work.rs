@@ -6,11 +6,12 @@ use std::path::Path;
 use trimsail_base::atomic::{self, Existing};
 use trimsail_base::{Cancel, Error, Result};
 use trimsail_image::stamp::{SettingsHash, Stamp};
-use trimsail_image::{Encoded, Format, Info, Settings, Target};
+use trimsail_image::{Encoded, Format, Info, Quality, Settings, Target};
 
 use super::file::Facts;
 use super::plan::Job;
 use super::report::{FileResult, Reason, text};
+use super::request::format_hash;
 use super::standing::{Inspector, Standing};
 use crate::memory;
 
@@ -50,13 +51,13 @@ impl Worker<'_> {
         // An output of ours that pages already use must follow its source, whatever it comes to weigh.
         let is_ours = matches!(standing, Standing::Stale { .. } | Standing::Current(_));
         let must_be_smaller = !self.allow_larger && !is_ours;
-        if must_be_smaller && ledger.is_not_smaller(source, Some(stamp.settings)) {
+        if must_be_smaller && ledger.is_not_smaller(source, stamp.settings) {
             return skip(Reason::NotSmaller, None);
         }
 
         let mut settings = self.settings;
         if settings.format == Target::Auto
-            && matches!(standing, Standing::Stale { has_same_settings: true })
+            && matches!(standing, Standing::Stale { has_same_source: false })
             && info.frames == 1
         {
             settings.format = if format == Format::Avif { Target::Avif } else { Target::Webp };
@@ -66,7 +67,10 @@ impl Worker<'_> {
         drop(reservation);
         stamp.add_to(&mut encoded.bytes)?;
         if must_be_smaller && encoded.bytes.len() >= bytes.len() && is_for_size(&info, &encoded) {
-            ledger.note_not_smaller(stamp);
+            ledger.note_not_smaller(source, stamp.settings);
+            if settings.quality != Quality::Lossless {
+                ledger.note_not_smaller(source, format_hash(self.settings.format));
+            }
             return skip(Reason::NotSmaller, None);
         }
 

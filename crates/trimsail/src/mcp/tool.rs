@@ -84,8 +84,17 @@ impl Tool {
 }
 
 fn parse<Request: DeserializeOwned>(mut arguments: JsonObject) -> Result<Request> {
-    // Some clients send null for every argument that the model left out.
-    arguments.retain(|_, value| !value.is_null());
+    // Some clients send null or "" for every argument that the model left out.
+    arguments.retain(|_, value| !value.is_null() && value != "");
+    // Models write paths as they would for a shell, and nobody wants a folder named `~`.
+    for name in ["input", "path", "output", "outDir", "manifest_path"] {
+        if let Some(path) = arguments.get_mut(name)
+            && let Some(below) = path.as_str().and_then(|path| std::path::Path::new(path).strip_prefix("~").ok())
+            && let Some(home) = std::env::home_dir()
+        {
+            *path = home.join(below).to_string_lossy().into();
+        }
+    }
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|cause| {
         Error::invalid_argument(format!("{cause}; correct the arguments and call again"))
             .with("argument", cause.path().to_string())

@@ -116,6 +116,7 @@ fn an_output_that_is_no_smaller_is_skipped_unless_it_is_for_compatibility_or_res
     let scratch = Scratch::with(&[("tiny.png", "one-bit.png")]);
     assert_eq!(scratch.run("convert . --format avif").outcomes(), ["not_smaller"]);
     assert_eq!(scratch.run("scan . --format avif").report["files"][0]["state"], "not_smaller");
+    assert_eq!(scratch.run("scan . --format jpeg").report["files"][0]["state"], "pending");
     fs::remove_dir_all(scratch.state()).unwrap();
     assert_eq!(scratch.run("convert . --format avif").outcomes(), ["not_smaller"]);
     assert_eq!(scratch.names(), ["tiny.png"]);
@@ -147,6 +148,33 @@ fn a_source_is_never_its_own_output() {
     for outcome in ["success", "up_to_date"] {
         assert_eq!(scratch.run("convert in --format png").outcomes(), [outcome]);
     }
+}
+
+#[test]
+fn a_named_output_never_replaces_the_file_that_it_came_from() {
+    let scratch = Scratch::with(&[("hero.jpg", PHOTO)]);
+    scratch.run("convert .");
+    assert_eq!(scratch.run("convert hero.webp --format jpeg --overwrite").outcomes(), ["same_file"]);
+    assert_eq!(scratch.read("hero.jpg"), fixture(PHOTO));
+}
+
+#[test]
+fn outputs_that_are_left_out_or_left_behind_are_named() {
+    let scratch = Scratch::with(&[("a.jpg", PHOTO), ("logo.jpg", "stamped-v1/plain.jpg")]);
+    assert!(scratch.run("convert .").warns_of("logo.jpg"));
+    scratch.write("a.png", fixture(DRAWING));
+    assert!(scratch.run("convert .").warns_of("a.webp is not updated"));
+}
+
+#[test]
+fn auto_keeps_up_an_output_whose_source_changed() {
+    let scratch = Scratch::with(&[("a.jpg", PHOTO)]);
+    scratch.run("convert . --format avif --allow-larger");
+    scratch.write("a.jpg", fixture(OTHER_PHOTO));
+    for outcome in ["success", "up_to_date"] {
+        assert_eq!(scratch.run("convert . --format auto").outcomes(), [outcome]);
+    }
+    assert_eq!(scratch.names(), ["a.avif", "a.jpg"]);
 }
 
 #[test]

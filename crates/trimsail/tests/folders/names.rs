@@ -64,6 +64,9 @@ fn odd_names_work_or_fail_alone() {
     let run = scratch.run("convert .");
     assert_eq!((run.status, run.outcomes()[0], &run.report["succeeded"]), (3, "io_error", &stems.len().into()));
     assert!(stems.iter().all(|stem| scratch.path(format!("{stem}.webp")).exists()));
+    scratch.write("dots/..jpg", fixture(PHOTO));
+    assert_eq!(scratch.run("convert dots").outcomes(), ["success"]);
+    assert!(scratch.path("dots/..jpg.webp").exists());
     assert_eq!(scratch.run("convert -- -dash.jpg").outcomes(), ["up_to_date"]);
 }
 

@@ -55,3 +55,21 @@ fn watch_converts_each_change_once_it_is_whole_and_ignores_its_own_outputs() {
     scratch.write("last.jpg", &photo);
     assert_eq!(next(), "./last.webp");
 }
+
+#[test]
+fn watch_outlives_its_folders_and_keeps_the_whole_manifest() {
+    let scratch = Scratch::with(&[("in/a.jpg", PHOTO), ("named.jpg", PHOTO)]);
+    let _watching =
+        Watching(scratch.command("watch in named.jpg -o out --manifest list.json --quiet").spawn().unwrap());
+    let listed = || fs::read_to_string(scratch.path("list.json")).unwrap_or_default().matches("sha256").count();
+    wait_until("both are listed", || listed() == 2);
+    scratch.write("in/b.jpg", fixture(PHOTO));
+    wait_until("all three are listed", || listed() == 3);
+
+    fs::remove_file(scratch.path("named.jpg")).unwrap();
+    fs::remove_dir_all(scratch.path("in")).unwrap();
+    scratch.write("in/c.jpg", fixture(PHOTO));
+    wait_until("the new folder is converted", || listed() == 1);
+    fs::remove_file(scratch.path("out/c.webp")).unwrap();
+    wait_until("the output is back", || scratch.path("out/c.webp").exists());
+}

@@ -21,15 +21,29 @@ const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 type Jpeg<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {
-    let jpeg = match open(bytes, false) {
+    let mut jpeg = match open(bytes, false) {
         Ok(jpeg) => jpeg,
         Err(cause) => return thirds::header(bytes).ok_or_else(|| failure(cause)),
     };
     let colour = jpeg.icc_profile().map_or(Colour::Srgb, |profile| Colour::Icc(profile, Model::of(channels(&jpeg))));
     let info = jpeg.info().expect("the headers were read");
-    let blocks = Blocks { exif: info.exif_data, xmp: info.xmp_data, iptc: info.iptc_data, ..Blocks::default() };
+    let exif = info.exif_data.map(|last| first_exif(headers(&mut jpeg, bytes)).map_or(last, <[u8]>::to_vec));
+    let blocks = Blocks { exif, xmp: info.xmp_data, iptc: info.iptc_data, ..Blocks::default() };
     let size = Size::new(info.width.into(), info.height.into());
     Ok(Header { colour, ..Header::new(Format::Jpeg, size, Metadata::from(blocks)) })
+}
+
+/// The part of the file that `jpeg` has read, up to its first coded pixel.
+fn headers<'a>(jpeg: &mut Jpeg<'_>, bytes: &'a [u8]) -> &'a [u8] {
+    jpeg.inner_reader().position().map_or(bytes, |end| &bytes[..end as usize])
+}
+
+/// Some editors add an EXIF segment of their own. Viewers go by the first, and the decoder keeps the last.
+fn first_exif(headers: &[u8]) -> Option<&[u8]> {
+    memchr::memmem::find_iter(headers, &[0xff, 0xe1]).find_map(|at| {
+        let length = u16::from_be_bytes(*headers[at + 2..].first_chunk()?);
+        headers[at + 2..].get(2..length.into())?.strip_prefix(b"Exif\0\0")
+    })
 }
 
 /// Decodes strictly, then leniently as browsers do. The lenient decoder fills in whatever is missing without a word,
@@ -42,8 +56,7 @@ pub(super) fn decode(bytes: &[u8], header: &Header, wanted: Size) -> Result<RawF
     let Ok(mut jpeg) = open(bytes, false) else { return thirds::decode(bytes, header.size).map(RawFrame::from) };
     let lenient =
         |bytes: &[u8]| decode_with(bytes, header, wanted, false).ok().filter(|frame| !ends_in_filler(&frame.samples));
-    let headers = jpeg.inner_reader().position().map_or(bytes, |end| &bytes[..end as usize]);
-    let scans = &bytes[memchr::memmem::rfind(headers, &START_OF_SCAN).unwrap_or(0)..];
+    let scans = &bytes[memchr::memmem::rfind(headers(&mut jpeg, bytes), &START_OF_SCAN).unwrap_or(0)..];
     if memchr::memmem::find(scans, &END_OF_IMAGE).is_some() {
         return lenient(bytes).ok_or_else(|| failure(complaint));
     }
@@ -77,7 +90,7 @@ fn decode_with(bytes: &[u8], header: &Header, wanted: Size, is_strict: bool) -> 
     };
     if scale.is_none()
         && jpeg.input_colorspace() == Some(ColorSpace::YCbCr)
-        && let Some(planes) = planes(&mut jpeg, header.size)?
+        && let Some(planes) = planes(&mut jpeg, header.size, wanted != header.size)?
     {
         return Ok(Samples::YCbCr(planes).into());
     }
@@ -100,7 +113,7 @@ fn decode_with(bytes: &[u8], header: &Header, wanted: Size, is_strict: bool) -> 
 }
 
 /// The planes as they are stored, or `None` for a sampling too odd to pass through.
-fn planes(jpeg: &mut Jpeg<'_>, size: Size) -> Result<Option<YCbCr>, DecodeErrors> {
+fn planes(jpeg: &mut Jpeg<'_>, size: Size, will_be_resized: bool) -> Result<Option<YCbCr>, DecodeErrors> {
     let is_eight_bit = jpeg.info().is_some_and(|info| info.pixel_density == 8 && !info.sof.is_lossless());
     let mut raw = jpeg.raw_output();
     let Some([luma, blue, red, _]) = raw.layout().filter(|_| is_eight_bit && raw.num_components() == Some(3)) else {
@@ -118,7 +131,8 @@ fn planes(jpeg: &mut Jpeg<'_>, size: Size) -> Result<Option<YCbCr>, DecodeErrors
         &[luma.width, blue.width, red.width],
     )?;
     let factors = (full.0 / chroma.0, full.1 / chroma.1);
-    if !matches!(factors, (1, 1) | (2, 2)) {
+    let can_stay = factors.0.max(factors.1) <= 2 && (factors.0 == factors.1 || will_be_resized);
+    if !can_stay {
         [cb, cr] = [cb, cr].map(|plane| resize::upsample(&plane, factors, size));
     }
     Ok(Some(YCbCr { y, cb, cr }))
@@ -134,19 +148,18 @@ fn finished_coefficients(scans: &[u8]) -> usize {
     memchr::memmem::find_iter(scans, &START_OF_SCAN).filter_map(finished).sum()
 }
 
-/// Whether the last pixels are the flat grey or black that stands in for missing data.
+/// Whether the last row is the flat mid-grey, or the zeros in every plane, that stand in for missing data.
 fn ends_in_filler(samples: &Samples) -> bool {
-    let is_filler = |samples: &[u8], count: usize| {
-        let tail = &samples[samples.len() - count..];
-        matches!(tail[0], 0 | 127 | 128) && tail.iter().all(|&sample| sample == tail[0])
+    let last_row = |plane: &Raster<u8>| plane.row(plane.size.height - 1).to_vec();
+    let (row, fillers) = match samples {
+        Samples::YCbCr(planes) => ([&planes.y, &planes.cb, &planes.cr].map(last_row).concat(), [0, 128]),
+        Samples::Eight(packed) => (
+            packed.data[packed.data.len() - packed.size.width as usize * packed.channels.count()..].to_vec(),
+            [127, 128],
+        ),
+        Samples::Sixteen(_) => return false,
     };
-    match samples {
-        Samples::YCbCr(planes) => {
-            [&planes.y, &planes.cb, &planes.cr].iter().all(|plane| is_filler(&plane.pixels, plane.size.width as usize))
-        }
-        Samples::Eight(packed) => is_filler(&packed.data, packed.size.width as usize * packed.channels.count()),
-        Samples::Sixteen(_) => false,
-    }
+    fillers.iter().any(|filler| row.iter().all(|sample| sample == filler))
 }
 
 fn options(is_strict: bool) -> DecoderOptions {
