@@ -56,11 +56,14 @@ async function race(label, ways) {
   console.log(`${label}: ${ours.toFixed(0)} ms / ${theirs.toFixed(0)} ms = ${(ours / theirs).toFixed(2)}, over ${photos.length} images`);
 }
 
-/** @param {string} photo */
-async function convertAndDecode(photo) {
-  const flags = ["--quality", String(QUALITY), "--allow-larger", "--json", "-o", mkdtempSync(join(scratch, "out-"))];
-  const { stdout } = await timed(binary, ["convert", photo, ...flags]);
-  await sharp(JSON.parse(stdout.trim().split("\n").at(-1) ?? "").data.results[0].output).raw().toBuffer();
+/**
+ * The same work as `optimize_image`: a conversion into a new folder, and a decode of what it wrote.
+ * @param {(output: string) => Promise<unknown>} convert
+ */
+async function thenDecode(convert) {
+  const output = mkdtempSync(join(scratch, "out-"));
+  await convert(output);
+  await sharp(join(output, readdirSync(output)[0])).raw().toBuffer();
 }
 
 /** @type {Map<string, number[]>} */
@@ -71,7 +74,16 @@ for (const photo of photos) {
 }
 
 const server = await start();
-await race("optimize_image / convert and a decode", [(path) => server.call("optimize_image", { image: { path }, policy }, 1), convertAndDecode]);
+/** @param {string} path */
+const optimize = (path) => server.call("optimize_image", { image: { path }, policy }, 1);
+await race("optimize_image / the convert command and a decode", [
+  optimize,
+  (path) => thenDecode((output) => timed(binary, ["convert", path, "--quality", `${QUALITY}`, "--allow-larger", "-o", output])),
+]);
+await race("optimize_image / the convert_images tool and a decode", [
+  optimize,
+  (input) => thenDecode((output) => server.call("convert_images", { input, output, quality: QUALITY, allow_larger: true }, 0)),
+]);
 await race("six variants / sharp, all six at once", [
   (path) => server.call("generate_responsive_variants", { image: { path }, policy, widths: widths.get(path) }, 6),
   (path) => Promise.all((widths.get(path) ?? []).map((width) => sharp(path).autoOrient().resize(width).webp({ quality: QUALITY }).toBuffer())),

@@ -51,8 +51,9 @@ export async function serve(t, routes = {}) {
     const [path] = request.url.split("?");
     const route = routes[path];
     if (typeof route === "function") return route(response);
-    response.writeHead(route ? 200 : 404, { "content-type": TYPES[path.split(".")[1] ?? "html"] ?? "text/plain" });
-    response.end(route);
+    // Headers that are left to `end` get a Content-Length, without which Chromium's choice of LCP depends on timing.
+    response.statusCode = route ? 200 : 404;
+    response.setHeader("content-type", TYPES[path.split(".")[1] ?? "html"] ?? "text/plain").end(route);
   });
   server.on("connection", () => seen.connections++);
   await once(server.listen(0, "127.0.0.1"), "listening");

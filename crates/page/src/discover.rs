@@ -7,7 +7,7 @@ use trimsail_markup::srcset::{self, Descriptor};
 use trimsail_markup::{Source, css};
 use trimsail_web::Url;
 
-use crate::{Element, ImageFacts, Kind, Loading, MAX_USES, Priority};
+use crate::{Element, ImageFacts, Kind, Loading, MAX_TAGS, MAX_USES, Priority};
 
 /// Servers refuse longer URLs, and every reference on a page would inherit a longer base.
 const MAX_BASE_LENGTH: usize = 8192;
@@ -18,6 +18,8 @@ pub struct Document {
     pub images: Vec<ImageFacts>,
     /// How many more there were than [`MAX_USES`].
     pub left_out: usize,
+    /// Whether the page went on after [`MAX_TAGS`].
+    pub has_more_tags: bool,
     /// Every image URL that a browser finds in the HTML itself.
     pub(crate) named: HashSet<String>,
     pub(crate) preloaded: HashMap<String, Priority>,
@@ -29,13 +31,14 @@ pub fn discover(bytes: &[u8], content_type: Option<&str>, url: &Url) -> Document
         let mut parameters = value.split(';').filter_map(|parameter| parameter.trim().split_once('='));
         parameters.find(|(name, _)| name.eq_ignore_ascii_case("charset")).map(|(_, value)| value.trim_matches('"'))
     });
-    let source = Source::html(bytes, charset);
+    let start = within_tag_limit(bytes);
+    let source = Source::html(start, charset);
     let tags = html::tags(source.text());
     let live = || tags.iter().filter(|tag| !tag.inert);
     let declared_base = live().filter(|tag| tag.name == "base").find_map(|tag| tag.get("href"));
     let base = base_url(declared_base, url);
 
-    let mut document = Document::default();
+    let mut document = Document { has_more_tags: start.len() < bytes.len(), ..Document::default() };
     let mut sources: HashMap<usize, Vec<Element>> = HashMap::new();
     for tag in live() {
         let picture = tag.parent.filter(|&parent| tags[parent].name == "picture");
@@ -65,10 +68,15 @@ pub fn discover(bytes: &[u8], content_type: Option<&str>, url: &Url) -> Document
 
 /// The URL of each file that a page's attributes load: images, stylesheets, scripts and the like.
 pub fn resources(bytes: &[u8], url: &Url) -> Vec<Url> {
-    let tags = html::tags(Source::html(bytes, None).text());
+    let tags = html::tags(Source::html(within_tag_limit(bytes), None).text());
     let attributes = tags.iter().flat_map(|tag| tag.attributes.iter().map(move |attribute| (tag, attribute)));
     let loads = attributes.filter(|(tag, attribute)| Holds::of(&tag.name, &attribute.name) == Some(Holds::Resource));
     loads.filter_map(|(_, attribute)| url.join(&attribute.value).ok()).collect()
+}
+
+fn within_tag_limit(html: &[u8]) -> &[u8] {
+    let mut openings = html.iter().enumerate().filter(|&(_, &byte)| byte == b'<');
+    openings.nth(MAX_TAGS).map_or(html, |(at, _)| &html[..at])
 }
 
 impl Document {
@@ -213,6 +221,12 @@ mod tests {
     fn the_servers_charset_decodes_the_page() {
         let page = found(b"<img src=a.jpg alt='\xe4\xe0'>", Some("text/html; Charset=\"windows-1251\""));
         assert_eq!(page.images[0].alt.as_deref(), Some("да"));
+    }
+
+    #[test]
+    fn a_page_is_read_up_to_the_tag_limit() {
+        let page = found(format!("<img src=a.jpg><!--{}--><img src=b.jpg>", "<".repeat(MAX_TAGS)).as_bytes(), None);
+        assert_eq!((page.images.len(), page.has_more_tags), (1, true));
     }
 
     #[test]

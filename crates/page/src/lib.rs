@@ -16,3 +16,5 @@ pub use plan::{Plan, img_tag, srcset};
 
 /// The most uses of images that are kept of one page.
 pub const MAX_USES: usize = 1000;
+/// The most tags that are read of one page. Each takes a hundred times its length in memory.
+pub const MAX_TAGS: usize = 500_000;

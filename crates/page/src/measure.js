@@ -13,7 +13,7 @@
  * @property {string} src
  * @property {number} layer Which of an element's backgrounds it is.
  *
- * @typedef {PerformanceEntry & { element: Element | null, url: string }} Paint
+ * @typedef {PerformanceEntry & { element: Element | null, url: string, size: number, loadTime: number }} Paint
  */
 
 const SCROLL_STEPS = 60;
@@ -21,8 +21,8 @@ const PRESENTATION_MS = 5000;
 const EXPERIMENT_MS = 2000;
 const STEADYING_STYLES = ["", "height:auto", "width:auto", "width:auto;height:auto"];
 
-/** @type {Paint | undefined} */
-let largestPaint;
+const dot = Object.assign(document.createElement("trimsail-dot"), { textContent: "." });
+let scrollStart = 0;
 /** @type {Use[]} */
 let uses = [];
 
@@ -35,11 +35,10 @@ function nextPaint() {
 }
 
 /**
- * A paint is reported only once its frame is on screen, which on a busy machine is long after the page came to rest.
- * So this paints a dot of its own, and waits for the report of that.
+ * A busy machine paints long after the page has come to rest, and scrolling before that would change what is painted.
+ * So this paints a dot of its own, and waits until the browser reports it as being on screen.
  */
-async function findLargestPaint() {
-  const dot = Object.assign(document.createElement("trimsail-dot"), { textContent: "." });
+async function firstScreenPainted() {
   dot.setAttribute("elementtiming", "trimsail");
   dot.style.cssText = "position:fixed;top:0;left:0;font:8px serif;color:gray;visibility:visible";
   await new Promise((resolve) => {
@@ -50,17 +49,24 @@ async function findLargestPaint() {
     setTimeout(resolve, PRESENTATION_MS);
   });
   await nextPaint();
-  const observer = new PerformanceObserver(() => {});
-  observer.observe({ type: "largest-contentful-paint", buffered: true });
-  const paint = /** @type {Paint[]} */ (observer.takeRecords()).findLast(({ element }) => element !== dot);
-  dot.remove();
-  return paint;
+  dot.hidden = true;
 }
 
-/** Notes the largest contentful paint, then scrolls to the end so that lazy images load. */
-async function scrollThrough() {
-  largestPaint = await findLargestPaint();
+/** Reports of paints can come late and out of order, so this is asked last, with the page back at its top. */
+function findLargestPaint() {
+  const observer = new PerformanceObserver(() => {});
+  observer.observe({ type: "largest-contentful-paint", buffered: true });
+  const paints = /** @type {Paint[]} */ (observer.takeRecords()).filter(({ element, startTime, loadTime }) => {
+    const isUnprompted = startTime < scrollStart || (loadTime < scrollStart && element && isOnScreen(element));
+    return isUnprompted && element !== dot;
+  });
+  return paints.sort((a, b) => a.size - b.size).at(-1);
+}
 
+/** Scrolls to the end so that lazy images load. */
+async function scrollThrough() {
+  await firstScreenPainted();
+  scrollStart = performance.now();
   const height = () => document.documentElement.scrollHeight;
   for (let step = 0, top = 0; step < SCROLL_STEPS && top + innerHeight < height(); step++) {
     top += Math.max(innerHeight, height() / SCROLL_STEPS);
@@ -217,6 +223,7 @@ function attributesOf(element) {
 async function survey(limit) {
   scrollTo({ top: 0, behavior: "instant" });
   await comeToRest();
+  const largestPaint = findLargestPaint();
   const all = [...elementsIn(document)].flatMap((element) => [...usesOn(element)]);
   uses = all.slice(0, limit);
   const experimentsEnd = performance.now() + EXPERIMENT_MS;

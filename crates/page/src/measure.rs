@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use trimsail_base::{Error, Result};
-use trimsail_web::{Browser, Deadline, Url, Viewport};
+use trimsail_web::{Browser, Deadline, Tab, Url, Viewport};
 
 use crate::discover::{base_url, describe, offered, resolve};
 use crate::{Document, Element, ImageFacts, Kind, Loading, MAX_USES, Priority, View};
@@ -79,11 +79,14 @@ fn visit(browser: &Browser, url: &Url, viewport: Viewport, sweep: &[u32], deadli
     tab.navigate(url, deadline)?;
     // Some pages never come to rest, and are still worth measuring.
     let loading = tab.settle(&deadline.share(0.4).within(PATIENCE)).err();
-    let unprompted = tab.requested_images().len();
+    // Chromium and `Url` escape a few characters differently, so every URL is spelled the second way.
+    let requested =
+        |tab: &Tab<'_>| tab.requested_images().iter().filter_map(|src| resolve(url, src)).collect::<Vec<_>>();
+    let unprompted = requested(&tab).len();
     tab.evaluate::<()>(&format!("{{{SCRIPT}}} trimsail.scrollThrough()"), deadline)?;
     let unsettled = loading.or_else(|| tab.settle(&deadline.share(0.4).within(PATIENCE)).err());
     let mut survey: Survey = tab.evaluate(&format!("trimsail.survey({MAX_USES})"), deadline)?;
-    let requested = tab.requested_images().to_vec();
+    let requested = requested(&tab);
     for &width in sweep {
         tab.resize(Viewport { width, ..viewport }, deadline)?;
         let views: Vec<View> = tab.evaluate("trimsail.redrawn()", deadline)?;

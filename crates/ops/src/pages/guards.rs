@@ -141,9 +141,11 @@ mod tests {
 
     use super::*;
 
+    type Turn = fn(u32, u32) -> (u32, u32);
+
     #[test]
     fn every_turn_and_mirror_is_seen_and_a_resize_is_not() {
-        let slope = |side: u32, place: fn(u32, u32) -> (u32, u32)| {
+        let slope = |side: u32, place: Turn| {
             Grid::of(&Picture::Rgb(Raster::from_fn(Size::new(side, side), |x, y| {
                 let (x, y) = place(x * 60 / side, y * 60 / side);
                 [(3 * x + y) as u8; 3]
@@ -151,8 +153,7 @@ mod tests {
         };
         let upright = slope(240, |x, y| (x, y));
         assert!(!upright.is_turned_in(&slope(50, |x, y| (x, y))));
-        let turns: [fn(u32, u32) -> (u32, u32); 4] =
-            [|x, y| (59 - x, y), |x, y| (x, 59 - y), |x, y| (y, x), |x, y| (y, 59 - x)];
+        let turns: [Turn; 4] = [|x, y| (59 - x, y), |x, y| (x, 59 - y), |x, y| (y, x), |x, y| (y, 59 - x)];
         assert!(turns.into_iter().all(|turn| upright.is_turned_in(&slope(50, turn))));
     }
 

@@ -77,7 +77,7 @@ pub struct Verdict {
     pub quality: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub artifact: Option<Artifact>,
-    /// What an accepted candidate is called, whether or not it was kept.
+    /// What an accepted candidate is called, even where the destination keeps nothing.
     #[serde(skip)]
     pub(super) name: Option<PathBuf>,
     #[serde(skip)]

@@ -223,7 +223,7 @@ fn format_left_alone(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
         [0, 0, 1, 0, ..] => Some("ico"),
         [0xff, 0x0a, ..] | [0, 0, 0, 12, b'J', b'X', b'L', b' ', ..] => Some("jxl"),
-        _ => (is_markup && start.contains("<svg") && !start.contains("<html")).then_some("svg"),
+        _ => start.split_once("<svg").filter(|(before, _)| is_markup && !before.contains("<html")).map(|_| "svg"),
     }
 }
 

@@ -233,8 +233,10 @@ impl Audit {
 
     fn summary(&self, page: &Page) -> PageSummary {
         let shown = || page.images.iter().filter(|image| image.kind != Kind::Candidate);
-        // For each screen, the bytes of each distinct file, now and with the replacements.
-        let mut screens: HashMap<Option<&str>, [HashMap<(&str, u32), u64>; 2]> = HashMap::new();
+        /// The bytes of each distinct file, by its source and the width of its replacement.
+        type Weights<'a> = HashMap<(&'a str, u32), u64>;
+        // For each screen, now and with the replacements.
+        let mut screens: HashMap<Option<&str>, [Weights<'_>; 2]> = HashMap::new();
         for image in shown() {
             let unmeasured = image.views.is_empty().then_some(None);
             for view in image.views.iter().map(Some).chain(unmeasured) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use trimsail_base::{Code, Error, Result};
-use trimsail_page::{ImageFacts, MAX_USES, discover, measure};
+use trimsail_page::{ImageFacts, MAX_TAGS, MAX_USES, discover, measure};
 use trimsail_web::{Browser, Client, Deadline, Guard, Url};
 
 use super::site::Site;
@@ -70,6 +70,9 @@ impl Visitor<'_> {
         }
         let mut document = discover(&fetched.body, fetched.content_type.as_deref(), &fetched.url);
         self.troubles.extend(fetched.cut);
+        if document.has_more_tags {
+            self.troubles.push(Error::new(Code::LimitExceeded, format!("only the first {MAX_TAGS} tags were read")));
+        }
         let mut lcp = BTreeMap::new();
         if self.mode == Mode::Browser {
             let browser = match self.browser.take() {
@@ -89,7 +92,7 @@ impl Visitor<'_> {
         if document.left_out > 0 {
             let message =
                 format!("{} images past the limit of {MAX_USES} on one page were left out", document.left_out);
-            self.troubles.push(Error::new(Code::LimitExceeded, message).with("limit", "images"));
+            self.troubles.push(Error::new(Code::LimitExceeded, message));
         }
         Ok(Page { url: fetched.url, images: document.images, lcp })
     }
