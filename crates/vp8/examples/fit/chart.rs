@@ -79,7 +79,7 @@ pub fn draw(samples: &[Sample], tuning: &Tuning, out: &Path) -> std::io::Result<
             "Efforts",
             &by_time,
             [
-                axis("Milliseconds a megapixel, one core", &[5.0, 10.0, 20.0, 50.0, 100.0, 250.0], true),
+                axis("Milliseconds a megapixel, one core", &[10.0, 30.0, 100.0, 300.0, 1000.0], true),
                 axis("Bytes at equal score", &[0.6, 0.8, 1.0, 1.2, 1.4], false),
             ],
         ),
