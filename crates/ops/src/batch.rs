@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use trimsail_base::{Cancel, cores};
 
+use crate::memory;
+
 /// Calls `work` for the items in their order, on up to `workers` threads, and returns the results in that order.
 /// After cancellation no further item starts, so the results may be fewer than the items.
 pub fn run<T: Sync, R: Send>(items: &[T], workers: usize, cancel: &Cancel, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
@@ -21,7 +23,8 @@ pub fn run<T: Sync, R: Send>(items: &[T], workers: usize, cancel: &Cancel, work:
         results
     };
     // All claims come first, or the first worker would think that it had the machine to itself.
-    let mut claims: Vec<_> = (0..workers.min(items.len()).max(1)).map(|_| cores::Busy::claim()).collect();
+    let workers = if workers.min(items.len()) > 1 { workers.min(items.len()).min(memory::most_workers()) } else { 1 };
+    let mut claims: Vec<_> = (0..workers).map(|_| cores::Busy::claim()).collect();
     let own = claims.pop().expect("there is at least one worker");
     let mut results = std::thread::scope(|scope| {
         let others: Vec<_> = claims.into_iter().map(|busy| scope.spawn(|| worker(busy))).collect();

@@ -1,6 +1,6 @@
 //! One memory budget for the whole process. Work waits its turn rather than being killed for lack of memory.
 
-use std::sync::{Condvar, LazyLock, Mutex};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
@@ -12,6 +12,18 @@ static PROCESS: LazyLock<Budget> = LazyLock::new(|| Budget::new(available() / 4 
 /// A thread must not ask again while it holds a reservation.
 pub fn reserve(bytes: u64, cancel: &Cancel) -> Result<Reservation<'static>> {
     PROCESS.reserve(bytes, cancel)
+}
+
+/// The most workers worth having. The allocator keeps freed memory for each thread, which no reservation counts.
+pub fn most_workers() -> usize {
+    (PROCESS.total / (128 << 20)).max(1) as usize
+}
+
+/// A file must be read to learn what it needs. Holding this from the read until [`reserve`] returns keeps every
+/// worker from sitting in the queue with a large file in memory.
+pub fn turn_to_read(file_bytes: u64) -> Option<MutexGuard<'static, ()>> {
+    static TURN: Mutex<()> = Mutex::new(());
+    (file_bytes > 2 << 20).then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 struct Budget {

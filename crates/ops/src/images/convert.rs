@@ -70,7 +70,7 @@ pub(super) fn convert_some(
     let (mut tasks, mut resumed, mut untouched) = (Vec::new(), Vec::new(), Vec::new());
     for (job, standing) in jobs.iter().zip(find::map(&jobs, |job| inspector.standing(job, formats))) {
         let current = match (&job.facts, &standing) {
-            (Ok(source), Ok((Standing::Current(output), format))) => Some((source.size, output.version, *format)),
+            (Ok(source), Ok((Standing::Current { version, .. }, format))) => Some((source.size, *version, *format)),
             _ => None,
         };
         if !admit(job) {
@@ -105,11 +105,13 @@ pub(super) fn convert_some(
         cancel: &context.cancel,
     };
     let mut written = Vec::new();
-    for done in run(tasks, &worker, request.concurrency.unwrap_or_else(cores::total), context, on_file) {
+    run(tasks, &worker, request.concurrency.unwrap_or_else(cores::total), context, |done| {
+        on_file(&done.result);
         results.push(done.result);
         warnings.extend(done.warnings);
-        written.extend(done.written.map(|facts| facts.version));
-    }
+        written.extend(done.written);
+    });
+    drop(jobs);
     ledger.save();
     match context.cancel.is_cancelled() {
         true => resumable().extend(written),
@@ -170,8 +172,8 @@ fn triage<'a>(
     Triage::Settled(match standing {
         Standing::Source => skip(Reason::SameFile, None),
         Standing::NotSmaller if !request.allow_larger => skip(Reason::NotSmaller, None),
-        Standing::Current(found) if !request.replaces_existing() || is_resumed => {
-            FileResult { new_size: Some(found.size), ..skip(Reason::UpToDate, Some(&output)) }
+        Standing::Current { size, .. } if !request.replaces_existing() || is_resumed => {
+            FileResult { new_size: Some(size), ..skip(Reason::UpToDate, Some(&output)) }
         }
         Standing::Foreign { is_older } if !request.replaces_existing() => {
             if is_older {
@@ -192,28 +194,26 @@ fn run(
     worker: &Worker<'_>,
     workers: usize,
     context: &Context,
-    on_file: &(dyn Fn(&FileResult) + Sync),
-) -> impl Iterator<Item = Done> + use<> {
+    on_done: impl FnMut(Done) + Send,
+) {
     // With the largest first, no core sits idle at the end while another starts on a giant.
     tasks.sort_by_key(|task| Reverse(task.facts.size));
     let weight = |task: &Task<'_>| (task.facts.size + 10_000) as f64;
     let whole: f64 = tasks.iter().map(weight).sum();
-    let progress = Mutex::new(Progress { total: tasks.len() as u64, ..Progress::default() });
-    let finished = batch::run(&tasks, workers, &context.cancel, |task| {
+    let shared = Mutex::new((Progress { total: tasks.len() as u64, ..Progress::default() }, on_done));
+    batch::run(&tasks, workers, &context.cancel, |task| {
         let done =
             match catch_panic(Code::InternalError, || worker.convert(task.job, task.facts, task.standing, task.format))
             {
                 Ok(done) => done,
-                Err(_) if context.cancel.is_cancelled() => return None,
+                Err(_) if context.cancel.is_cancelled() => return,
                 Err(error) => FileResult::failed(&task.job.source, error).into(),
             };
         // Under the lock, listeners hear the counts in order.
-        let mut progress = progress.lock().expect("listeners do not panic");
+        let (progress, on_done) = &mut *shared.lock().expect("listeners do not panic");
         progress.done += 1;
         progress.share += weight(task) / whole;
         context.report(Progress { message: done.result.file.clone(), ..*progress });
-        on_file(&done.result);
-        Some(Box::new(done))
+        on_done(done);
     });
-    finished.into_iter().flatten().map(|done| *done)
 }

@@ -20,16 +20,17 @@ pub(super) struct Facts {
     pub identity: Identity,
     pub version: Version,
     pub size: u64,
-    pub modified: SystemTime,
+    /// Times are in nanoseconds since 1970.
+    pub modified: u64,
     /// When it last changed by this machine's clock. Copying can set `modified` to any time.
-    changed: SystemTime,
+    changed: u64,
 }
 
 impl Facts {
     pub fn new(path: &Path, metadata: &Metadata) -> Self {
-        let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        let modified = metadata.modified().map_or(0, nanoseconds);
         let (identity, changed) = identity_and_change(path, metadata, modified);
-        let parts = [identity.0, identity.1, metadata.len(), nanoseconds(modified), nanoseconds(changed)];
+        let parts = [identity.0, identity.1, metadata.len(), modified, changed];
         Self {
             identity,
             version: short_hash(parts.map(u64::to_le_bytes).as_flattened()),
@@ -41,29 +42,29 @@ impl Facts {
 
     /// Whether it changed within the last `period`.
     pub fn is_newer_than(&self, period: Duration) -> bool {
-        self.changed.elapsed().is_ok_and(|age| age < period)
+        nanoseconds(SystemTime::now()).checked_sub(self.changed).is_some_and(|age| Duration::from_nanos(age) < period)
     }
 
     /// Whether a write from now on is sure to change [`Self::version`]. File times tick coarsely, some in seconds.
     pub fn is_settled(&self) -> bool {
-        let has_fine_times = !nanoseconds(self.changed).is_multiple_of(1_000_000_000);
+        let has_fine_times = !self.changed.is_multiple_of(1_000_000_000);
         !self.is_newer_than(Duration::from_millis(if has_fine_times { 20 } else { 2100 }))
     }
 }
 
 fn nanoseconds(time: SystemTime) -> u64 {
-    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_else(|before| before.duration()).as_nanos() as u64
+    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as u64
 }
 
 #[cfg(unix)]
-fn identity_and_change(_: &Path, metadata: &Metadata, _: SystemTime) -> (Identity, SystemTime) {
+fn identity_and_change(_: &Path, metadata: &Metadata, _: u64) -> (Identity, u64) {
     use std::os::unix::fs::MetadataExt;
     let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-    ((metadata.dev(), metadata.ino()), SystemTime::UNIX_EPOCH + changed)
+    ((metadata.dev(), metadata.ino()), changed.as_nanos() as u64)
 }
 
 #[cfg(not(unix))]
-fn identity_and_change(path: &Path, _: &Metadata, modified: SystemTime) -> (Identity, SystemTime) {
+fn identity_and_change(path: &Path, _: &Metadata, modified: u64) -> (Identity, u64) {
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     ((0, u64::from_le_bytes(short_hash(real.as_os_str().as_encoded_bytes()))), modified)
 }

@@ -14,9 +14,9 @@ use super::ledger::Ledger;
 use crate::Context;
 
 pub(super) struct Source {
-    pub path: PathBuf,
+    pub path: Box<Path>,
     /// Its path below the input, which its output has below the output folder.
-    pub relative: PathBuf,
+    pub relative: Box<Path>,
     pub facts: Result<Facts>,
     /// A neighbour that was not asked for still claims its output's name, so that every run names outputs alike.
     pub is_wanted: bool,
@@ -84,8 +84,8 @@ impl Finder<'_> {
         for (name, facts) in files.iter().zip(sorted) {
             match facts {
                 Some(facts) => found.sources.push(Source {
-                    path: folder.join(name),
-                    relative: relative.join(name),
+                    path: exact(&folder.join(name)),
+                    relative: exact(&relative.join(name)),
                     facts,
                     is_wanted: true,
                 }),
@@ -139,7 +139,7 @@ impl Finder<'_> {
                     continue;
                 }
             };
-            found.sources.push(Source { path, relative: name.into(), facts, is_wanted });
+            found.sources.push(Source { path: exact(&path), relative: exact(name.as_ref()), facts, is_wanted });
         }
         found
     }
@@ -286,6 +286,11 @@ fn holds_images(folder: &Path) -> bool {
 
 fn identity(path: &Path) -> Option<Identity> {
     path.metadata().ok().map(|metadata| Facts::new(path, &metadata).identity)
+}
+
+/// A copy with no room to grow. A run holds a few paths for every file, and joining doubles their capacity.
+pub(super) fn exact(path: &Path) -> Box<Path> {
+    path.into()
 }
 
 pub(super) fn folder_of(file: &Path) -> &Path {

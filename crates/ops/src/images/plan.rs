@@ -11,10 +11,10 @@ use super::file::{Facts, Identity};
 use super::find::{self, Source};
 
 pub(super) struct Job {
-    pub source: PathBuf,
+    pub source: Box<Path>,
     pub facts: Result<Facts>,
     /// The output's path without its extension, which `auto` leaves open.
-    base: PathBuf,
+    base: Box<Path>,
 }
 
 impl Job {
@@ -47,10 +47,10 @@ pub(super) fn plan(
     is_selected: impl Fn(&Path) -> bool,
 ) -> Plan {
     let base = |source: &Source, is_long: bool| {
-        let path = output.map_or_else(|| source.path.clone(), |output| output.join(&source.relative));
+        let path = output.map_or_else(|| source.path.to_path_buf(), |output| output.join(&source.relative));
         match path.file_name().filter(|_| !is_long) {
-            Some(name) => path.with_file_name(find::stem(name)),
-            None => path,
+            Some(name) => find::exact(&path.with_file_name(find::stem(name))),
+            None => find::exact(&path),
         }
     };
     let key = |base: &Path| short_hash::<16>(base.to_string_lossy().to_lowercase().as_bytes());

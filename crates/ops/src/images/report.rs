@@ -32,7 +32,9 @@ pub struct ConvertReport {
 }
 
 impl ConvertReport {
-    pub(super) fn new(total: usize, mut results: Vec<FileResult>, warnings: Vec<String>, dry_run: bool) -> Self {
+    pub(super) fn new(total: usize, mut results: Vec<FileResult>, mut warnings: Vec<String>, dry_run: bool) -> Self {
+        // Files finish in any order, and the report should not.
+        warnings.sort_unstable();
         results.sort_unstable_by(|first, second| (first.status, &first.file).cmp(&(second.status, &second.file)));
         let with = |status| results.iter().filter(move |result| result.status == status);
         let (failed, remaining) = (with(Status::Error).count(), total - results.len());

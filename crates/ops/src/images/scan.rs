@@ -119,7 +119,7 @@ fn describe(job: &Job, inspector: &Inspector<'_>, formats: &[Format]) -> Scanned
         state: match standing.map(|(standing, _)| standing) {
             Ok(Standing::Pending) | Err(_) => State::Pending,
             Ok(Standing::NotSmaller) => State::NotSmaller,
-            Ok(Standing::Current(_)) => State::Current,
+            Ok(Standing::Current { .. }) => State::Current,
             Ok(Standing::Stale { .. }) => State::Stale,
             Ok(Standing::Foreign { .. } | Standing::Source) => State::Exists,
         },

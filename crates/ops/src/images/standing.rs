@@ -8,7 +8,7 @@ use trimsail_base::{Error, Result, Roots};
 use trimsail_image::Format;
 use trimsail_image::stamp::SettingsHash;
 
-use super::file::{Facts, Identity};
+use super::file::{Facts, Identity, Version};
 use super::ledger::Ledger;
 use super::plan::Job;
 
@@ -19,7 +19,7 @@ pub(super) enum Standing {
     /// There is no output, and an earlier run found that it would be no smaller.
     NotSmaller,
     /// trimsail wrote the output from this source with these settings.
-    Current(Facts),
+    Current { size: u64, version: Version },
     /// trimsail wrote it, and the source or the settings have changed.
     Stale { has_same_source: bool },
     /// Someone else wrote or edited it.
@@ -47,7 +47,9 @@ impl Inspector<'_> {
         for &format in formats {
             match self.at(&job.output(format), &job.source, source)? {
                 // `auto` keeps up the output that there is, since pages may name that file by now.
-                own @ (Standing::Current(_) | Standing::Stale { has_same_source: false }) => return Ok((own, format)),
+                own @ (Standing::Current { .. } | Standing::Stale { has_same_source: false }) => {
+                    return Ok((own, format));
+                }
                 other => usual = usual.or(Some((other, format))),
             }
         }
@@ -78,7 +80,7 @@ impl Inspector<'_> {
         let has_same_settings = self.settings.is_none_or(|settings| settings == stamp.settings);
         let has_same_source = stamp.source == self.ledger.hash(source_path, source)?;
         Ok(if has_same_settings && has_same_source {
-            Standing::Current(facts)
+            Standing::Current { size: facts.size, version: facts.version }
         } else {
             Standing::Stale { has_same_source }
         })

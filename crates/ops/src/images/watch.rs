@@ -42,14 +42,14 @@ pub fn watch(
         let (mut seen, mut is_waiting) = (HashMap::new(), present.inputs.len() < request.inputs.len());
         let pass = convert_some(&present, context, on_file, &mut |job| {
             let version = job.facts.as_ref().ok().map(|facts| facts.version);
-            let (earlier, output) = handled.remove(&job.source).unzip();
+            let (earlier, output) = handled.remove(&*job.source).unzip();
             let output = output.flatten();
             if job.facts.as_ref().is_ok_and(|facts| facts.is_newer_than(QUIET_PERIOD)) {
                 is_waiting = true;
                 return false;
             }
             let is_handled = earlier == Some(version) && output.as_deref().is_none_or(Path::exists);
-            seen.insert(job.source.clone(), (version, output.filter(|_| is_handled)));
+            seen.insert(job.source.to_path_buf(), (version, output.filter(|_| is_handled)));
             !is_handled
         });
         let mut report = match pass {

@@ -8,7 +8,7 @@ use trimsail_base::{Cancel, Error, Result};
 use trimsail_image::stamp::{SettingsHash, Stamp};
 use trimsail_image::{Encoded, Format, Info, Quality, Settings, Target};
 
-use super::file::Facts;
+use super::file::{Facts, Version};
 use super::plan::Job;
 use super::report::{FileResult, Reason, text};
 use super::request::format_hash;
@@ -27,7 +27,7 @@ pub(super) struct Worker<'a> {
 pub(super) struct Done {
     pub result: FileResult,
     pub warnings: Vec<String>,
-    pub written: Option<Facts>,
+    pub written: Option<Version>,
 }
 
 impl From<FileResult> for Done {
@@ -42,6 +42,7 @@ impl Worker<'_> {
         let ledger = self.inspector.ledger;
         let skip =
             |reason, output: Option<&Path>| Ok(FileResult::skipped(&job.source, facts.size, reason, output).into());
+        let turn = memory::turn_to_read(facts.size);
         let (bytes, source) = ledger.read(&job.source)?;
         let stamp = Stamp { source, settings: self.settings_hash };
         let info = trimsail_image::probe(&bytes)?;
@@ -49,7 +50,7 @@ impl Worker<'_> {
             return skip(Reason::Animated, None);
         }
         // An output of ours that pages already use must follow its source, whatever it comes to weigh.
-        let is_ours = matches!(standing, Standing::Stale { .. } | Standing::Current(_));
+        let is_ours = matches!(standing, Standing::Stale { .. } | Standing::Current { .. });
         let must_be_smaller = !self.allow_larger && !is_ours;
         if must_be_smaller && ledger.is_not_smaller(source, stamp.settings) {
             return skip(Reason::NotSmaller, None);
@@ -63,6 +64,7 @@ impl Worker<'_> {
             settings.format = if format == Format::Avif { Target::Avif } else { Target::Webp };
         }
         let reservation = memory::reserve(facts.size + trimsail_image::working_memory(&info, &settings), self.cancel)?;
+        drop(turn);
         let mut encoded = trimsail_image::convert(&bytes, &settings, self.cancel)?;
         drop(reservation);
         stamp.add_to(&mut encoded.bytes)?;
@@ -84,7 +86,7 @@ impl Worker<'_> {
         };
         match atomic::write(&output, &encoded.bytes, existing) {
             Err(cause) if cause.kind() == ErrorKind::AlreadyExists && output.symlink_metadata().is_ok() => {
-                let is_twin = matches!(self.inspector.at(&output, &job.source, facts)?, Standing::Current(_));
+                let is_twin = matches!(self.inspector.at(&output, &job.source, facts)?, Standing::Current { .. });
                 return skip(if is_twin { Reason::UpToDate } else { Reason::Exists }, Some(&output));
             }
             written => written.map_err(|cause| Error::io("write", &output, &cause))?,
@@ -96,7 +98,11 @@ impl Worker<'_> {
             .filter(|found| found.size == encoded.bytes.len() as u64);
         written.iter().for_each(|written| ledger.note_written(written, stamp));
         let warnings = encoded.warnings.iter().map(|warning| format!("{}: {warning}", job.source.display())).collect();
-        Ok(Done { result: success(&job.source, bytes.len() as u64, &output, &encoded), warnings, written })
+        Ok(Done {
+            result: success(&job.source, bytes.len() as u64, &output, &encoded),
+            warnings,
+            written: written.map(|facts| facts.version),
+        })
     }
 }
 

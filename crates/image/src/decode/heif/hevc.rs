@@ -39,7 +39,7 @@ pub(super) fn decode<T: Sample>(stream: &[u8], max_pixels: u64) -> Result<Planar
 /// The colour space in the stream's parameter sets, which come first. Some HDR files name it nowhere else.
 fn code_points(stream: &[u8]) -> Option<(u16, u16)> {
     let mut sets = ParameterSets::default();
-    for unit in split_annex_b(&stream[..stream.len().min(512)]).into_iter().take(2) {
+    for unit in split_annex_b(&stream[..stream.len().min(512)]).take(2) {
         sets.add(&NalUnit::parse(unit).ok()?).ok()?;
     }
     let usability = sets.sps.iter().flatten().find_map(|set| set.vui.as_ref())?;
