@@ -13,6 +13,8 @@ import { connect, run, sandbox } from "./support/trimsail.js";
 import { openBrowser } from "./support/wordpress.js";
 
 const HEAD = `<!doctype html><meta name="viewport" content="width=device-width"><body style="margin:0">`;
+// A busy machine must not turn these into tests of the time limit.
+const UNHURRIED = ["--time-limit", "300"];
 const [large, tiny] = [await photo(1200, 800), await photo(30, 20)];
 
 test("the browser finds the LCP image, backgrounds, scripted images and how each is drawn", async (t) => {
@@ -26,7 +28,7 @@ test("the browser finds the LCP image, backgrounds, scripted images and how each
     <script>new Image().src = "scripted.jpg"</script>`;
   const files = { hero: large, sprite: large, thumb: large, squashed: tiny, blurry: tiny, set: tiny, scripted: tiny };
   const site = await serve(t, { "/": html, ...Object.fromEntries(Object.entries(files).map(([name, bytes]) => [`/${name}.jpg`, bytes])) });
-  const audit = await call(await connect(t, sandbox(t), site.only), "analyze_url_images", { url: site.url, mode: "browser" });
+  const audit = await call(await connect(t, sandbox(t), [...site.only, ...UNHURRIED]), "analyze_url_images", { url: site.url, mode: "browser" });
   assert.deepEqual([audit.cut, audit.pages[0].lcp], [[], { phone: "header#hero", desktop: "header#hero" }]);
   assert.deepEqual(rulesByFile(audit), {
     "hero.jpg": ["lcp_late", "old_format"],
@@ -60,7 +62,7 @@ test("a page gets nothing through to another loopback server", async (t) => {
       peer.setLocalDescription().then(() => fetch("/tried-everything"));
     </script>`;
   const site = await serve(t, { "/": html, "/away.jpg": (response) => response.writeHead(302, { location: other.url }).end() });
-  const client = await connect(t, sandbox(t), ["--allow-host", site.host]);
+  const client = await connect(t, sandbox(t), ["--allow-host", site.host, ...UNHURRIED]);
   const audit = await call(client, "analyze_url_images", { url: site.url, mode: "browser" });
   assert.ok(site.seen.paths.includes("/tried-everything"));
   assert.deepEqual(audit.cut.map(({ code }) => code), Array(3).fill("blocked_url"));
