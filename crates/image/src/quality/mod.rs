@@ -14,6 +14,8 @@ use crate::{Format, Image, Picture, Quality, Settings, Target};
 
 /// AVIF takes longer to show and is less widely read, so `auto` picks it only under this share of WebP's bytes.
 const CLEARLY_SMALLER: f64 = 0.9;
+/// The extra bytes that keep an exact graphic exact. It is less than a packet, and in an icon every pixel shows.
+const WORTH_EXACTNESS: usize = 1024;
 
 pub(crate) struct Chosen {
     pub bytes: Vec<u8>,
@@ -101,7 +103,9 @@ impl Chooser<'_> {
         if !sample.may_be_smaller_lossless(&first.recipe)? {
             return Ok(first);
         }
-        Ok(std::cmp::min_by_key(lossless()?, first, |chosen| chosen.bytes.len()))
+        let is_exact = matches!(self.image.source.format, Format::Png | Format::Gif | Format::Bmp | Format::Tiff);
+        let (lossless, allowance) = (lossless()?, if is_exact { WORTH_EXACTNESS } else { 0 });
+        Ok(if lossless.bytes.len() <= first.bytes.len() + allowance { lossless } else { first })
     }
 
     /// The best quality below `too_large`'s whose file takes at most `limit` bytes.

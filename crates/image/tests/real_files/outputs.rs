@@ -112,3 +112,9 @@ fn a_plain_ground_does_not_excuse_a_low_quality() {
         assert!(encoded.quality.is_none_or(|quality| quality >= 65), "{:?}", encoded.quality);
     }
 }
+
+#[test]
+fn an_icon_stays_exact() {
+    let icon = Random(4).photo(Size::new(16, 16));
+    assert!(shown(&convert(&png(&icon), &Settings::default()).unwrap().bytes) == icon);
+}
