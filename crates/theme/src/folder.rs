@@ -9,7 +9,7 @@ use ignore::gitignore::Gitignore;
 use trimsail_base::{Cancel, Code, Error, Result};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{LeftOut, Reason, archive, exclude};
+use crate::{LeftOut, Reason, exclude};
 
 pub const MAX_FILES: usize = 100_000;
 pub const MAX_BYTES: u64 = 2 << 30;
@@ -99,8 +99,10 @@ impl Folder {
         if exclude::is_private_key(&start) {
             return Some(Reason::Secret);
         }
-        let is_earlier_theme = extension == "zip" && archive::theme_folder(place).is_some();
-        by_name.or(is_earlier_theme.then_some(Reason::Development))
+        // This is a guess, so a script that a page uses still goes in.
+        let is_for_a_server =
+            matches!(extension.as_str(), "js" | "mjs" | "cjs" | "ts") && exclude::is_server_script(&start);
+        by_name.or(is_for_a_server.then_some(Reason::Development))
     }
 
     /// The file that a static host serves for a URL's decoded `path`.

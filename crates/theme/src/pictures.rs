@@ -1,11 +1,11 @@
 //! Converts the pictures that pages show to WebP, at their own size.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
 use trimsail_base::{Cancel, Result, cores};
-use trimsail_image::{Bounds, Quality, Settings};
+use trimsail_image::{Bounds, Info, Quality, Settings};
 
 use crate::exclude::extension;
 use crate::folder::Lookup;
@@ -48,11 +48,12 @@ impl Picture {
 }
 
 /// The pictures by their source path.
-pub fn convert(
+pub fn convert<Room>(
     site: &Site,
     theme_slug: &str,
     cancel: &Cancel,
     progress: &(dyn Fn(usize, usize) + Sync),
+    reserve: &(dyn Fn(u64) -> Result<Room> + Sync),
 ) -> Result<BTreeMap<String, Picture>> {
     let is_shown = |(path, roles): &(&String, &BTreeSet<Role>)| {
         (roles.contains(&Role::Image) || roles.contains(&Role::Backdrop))
@@ -62,7 +63,7 @@ pub fn convert(
     let alts = alternative_texts(site);
     let done = AtomicUsize::new(0);
     let one = |&(source, roles): &(&String, &BTreeSet<Role>)| {
-        let _busy = cores::Busy::claim();
+        cancel.check()?;
         let original = site.folder.read(source)?;
         let identity = format!("{source}\n{}", blake3::hash(&original));
         let mut picture = Picture {
@@ -75,6 +76,8 @@ pub fn convert(
         };
         let output = format!("{source}.webp");
         if CONVERTED.contains(&extension(source).as_str()) && !site.files.contains_key(&output) {
+            let _room = reserve(working_memory(&original))?;
+            let _busy = cores::Busy::claim();
             match smaller_twin(&original, cancel) {
                 Ok(Some(webp)) => {
                     (picture.path, picture.bytes) = (output, webp);
@@ -92,7 +95,21 @@ pub fn convert(
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, shown.len());
         Ok((source.clone(), picture))
     };
-    shown.par_iter().with_max_len(1).map(one).collect()
+    // Not rayon's threads: one that waits inside an encoder takes up another picture, and would then wait for the
+    // memory that it holds itself.
+    let next = AtomicUsize::new(0);
+    let work = || std::iter::from_fn(|| shown.get(next.fetch_add(1, Ordering::Relaxed))).map(&one).collect::<Vec<_>>();
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..cores::total().min(shown.len())).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+    })
+}
+
+/// The bytes that [`smaller_twin`] holds at once: those of a conversion, and of the two pictures that it compares.
+fn working_memory(original: &[u8]) -> u64 {
+    let settings = Settings { quality: Quality::Score(SCORES[0]), ..Settings::default() };
+    let needed = |info: Info| trimsail_image::working_memory(&info, &settings) + 10 * info.size.pixels();
+    original.len() as u64 + trimsail_image::probe(original).map_or(0, needed)
 }
 
 /// A WebP that is smaller than `original` and looks the same, if there is one.

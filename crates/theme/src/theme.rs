@@ -24,11 +24,17 @@ pub struct Theme {
 }
 
 impl Theme {
-    /// `progress` hears how many pictures are converted, and of how many.
-    pub fn build(mut site: Site, cancel: &Cancel, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Self> {
+    /// `progress` hears how many pictures are converted, and of how many. `reserve` is asked for the bytes of memory
+    /// that each picture needs, and may wait; what it gives is held until that picture is done.
+    pub fn build<Room>(
+        mut site: Site,
+        cancel: &Cancel,
+        progress: &(dyn Fn(usize, usize) + Sync),
+        reserve: &(dyn Fn(u64) -> Result<Room> + Sync),
+    ) -> Result<Self> {
         let slug = site.slug();
         let entry = |path: &str, bytes: &[u8]| Entry::new(&slug, path, bytes);
-        let pictures = pictures::convert(&site, &slug, cancel, progress)?;
+        let pictures = pictures::convert(&site, &slug, cancel, progress, reserve)?;
         let places = naming::places(&site.pages, &site.front);
         let mut report = Report {
             name: site.name.clone(),

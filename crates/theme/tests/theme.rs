@@ -4,7 +4,7 @@ use std::io::{Cursor, Read, Write};
 use std::path::Path;
 
 use tempfile::TempDir;
-use trimsail_base::{Cancel, Code, Result};
+use trimsail_base::{Cancel, Code, Error, Result};
 use trimsail_theme::{Options, Reason, Report, Site, Theme, WarningKind};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
@@ -42,7 +42,7 @@ fn folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
 
 fn convert(input: &Path) -> Result<Built> {
     let (options, cancel) = (Options { name: Some("Test".into()), ..Options::default() }, Cancel::default());
-    let theme = Theme::build(Site::read(input, &options, &cancel)?, &cancel, &|_, _| {})?;
+    let theme = Theme::build(Site::read(input, &options, &cancel)?, &cancel, &|_, _| {}, &|_| Ok(()))?;
     let mut zip = Cursor::new(Vec::new());
     theme.write(&mut zip).unwrap();
     let mut archive = ZipArchive::new(zip.clone()).unwrap();
@@ -88,6 +88,14 @@ fn secrets_and_server_code_stay_out_even_when_a_page_uses_them() {
         ".htaccess",
         ".git/config",
         "node_modules/x/.npmrc",
+        "wp-config.php~",
+        "config.php_old",
+        "server.key.old",
+        "server.key.bak.gz",
+        "secrets.json",
+        "client_secret_1.json",
+        "sftp-config.json",
+        "credentials",
     ];
     let links: String = planted.iter().map(|path| format!("<a href='{path}'>x</a>")).collect();
     let mut files: Vec<_> = planted.iter().map(|&path| (path, "PLANTED")).collect();
@@ -137,6 +145,31 @@ fn development_files_stay_out_unless_they_are_used() {
         ["header.html", "node_modules/x/x.css", "node_modules/x/x.svg", "server.js", "vendor/y/dist/y.js"]
     );
     assert_eq!(theme.report.pages.len(), 1);
+}
+
+#[test]
+fn backups_databases_and_server_programs_stay_out_unless_they_are_used() {
+    let unused = ["backup.zip", "site.tar.gz", "dump.sql.gz", "db.sqlite3", "config.inc", "app.rb", "index.html~"];
+    let kept = ["app.js.gz", "credentials/badge.svg", "menu-old.pdf", "press-kit.zip"];
+    let mut files: Vec<_> = unused.iter().chain(&kept).map(|&path| (path, "")).collect();
+    files.extend([
+        ("index.html", "<a href=press-kit.zip>Kit</a><script src=umd.js></script>"),
+        ("server.js", "const express = require(\"express\")"),
+        ("api/send.ts", "export default async function handler(req, res) {}"),
+        ("umd.js", "if (isNode) require('fs')"),
+    ]);
+    assert_eq!(built(&files).report.files, [&kept[..], &["umd.js"]].concat());
+}
+
+#[test]
+fn a_picture_is_converted_only_once_its_memory_is_reserved() {
+    let (top, cancel) = (folder(&[("index.html", &b"<img src=a.png>"[..]), ("a.png", PHOTO)]), Cancel::default());
+    let site = Site::read(top.path(), &Options::default(), &cancel).unwrap();
+    let refuse = |bytes: u64| -> Result<()> {
+        assert!(bytes > 4 * trimsail_image::probe(PHOTO).unwrap().size.pixels());
+        Err(Error::new(Code::Cancelled, "no room"))
+    };
+    assert_eq!(Theme::build(site, &cancel, &|_, _| {}, &refuse).err().unwrap().message, "no room");
 }
 
 #[test]

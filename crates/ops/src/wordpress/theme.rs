@@ -9,7 +9,7 @@ use trimsail_base::atomic::{self, Existing};
 use trimsail_base::{Code, Error, Result};
 use trimsail_theme::{Options, Report, Site, Theme, Warning, WarningKind, theme_folder};
 
-use crate::{Context, Progress};
+use crate::{Context, Progress, memory};
 
 /// Shared hosts often refuse uploads above this.
 const USUAL_UPLOAD_LIMIT: u64 = 32_000_000;
@@ -39,7 +39,7 @@ pub struct ThemeReport {
 
 pub fn theme(request: &ThemeRequest, context: &Context) -> Result<ThemeReport> {
     let site = read(request, context)?;
-    let output = request.output.clone().unwrap_or_else(|| format!("{}.zip", site.slug()).into());
+    let output = request.output.clone().unwrap_or_else(|| default_output(Path::new(""), &site.slug(), &request.path));
     context.roots.check(&output)?;
     let existing = replaceable(&output, request)?;
     let theme = build(site, context)?;
@@ -62,15 +62,24 @@ pub(super) fn read(request: &ThemeRequest, context: &Context) -> Result<Site> {
 }
 
 pub(super) fn build(site: Site, context: &Context) -> Result<Theme> {
-    Theme::build(site, &context.cancel, &|done, total| {
-        context.report(Progress::counted(done, total, "converting images"))
-    })
+    let progress = |done, total| context.report(Progress::counted(done, total, "converting images"));
+    Theme::build(site, &context.cancel, &progress, &|bytes| memory::reserve(bytes, &context.cancel))
 }
 
 pub(super) fn save(theme: Theme, output: &Path, existing: Existing) -> Result<ThemeReport> {
     let written = atomic::write_with(output, existing, |file| theme.write(BufWriter::new(file)));
     let size = written.and_then(|()| output.metadata()).map_err(|cause| Error::io("write", output, &cause))?.len();
     Ok(report(theme, output, size))
+}
+
+/// A zipped site is most often named as its theme would be.
+fn default_output(folder: &Path, slug: &str, input: &Path) -> PathBuf {
+    let plain = folder.join(format!("{slug}.zip"));
+    if is_same_file(&plain, input) { folder.join(format!("{slug}-theme.zip")) } else { plain }
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 /// An earlier theme makes way for the new one. Any other file is the user's.
@@ -80,7 +89,7 @@ fn replaceable(output: &Path, request: &ThemeRequest) -> Result<Existing> {
         Ok(Existing::Keep)
     } else if output.is_dir() {
         refuse(Code::InvalidArgument, "is a folder; give --output a file name that ends in .zip")
-    } else if output.canonicalize().ok() == request.path.canonicalize().ok() {
+    } else if is_same_file(output, &request.path) {
         refuse(Code::InvalidArgument, "is the input; give --output another name")
     } else if request.overwrite || theme_folder(output).is_some() {
         Ok(Existing::Replace)
@@ -102,4 +111,18 @@ fn report(theme: Theme, output: &Path, zip_size: u64) -> ThemeReport {
         theme.warnings.push(Warning { kind: WarningKind::LargeZip, file: output.clone(), message });
     }
     ThemeReport { output, dry_run: false, zip_size, theme }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_output_is_never_the_input() {
+        let folder = tempfile::tempdir().unwrap();
+        let (folder, input) = (folder.path(), folder.path().join("club.zip"));
+        std::fs::write(&input, "").unwrap();
+        assert_eq!(default_output(folder, "club", &input), folder.join("club-theme.zip"));
+        assert_eq!(default_output(folder, "club", &folder.join("club")), input);
+    }
 }
