@@ -113,3 +113,19 @@ test("a theme in a subfolder, on a site that has content, with styles and images
 
   assert.equal(site.log(), "");
 });
+
+test("on a fresh site, neither a picture nor WordPress's sample draft takes a page's address", async (t) => {
+  const box = sandbox(t);
+  cpSync(join(project, "examples/images/logo.png"), box.path("club/about.png"));
+  for (const name of ["index", "about", "privacy-policy"]) {
+    writeFileSync(box.path("club", `${name}.html`), `<!doctype html><title>${name}</title><img src="about.png">`);
+  }
+  assert.equal((await run(box, ["theme", "club"])).status, 0);
+  const site = await startWordPress(t);
+  await site.install(box.path("club.zip"));
+  await site.get("/");
+  assert.deepEqual(Object.keys(await site.pages()).sort(), ["about", "home", "privacy-policy", "sample-page"]);
+  assert.match(await site.get("/about/"), /<title>about<\/title>/);
+  assert.equal(await site.wp("option", "get", "permalink_structure"), "/%postname%/");
+  assert.equal(site.log(), "");
+});

@@ -110,6 +110,8 @@ function import_picture(array $picture): void
     $file = (string) $upload['file'];
     $attachment = [
         'post_title' => esc_html(pathinfo($name, PATHINFO_FILENAME)),
+        // Pictures and pages share their slugs, so `about.jpg` would take `/about/` from the page.
+        'post_name' => "picture-{$picture['key']}",
         'post_mime_type' => $upload['type'],
         'meta_input' => [KEY => $picture['key'], '_wp_attachment_image_alt' => $picture['alt']],
     ];
@@ -133,6 +135,9 @@ function reserve_page(array $page): void
     if (!is_wanted($page['key'])) {
         return;
     }
+    if ($page['parent'] === '') {
+        free_from_sample_draft($page['slug']);
+    }
     $hashes = ['post_title' => hash('sha256', RESERVED_TITLE), 'post_content' => hash('sha256', '')];
     $post = [
         'post_type' => 'page',
@@ -143,6 +148,20 @@ function reserve_page(array $page): void
         'meta_input' => [KEY => $page['key'], HASHES => $hashes, '_wp_page_template' => 'imported'],
     ];
     post_id($page['key'], saved(wp_insert_post($post, true)));
+}
+
+/** A new WordPress holds `/privacy-policy/` for a draft. Unless someone has worked on that, it gives way. */
+function free_from_sample_draft(string $slug): void
+{
+    global $wpdb;
+    /** @var \wpdb $wpdb */
+    $holder = get_page_by_path($slug);
+    if ($holder instanceof WP_Post && $holder->post_status === 'draft' && is_sample($holder)) {
+        // `wp_update_post` would mark it as edited.
+        // @mago-expect lint:no-direct-db-query
+        $wpdb->update($wpdb->posts, ['post_name' => "{$slug}-sample"], ['ID' => $holder->ID]);
+        clean_post_cache($holder);
+    }
 }
 
 /**

@@ -41,6 +41,12 @@ function remember_deletion(int $id): void
     }
 }
 
+/** Whether WordPress came with the post, and nobody has edited it. */
+function is_sample(\WP_Post $post): bool
+{
+    return $post->ID <= LAST_SAMPLE_ID && $post->post_modified === $post->post_date;
+}
+
 /** Whether anyone has written a post or a page here. */
 function has_own_content(): bool
 {
@@ -51,7 +57,7 @@ function has_own_content(): bool
         'meta_query' => [['key' => KEY, 'compare' => 'NOT EXISTS']],
     ]);
     foreach ($posts as $post) {
-        if ($post instanceof \WP_Post && ($post->ID > LAST_SAMPLE_ID || $post->post_modified !== $post->post_date)) {
+        if ($post instanceof \WP_Post && !is_sample($post)) {
             return true;
         }
     }
