@@ -8,9 +8,9 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 
+import { openBrowser } from "./support/browser.js";
 import { call, photo, rulesByFile, serve } from "./support/pages.js";
 import { connect, run, sandbox } from "./support/trimsail.js";
-import { openBrowser } from "./support/wordpress.js";
 
 const HEAD = `<!doctype html><meta name="viewport" content="width=device-width"><body style="margin:0">`;
 // A busy machine must not turn these into tests of the time limit.

@@ -4,8 +4,9 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
+import { openBrowser } from "./support/browser.js";
 import { project, run, sandbox } from "./support/trimsail.js";
-import { logIn, openBrowser, openEditor, startWordPress } from "./support/wordpress.js";
+import { logIn, openEditor, startWordPress } from "./support/wordpress.js";
 
 // Where WordPress removes a class attribute, it leaves the space beside it.
 const body = (html) => html.slice(html.indexOf("<body")).replace(/<[^>]+>/g, (tag) => tag.replace(/ +(?=[ >])/g, ""));

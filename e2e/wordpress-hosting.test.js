@@ -6,8 +6,9 @@ import { createServer } from "node:http";
 import { dirname, extname, join } from "node:path";
 import { test } from "node:test";
 
+import { openBrowser } from "./support/browser.js";
 import { project, run, sandbox } from "./support/trimsail.js";
-import { logIn, openBrowser, openEditor, startWordPress } from "./support/wordpress.js";
+import { logIn, openEditor, startWordPress } from "./support/wordpress.js";
 
 /** Serves a folder as a plain host does, without CORS, and returns its origin. */
 async function serve(t, folder) {

@@ -1,11 +1,9 @@
-// A fresh WordPress on SQLite behind PHP's built-in server, and a browser to use it with.
+// A fresh WordPress on SQLite behind PHP's built-in server, and the way into its editor.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
-
-import { chromium } from "playwright-core";
 
 import { project, sandbox } from "./trimsail.js";
 
@@ -58,17 +56,6 @@ export async function startWordPress(t, folder = "") {
     },
     log: () => readFileSync(log, "utf8"),
   };
-}
-
-/** A browser that reaches loopback alone, closed when the test `t` ends. */
-export async function openBrowser(t) {
-  const places = process.env.PATH.split(delimiter).flatMap((path) => ["chromium", "google-chrome"].map((name) => join(path, name)));
-  const browser = await chromium.launch({
-    executablePath: process.env.TRIMSAIL_CHROMIUM ?? places.find(existsSync),
-    args: ["--disable-gpu", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-  });
-  t.after(() => browser.close());
-  return browser;
 }
 
 export async function logIn(browser, site) {
