@@ -1,7 +1,9 @@
 // `optimize`, `variants`, `compare` and `audit` at a terminal.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
+
+import sharp from "sharp";
 
 import { photo, serve } from "./support/pages.js";
 import { run, sandbox } from "./support/trimsail.js";
@@ -46,4 +48,34 @@ test("audit reaches the URL that was typed, lists the worst first and keeps to a
   assert.equal((await audit("--html", "index.html")).status, 2);
   assert.equal(readFileSync(box.path("index.html"), "utf8"), "mine");
   for (let turn = 0; turn < 2; turn++) assert.equal((await audit("--html", "report.html")).status, 0);
+});
+
+test("compare rejects another picture of the same shape", async (t) => {
+  const box = sandbox(t);
+  writeFileSync(box.path("a.jpg"), jpeg);
+  await sharp({ create: { width: 600, height: 400, channels: 3, background: "black" } }).toFile(box.path("black.webp"));
+  assert.match((await run(box, ["compare", "a.jpg", "black.webp"])).stdout, /^likeness: [^]*REJECT/m);
+});
+
+test("an SVG may start with a long licence, and an error page with an icon is no SVG", async (t) => {
+  const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>`;
+  const site = await serve(t, {
+    "/": ["licensed", "error"].map((name) => `<img src="${name}.svg" alt="" width="9" height="9">`).join(""),
+    "/licensed.svg": `\ufeff<?xml version="1.0"?>\n<!--${"licence ".repeat(1000)}-->${svg}`,
+    "/error.svg": `<!DOCTYPE html><title>Not found</title>${svg}`,
+  });
+  const { stdout } = await run(sandbox(t), ["audit", site.url, "--offline", "--mode", "static"]);
+  assert.match(stdout, /error\.svg.*broken/);
+  assert.doesNotMatch(stdout, /licensed\.svg/);
+});
+
+test("an app's router sees the URL that visitors use", async (t) => {
+  const box = sandbox(t);
+  mkdirSync(box.path("dist"));
+  writeFileSync(box.path("dist/a.jpg"), jpeg);
+  const router = `document.body.innerHTML = location.pathname === "/" ? "<img src=/a.jpg>" : "No such route"`;
+  writeFileSync(box.path("dist/index.html"), `<!doctype html><body><script>${router}</script>`);
+  const { status, stderr } = await run(box, ["audit", "dist", "--offline", "--mode", "browser", "--budget-kb", "1"]);
+  assert.equal(status, 1);
+  assert.match(stderr, /the images of \/index\.html weigh/);
 });

@@ -5,11 +5,14 @@ use serde::{Deserialize, Serialize};
 use trimsail_base::Result;
 use trimsail_image::{Bounds, Size, decode, score};
 
-use super::{Decision, Destination, ImageArgument, Regression, Saving, Summary, guards};
+use super::guards::{self, Guard};
+use super::{Decision, Destination, ImageArgument, Regression, Saving, Summary};
 use crate::{Context, memory};
 
 /// SSIMULACRA2 is not defined below this many pixels a side.
 const SMALLEST_SCORED: u32 = 8;
+/// Below this score the candidate is another picture, or a ruined one.
+const LEAST_SCORE: f64 = 0.0;
 /// What decoding and scoring hold for each pixel, generously.
 const BYTES_PER_PIXEL: u64 = 24;
 
@@ -22,7 +25,7 @@ pub struct Request {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
-    /// ACCEPT when there are no regressions. The score has no part in it.
+    /// ACCEPT when there are no regressions. Of scores, only one below 0 is a regression.
     pub decision: Decision,
     /// The guards that the candidate fails, each as its name, a colon and the cause.
     pub regressions: Vec<Regression>,
@@ -50,9 +53,13 @@ pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) 
     let (original, candidate): (Result<_>, Result<_>) = rayon::join(|| open(&before.bytes), || open(&after.bytes));
     let (original, candidate) = (original?, candidate?);
 
-    let regressions = guards::regressions((&original, before.bytes.len()), (&candidate, after.bytes.len()));
+    let mut regressions = guards::regressions((&original, before.bytes.len()), (&candidate, after.bytes.len()));
     let is_scorable = keeps_shape && smaller.width.min(smaller.height) >= SMALLEST_SCORED;
     let ssimulacra2 = is_scorable.then(|| score(&original, &candidate)).transpose()?;
+    let is_explained = regressions.iter().any(|found| matches!(found.guard, Guard::Alpha | Guard::Orientation));
+    if !is_explained && ssimulacra2.is_some_and(|score| score < LEAST_SCORE) {
+        regressions.push(Guard::Likeness.failed("the candidate is another picture, or a badly damaged one"));
+    }
     Ok(Report {
         decision: if regressions.is_empty() { Decision::Accept } else { Decision::Reject },
         regressions,

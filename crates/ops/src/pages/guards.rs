@@ -21,6 +21,8 @@ pub enum Guard {
     Aspect,
     Frames,
     Size,
+    /// Only a comparison has it, since only that scores its candidate.
+    Likeness,
 }
 
 /// A guard that failed. It is written as the guard's name, a colon, and the cause.

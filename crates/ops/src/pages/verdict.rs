@@ -172,7 +172,7 @@ impl Trial<'_> {
             Guard::Alpha => policy.preserve_alpha,
             Guard::Orientation => policy.preserve_orientation,
             Guard::Size => policy.never_increase_bytes,
-            Guard::Decode | Guard::Aspect | Guard::Frames => true,
+            Guard::Decode | Guard::Aspect | Guard::Frames | Guard::Likeness => true,
         });
         verdict.after = Some(Summary::of(&candidate, &encoded.bytes));
         verdict.saving = Saving::between(source.bytes.len() as u64, encoded.bytes.len() as u64);

@@ -93,8 +93,8 @@ pub fn tools(shared: Shared) -> Vec<Tool> {
             "compare_image_versions",
             "Compare two versions of an image",
             "Gives the bytes that a candidate saves, its SSIMULACRA2 score against the original, and any regression \
-             in alpha, orientation, aspect, frames or size. Pick this to check a file made elsewhere, or to get a \
-             score; what optimize_image accepts has passed the same guards already.",
+             in alpha, orientation, aspect, frames, size or likeness. Pick this to check a file made elsewhere, or \
+             to get a score; what optimize_image accepts has been checked already.",
             Effects::READ_ONLY,
             shared.handler(|request, setup, context| {
                 compare::run(&request, &setup.destination, context).map(Answer::from)

@@ -218,13 +218,23 @@ fn recompressed(verdict: &Verdict) -> Option<Recompressed> {
 
 /// Formats that pages use and trimsail does not encode.
 fn format_left_alone(bytes: &[u8]) -> Option<&'static str> {
-    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]).to_ascii_lowercase();
-    let is_markup = start.trim_start_matches('\u{feff}').trim_start().starts_with('<');
     match bytes {
         [0, 0, 1, 0, ..] => Some("ico"),
         [0xff, 0x0a, ..] | [0, 0, 0, 12, b'J', b'X', b'L', b' ', ..] => Some("jxl"),
-        _ => start.split_once("<svg").filter(|(before, _)| is_markup && !before.contains("<html")).map(|_| "svg"),
+        _ => is_svg(bytes).then_some("svg"),
     }
+}
+
+/// A licence or an editor's entities, of any length, may come before the root element.
+fn is_svg(bytes: &[u8]) -> bool {
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+    let openings = text.iter().enumerate().filter(|&(_, &byte)| byte == b'<');
+    let mut roots = openings.filter_map(|(at, _)| {
+        let opens =
+            |name: &&str| text[at..].get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name.as_bytes()));
+        ["<svg", "<html", "<!doctype html"].into_iter().find(opens)
+    });
+    text.starts_with(b"<") && roots.next() == Some("<svg")
 }
 
 /// A server that turns robots away, and trimsail's own limits, say nothing about what a visitor gets.

@@ -11,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::Request;
 use crate::{Context, images};
 
+const INDEX: &str = "index.html";
 const MAX_URL_LENGTH: usize = 300;
 const MAX_DATA_URL_LENGTH: usize = 40;
 
@@ -72,7 +73,11 @@ impl Site {
 
     /// `url` as results show it: without the passing port of a local site, and short but still unique.
     pub fn show(&self, url: &str) -> String {
-        let url = self.local_path(url).unwrap_or(url);
+        let url = match self.local_path(url) {
+            // The file to edit.
+            Some(folder) if folder.ends_with('/') && !folder.contains('?') => &format!("{folder}{INDEX}"),
+            path => path.unwrap_or(url),
+        };
         let limit = if url.starts_with("data:") { MAX_DATA_URL_LENGTH } else { MAX_URL_LENGTH };
         match url.len() > limit {
             true => {
@@ -93,13 +98,17 @@ fn pages_in(root: &Path) -> Vec<PathBuf> {
     let entries = WalkDir::new(root).min_depth(1).into_iter().filter_entry(|entry| is_published(entry.file_name()));
     let mut pages: Vec<_> =
         entries.flatten().map(DirEntry::into_path).filter(|path| is_page(path) && path.is_file()).collect();
-    pages.sort_by_cached_key(|path| (path.components().count(), !path.ends_with("index.html"), path.clone()));
+    pages.sort_by_cached_key(|path| (path.components().count(), !path.ends_with(INDEX), path.clone()));
     pages
 }
 
 fn url_of(origin: &Url, root: &Path, file: &Path) -> Url {
     let mut url = origin.clone();
-    let parts = file.strip_prefix(root).unwrap_or(file).iter().map(|part| part.to_string_lossy());
+    let mut parts: Vec<_> = file.strip_prefix(root).unwrap_or(file).iter().map(OsStr::to_string_lossy).collect();
+    // Visitors ask for the folder, and an app's router has no route for `/index.html`.
+    if let Some(name) = parts.last_mut().filter(|name| *name == INDEX) {
+        *name = "".into();
+    }
     url.path_segments_mut().expect("an HTTP URL has a path").clear().extend(parts);
     url
 }
@@ -114,7 +123,7 @@ fn root_of(page: &Path, context: &Context) -> Result<PathBuf> {
         let paths = references.iter().filter(|url| url.origin() == origin.origin()).map(|url| &url.path()[1..]);
         paths.filter(|path| root.join(&*percent_decode_str(path).decode_utf8_lossy()).is_file()).count()
     };
-    let is_a_root = |folder: &&Path| folder.join("index.html").is_file() && context.roots.check(folder).is_ok();
+    let is_a_root = |folder: &&Path| folder.join(INDEX).is_file() && context.roots.check(folder).is_ok();
     let folders: Vec<_> = page.parent().into_iter().chain(page.ancestors().skip(2).filter(is_a_root)).collect();
     // Of equals the last wins, which after reversing is the nearest.
     Ok(folders.into_iter().rev().max_by_key(found_under).unwrap_or(page).to_owned())
