@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+
 use std::sync::{Mutex, MutexGuard};
 
 use trimsail_base::{Code, Error, Result, atomic, catch_panic, cores};
@@ -63,32 +63,40 @@ pub(super) fn convert_some(
         ledger: &ledger,
         roots: &context.roots,
     };
-    let mut results: Vec<_> =
-        found.unreadable.into_iter().map(|(path, error)| FileResult::failed(&path, error)).collect();
-
-    results.reserve(jobs.len());
+    let mut results = Vec::with_capacity(found.unreadable.len() + jobs.len());
+    results.extend(found.unreadable.into_iter().map(|(path, error)| FileResult::failed(&path, error)));
     let (mut tasks, mut resumed, mut untouched) = (Vec::new(), Vec::new(), Vec::new());
     for (job, standing) in jobs.iter().zip(find::map(&jobs, |job| inspector.standing(job, formats))) {
-        let current = match (&job.facts, &standing) {
-            (Ok(source), Ok((Standing::Current { version, .. }, format))) => Some((source.size, *version, *format)),
-            _ => None,
-        };
+        let (facts, (standing, format)) =
+            match job.facts.as_ref().map_err(Error::clone).and_then(|facts| Ok((facts, standing?))) {
+                Ok(found) => found,
+                Err(error) => {
+                    results.extend(admit(job).then(|| FileResult::failed(&job.source, error)));
+                    continue;
+                }
+            };
+        let task = Task { job, facts, standing, format, slot: results.len() };
+        let current = if let Standing::Current { version, .. } = standing { Some(version) } else { None };
         if !admit(job) {
-            untouched.extend(current.filter(|_| request.manifest_path.is_some()).map(|(size, _, format)| {
-                FileResult::skipped(&job.source, size, Reason::UpToDate, Some(&job.output(format)))
-            }));
+            untouched.extend(current.and(request.manifest_path.as_ref()).map(|_| task.skipped(Reason::UpToDate)));
             continue;
         }
-        let version = current
-            .map(|(_, version, _)| version)
-            .filter(|version| request.replaces_existing() && resumable().contains(version));
-        resumed.extend(version);
-        match triage(job, standing, version.is_some(), request, &mut warnings) {
-            Triage::Convert(task) => tasks.push(task),
-            Triage::Settled(result) => results.push(result),
+        let kept = current.filter(|version| request.replaces_existing() && resumable().contains(version));
+        resumed.extend(kept);
+        // Until a task is done, its slot holds what a dry run says of it.
+        let reason = task.reason_to_skip(request.replaces_existing() && kept.is_none(), request.allow_larger);
+        results.push(task.skipped(reason.unwrap_or(Reason::DryRun)));
+        match (reason, standing) {
+            (None, _) => tasks.push(task),
+            (_, Standing::Foreign { is_older: true }) => warnings.push(format!(
+                "{} is older than {}, but trimsail did not write it; --overwrite replaces it",
+                job.output(format).display(),
+                job.source.display()
+            )),
+            _ => {}
         }
     }
-    let total = results.len() + tasks.len();
+    let total = results.len();
     if request.dry_run {
         return Ok(ConvertReport::new(total, results, warnings, true));
     }
@@ -105,12 +113,13 @@ pub(super) fn convert_some(
         cancel: &context.cancel,
     };
     let mut written = Vec::new();
-    run(tasks, &worker, request.concurrency.unwrap_or_else(cores::total), context, |done| {
+    run(tasks, &worker, request.concurrency.unwrap_or_else(cores::total), context, |task, done| {
         on_file(&done.result);
-        results.push(done.result);
+        results[task.slot].settle(done.result);
         warnings.extend(done.warnings);
         written.extend(done.written);
     });
+    results.retain(|result| result.reason != Some(Reason::DryRun));
     drop(jobs);
     ledger.save();
     match context.cancel.is_cancelled() {
@@ -148,45 +157,31 @@ struct Task<'a> {
     facts: &'a Facts,
     standing: Standing,
     format: Format,
+    /// The index of its result.
+    slot: usize,
 }
 
-enum Triage<'a> {
-    Convert(Task<'a>),
-    Settled(FileResult),
-}
-
-fn triage<'a>(
-    job: &'a Job,
-    standing: Result<(Standing, Format)>,
-    is_resumed: bool,
-    request: &ConvertRequest,
-    warnings: &mut Vec<String>,
-) -> Triage<'a> {
-    let (facts, (standing, format)) = match (&job.facts, standing) {
-        (Ok(facts), Ok(standing)) => (facts, standing),
-        (Err(error), _) => return Triage::Settled(FileResult::failed(&job.source, error.clone())),
-        (_, Err(error)) => return Triage::Settled(FileResult::failed(&job.source, error)),
-    };
-    let output = job.output(format);
-    let skip = |reason, output: Option<&Path>| FileResult::skipped(&job.source, facts.size, reason, output);
-    Triage::Settled(match standing {
-        Standing::Source => skip(Reason::SameFile, None),
-        Standing::NotSmaller if !request.allow_larger => skip(Reason::NotSmaller, None),
-        Standing::Current { size, .. } if !request.replaces_existing() || is_resumed => {
-            FileResult { new_size: Some(size), ..skip(Reason::UpToDate, Some(&output)) }
+impl Task<'_> {
+    fn reason_to_skip(&self, replaces_existing: bool, allow_larger: bool) -> Option<Reason> {
+        match self.standing {
+            Standing::Source => Some(Reason::SameFile),
+            Standing::NotSmaller if !allow_larger => Some(Reason::NotSmaller),
+            Standing::Current { .. } if !replaces_existing => Some(Reason::UpToDate),
+            Standing::Foreign { .. } if !replaces_existing => Some(Reason::Exists),
+            _ => None,
         }
-        Standing::Foreign { is_older } if !request.replaces_existing() => {
-            if is_older {
-                let (output, source) = (output.display(), job.source.display());
-                warnings.push(format!(
-                    "{output} is older than {source}, but trimsail did not write it; --overwrite replaces it"
-                ));
+    }
+
+    fn skipped(&self, reason: Reason) -> FileResult {
+        let output = (!matches!(reason, Reason::SameFile | Reason::NotSmaller)).then(|| self.job.output(self.format));
+        let result = FileResult::skipped(&self.job.source, self.facts.size, reason, output.as_deref());
+        match self.standing {
+            Standing::Current { size, .. } if reason == Reason::UpToDate => {
+                FileResult { new_size: Some(size), ..result }
             }
-            skip(Reason::Exists, Some(&output))
+            _ => result,
         }
-        _ if request.dry_run => skip(Reason::DryRun, Some(&output)),
-        _ => return Triage::Convert(Task { job, facts, standing, format }),
-    })
+    }
 }
 
 fn run(
@@ -194,7 +189,7 @@ fn run(
     worker: &Worker<'_>,
     workers: usize,
     context: &Context,
-    on_done: impl FnMut(Done) + Send,
+    on_done: impl FnMut(&Task<'_>, Done) + Send,
 ) {
     // With the largest first, no core sits idle at the end while another starts on a giant.
     tasks.sort_by_key(|task| Reverse(task.facts.size));
@@ -214,6 +209,6 @@ fn run(
         progress.done += 1;
         progress.share += weight(task) / whole;
         context.report(Progress { message: done.result.file.clone(), ..*progress });
-        on_done(done);
+        on_done(task, done);
     });
 }

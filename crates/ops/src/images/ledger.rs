@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
@@ -117,10 +117,14 @@ impl Ledger {
             .saved
             .iter()
             .filter(|(version, (_, used))| (keeps_unused || is_used(used)) && !learnt.contains_key(*version));
-        let records: Vec<_> = kept.map(|(version, (entry, _))| (version, entry)).chain(&learnt).map(encode).collect();
+        let mut records = kept.map(|(version, (entry, _))| (version, entry)).chain(&learnt).map(encode);
         state::remove_older_than(&folder, KEPT_FOR);
         atomic::sweep(&folder);
-        let _ = atomic::write(&folder.join(file_name(&self.name)), records.as_flattened(), Existing::Replace);
+        let _ = atomic::write_with(&folder.join(file_name(&self.name)), Existing::Replace, |file| {
+            let mut file = BufWriter::new(file);
+            records.try_for_each(|record| file.write_all(&record))?;
+            file.flush()
+        });
     }
 
     fn entry(&self, facts: &Facts) -> Option<Entry> {

@@ -139,6 +139,13 @@ impl FileResult {
         }
     }
 
+    /// Becomes `outcome`, in the memory that it already has. Names that were allocated between an encoder's buffers
+    /// would pin the gaps around them, at a kilobyte a file.
+    pub(super) fn settle(&mut self, outcome: Self) {
+        self.output.clone_from(&outcome.output);
+        *self = Self { file: std::mem::take(&mut self.file), output: self.output.take(), ..outcome };
+    }
+
     pub(super) fn skipped(file: &Path, size: u64, reason: Reason, output: Option<&Path>) -> Self {
         Self {
             file: text(file),
