@@ -102,6 +102,7 @@ test("each variant has its own link, and none is enlarged", async (t) => {
   assert.ok(report.markup.includes(`srcset="${report.srcset}" sizes="100vw" width="900" height="600"`));
   const chosen = await call(client, "generate_responsive_variants", { image });
   assert.deepEqual([chosen.variants.map(({ width }) => width), chosen.links.length], [[400, 640, 900], 3]);
+  assert.ok(chosen.variants.every(({ artifact }) => artifact.name.endsWith(".webp")));
   const many = await call(client, "generate_responsive_variants", { image, widths: [1, 2, 3, 4, 5, 6, 7] });
   assert.equal(many.error.code, "invalid_argument");
 });

@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Error, Result};
-use trimsail_image::{Bounds, Encoded};
+use trimsail_image::{Bounds, Encoded, Target};
 
 use super::verdict::Trial;
 use super::{Destination, ImageArgument, Policy, Verdict};
@@ -52,6 +52,9 @@ pub struct Variant {
 pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) -> Result<Report> {
     let Request { image, policy, widths, sizes } = request;
     policy.validate()?;
+    // A `srcset` has no fallback, so all its files take the format that every browser reads.
+    let policy =
+        &Policy { format: if policy.format == Target::Auto { Target::Webp } else { policy.format }, ..policy.clone() };
     if widths.len() > MAX_WIDTHS {
         return Err(Error::invalid_argument(format!("widths has {} entries; give at most {MAX_WIDTHS}", widths.len())));
     }
