@@ -9,6 +9,8 @@ use ignore::gitignore::Gitignore;
 use trimsail_base::{Cancel, Code, Error, Result};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::origin::Origin;
+use crate::references::{Base, Target};
 use crate::{LeftOut, Reason, exclude};
 
 pub const MAX_FILES: usize = 100_000;
@@ -23,6 +25,7 @@ pub struct Folder {
     pub left_out: Vec<LeftOut>,
     /// Where the site was built to be served, such as `docs/` for `/docs/style.css`. Most often empty.
     pub served_at: String,
+    pub origin: Option<Origin>,
     by_loose_name: HashMap<String, String>,
     bytes: u64,
 }
@@ -36,8 +39,16 @@ pub enum Lookup {
 impl Folder {
     pub fn list(root: PathBuf, max_file_bytes: u64, cancel: &Cancel) -> Result<Self> {
         let (files, left_out, by_loose_name) = Default::default();
-        let mut folder =
-            Self { root, max_file_bytes, files, left_out, served_at: String::new(), by_loose_name, bytes: 0 };
+        let mut folder = Self {
+            root,
+            max_file_bytes,
+            files,
+            left_out,
+            served_at: String::new(),
+            origin: None,
+            by_loose_name,
+            bytes: 0,
+        };
         folder.walk("", &mut Vec::new(), cancel)?;
         folder.by_loose_name = folder.files.iter().map(|path| (loose(path), path.clone())).collect();
         Ok(folder)
@@ -105,6 +116,18 @@ impl Folder {
         by_name.or(is_for_a_server.then_some(Reason::Development))
     }
 
+    /// What `url` names in the site. A URL on the site's own domain counts only if the build has its file.
+    pub fn follow(&self, base: &Base, url: &str) -> Option<(Lookup, Target)> {
+        if let Some(target) = base.resolve(url) {
+            return Some((self.find(&target.path), target));
+        }
+        // A `<base>` on another site stays, and would send the new link there.
+        let origin = self.origin.as_ref().filter(|_| base.path().is_some())?;
+        let target = origin.target(&base.join(url)?)?;
+        let found = self.find_from_root(&target.path);
+        matches!(found, Lookup::Found(_)).then_some((found, target))
+    }
+
     /// The file that a static host serves for a URL's decoded `path`.
     pub fn find(&self, path: &str) -> Lookup {
         match (self.find_from_root(path), format!("{path}/").starts_with(&self.served_at) && !self.served_at.is_empty())
@@ -114,7 +137,7 @@ impl Folder {
         }
     }
 
-    fn find_from_root(&self, path: &str) -> Lookup {
+    pub fn find_from_root(&self, path: &str) -> Lookup {
         let stem = path.trim_end_matches('/');
         let folder = if stem.is_empty() { String::new() } else { format!("{stem}/") };
         let candidates =

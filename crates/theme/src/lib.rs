@@ -2,8 +2,8 @@
 //!
 //! The theme keeps the site's CSS and JavaScript, and its blocks render the site's own DOM.
 //!
-//! 1. [`Site::read`] finds the site (`locate`, `unzip`), lists what may be published (`folder`, `exclude`) and
-//!    follows every reference (`references`).
+//! 1. [`Site::read`] finds the site (`locate`, `unzip`), lists what may be published (`folder`, `exclude`),
+//!    learns its own address (`origin`) and follows every reference (`references`).
 //! 2. [`Theme::build`] converts the pictures, points references at their new places (`relink`), and splits each
 //!    page into `blocks` and a `shell`.
 //! 3. [`Theme::write`] packs that with the PHP and JavaScript under `runtime/`.
@@ -16,6 +16,7 @@ mod exclude;
 mod folder;
 mod locate;
 mod naming;
+mod origin;
 mod pictures;
 mod references;
 mod relink;

@@ -1,6 +1,6 @@
 //! Names for the theme and its pages.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -51,29 +51,52 @@ pub struct Place {
 
 /// Keeps each page's address where WordPress can: `blog/a.html` goes below `blog/index.html` if there is one.
 pub fn places(pages: &BTreeMap<String, Page>, front: &str) -> BTreeMap<String, Place> {
+    // Of `blog.html` and `blog/index.html` the second sorts last, and so has the route, as on a static host.
     let by_route: HashMap<&str, &String> = pages.keys().map(|path| (route(path), path)).collect();
     let mut title_counts = HashMap::new();
     for page in pages.values() {
         *title_counts.entry(document_title(page)).or_insert(0) += 1;
     }
-    let place = |path: &String, page| {
+    let mut claims = Vec::new();
+    for (path, page) in pages {
         let route = route(path);
-        let (mut slugs, mut parent, mut start) = (Vec::new(), None, 0);
-        for (end, _) in route.match_indices('/') {
-            if let Some(&above) = by_route.get(&route[..end]) {
-                slugs.push(page_slug(&route[start..end]));
-                (parent, start) = (Some(above.clone()), end + 1);
-            }
-        }
-        let slug = page_slug(&route[start..]);
-        slugs.push(slug.clone());
+        let above = route.rmatch_indices('/').find_map(|(end, _)| Some((*by_route.get(&route[..end])?, end + 1)));
+        let name = &route[above.map_or(0, |(_, start)| start)..];
+        let slug = page_slug(name);
         // Templates often give every page one title, which would not tell them apart in the list of pages.
         let title = Some(document_title(page)).filter(|title| !title.is_empty() && title_counts[title] == 1);
         let title = title.unwrap_or_else(|| as_title(if route.is_empty() { "home" } else { file_name(route) }));
-        let permalink = if path == front { "/".to_owned() } else { format!("/{}/", slugs.join("/")) };
-        Place { title, slug, parent, permalink }
-    };
-    pages.iter().map(|(path, page)| (path.clone(), place(path, page))).collect()
+        // A slug goes first to the page that already had that address.
+        let rank = (path == front, slug != name, by_route[route] != path);
+        let parent = above.map(|(parent, _)| parent.clone());
+        claims.push((rank, path, Place { title, slug, parent, permalink: String::new() }));
+    }
+    claims.sort_by_key(|(rank, ..)| *rank);
+    number_repeated_slugs(claims.iter_mut().map(|(.., place)| place));
+
+    claims.sort_by_key(|(_, path, _)| route(path).len());
+    let mut places: BTreeMap<String, Place> = BTreeMap::new();
+    for (_, path, mut place) in claims {
+        let above = place.parent.as_ref().map_or("/", |parent| &places[parent].permalink);
+        place.permalink = if path == front { "/".to_owned() } else { format!("{above}{}/", place.slug) };
+        places.insert(path.clone(), place);
+    }
+    places
+}
+
+/// Among pages with one parent and one slug, the first keeps it and the others get the next free numbers.
+fn number_repeated_slugs<'a>(places: impl Iterator<Item = &'a mut Place>) {
+    let mut taken = HashSet::new();
+    let repeats: Vec<_> = places.filter(|place| !taken.insert((place.parent.clone(), place.slug.clone()))).collect();
+    let mut last_numbers = HashMap::new();
+    for place in repeats {
+        let wanted = place.slug.clone();
+        let number = last_numbers.entry((place.parent.clone(), wanted.clone())).or_insert(1);
+        while !taken.insert((place.parent.clone(), place.slug.clone())) {
+            *number += 1;
+            place.slug = format!("{wanted}-{number}");
+        }
+    }
 }
 
 pub fn document_title(page: &Page) -> String {

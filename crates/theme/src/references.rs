@@ -8,6 +8,7 @@ use trimsail_markup::{Edit, css, splice};
 use url::Url;
 
 use crate::dom::{Element, Node};
+use crate::origin::Origin;
 use crate::script;
 
 const SITE_HOST: &str = "site.trimsail.invalid";
@@ -45,15 +46,23 @@ pub struct Target {
     pub suffix: String,
 }
 
+impl Target {
+    pub fn of(url: &Url) -> Self {
+        let path = percent_decode_str(url.path().trim_start_matches('/')).decode_utf8_lossy().into_owned();
+        Self { path, suffix: url[url::Position::AfterPath..].to_owned() }
+    }
+}
+
 impl Base {
     pub fn of_file(path: &str) -> Self {
         Self(Url::parse(&format!("https://{SITE_HOST}/{}", encode(path))).expect("an encoded path makes a valid URL"))
     }
 
-    pub fn of_page(path: &str, html: &Element) -> Self {
+    pub fn of_page(path: &str, html: &Element, origin: Option<&Origin>) -> Self {
         let own = Self::of_file(path);
         let declared = html.descendants().filter(|element| element.name == "base").find_map(|base| base.get("href"));
-        declared.and_then(|href| own.0.join(href).ok()).map_or(own, Self)
+        let Some(url) = declared.and_then(|href| own.0.join(href).ok()) else { return own };
+        origin.and_then(|origin| origin.target(&url)).map_or(Self(url), |target| Self::of_file(&target.path))
     }
 
     /// The encoded path from the site's root, unless `<base>` names another site.
@@ -61,14 +70,17 @@ impl Base {
         (self.0.host_str() == Some(SITE_HOST)).then(|| self.0.path())
     }
 
-    /// Gives nothing for other sites and for references to the page itself, such as `#top`.
-    pub fn resolve(&self, url: &str) -> Option<Target> {
+    /// Gives nothing for references to the page itself, such as `#top`.
+    pub fn join(&self, url: &str) -> Option<Url> {
         if url.is_empty() || url.starts_with(['#', '?']) || url.starts_with("data:") {
             return None;
         }
-        let url = self.0.join(url).ok().filter(|url| url.host_str() == Some(SITE_HOST))?;
-        let path = percent_decode_str(url.path().trim_start_matches('/')).decode_utf8_lossy().into_owned();
-        Some(Target { path, suffix: url[url::Position::AfterPath..].to_owned() })
+        self.0.join(url).ok()
+    }
+
+    /// Gives nothing for a URL that names a host, either.
+    pub fn resolve(&self, url: &str) -> Option<Target> {
+        self.join(url).filter(|url| url.host_str() == Some(SITE_HOST)).map(|url| Target::of(&url))
     }
 }
 

@@ -62,7 +62,7 @@ impl Links<'_> {
             let target = self.picture(&found, role).map_or(&found, |picture| &picture.path);
             let still_works = !url.starts_with('/')
                 && url.matches("../").count() <= path.matches('/').count()
-                && base.resolve(url)?.path == *target;
+                && base.resolve(url).is_some_and(|written| written.path == *target);
             (!still_works).then(|| relative(path, target) + &suffix)
         };
         match (extension(path).as_str(), str::from_utf8(&bytes)) {
@@ -76,9 +76,8 @@ impl Links<'_> {
     }
 
     fn find(&self, base: &Base, url: &str) -> Option<(String, String)> {
-        let target = base.resolve(url)?;
-        match self.folder.find(&target.path) {
-            Lookup::Found(path) => Some((path, target.suffix)),
+        match self.folder.follow(base, url)? {
+            (Lookup::Found(path), target) => Some((path, target.suffix)),
             _ => None,
         }
     }

@@ -11,6 +11,8 @@ pub struct Report {
     pub slug: String,
     /// The folder that holds the site, relative to the input.
     pub root: String,
+    /// The host and base path taken as the site's own, such as `example.org/blog/`. URLs under it count as local.
+    pub origin: Option<String>,
     pub warnings: Vec<Warning>,
     pub pages: Vec<PageReport>,
     pub images: Vec<PictureReport>,

@@ -11,6 +11,7 @@ use trimsail_markup::Source;
 use crate::dom::{Document, MAX_DEPTH};
 use crate::exclude::{extension, is_html};
 use crate::folder::{Folder, Lookup};
+use crate::origin::Origin;
 use crate::references::{self, Base, Role};
 use crate::{LeftOut, Warning, WarningKind, locate, naming, unzip};
 
@@ -76,6 +77,7 @@ impl Site {
             warnings: Vec::new(),
             _unpacked: unpacked,
         };
+        site.folder.origin = Origin::learn(&site.folder, site.read_page(&site.front)?)?;
         site.folder.served_at = site.served_at()?;
         site.follow_references(cancel)?;
         Ok(site)
@@ -116,7 +118,7 @@ impl Site {
             let mut splits = path.match_indices('/').map(|(slash, _)| path.split_at(slash + 1));
             splits.find(|(_, rest)| self.folder.files.contains(*rest)).map(|(prefix, _)| prefix.to_owned())
         });
-        Ok(prefix.unwrap_or_default())
+        Ok(prefix.or_else(|| Some(self.folder.origin.as_ref()?.base_path.clone())).unwrap_or_default())
     }
 
     /// Reads the pages, then what they refer to, and so on. Only this can bring in a file that was not listed.
@@ -158,11 +160,11 @@ impl Site {
     fn scan(&self, path: &str) -> Result<Scan> {
         let mut scan = Scan::default();
         let mut note = |base: &Base, url: &str, role| {
-            let target = base.resolve(url)?.path;
-            match self.folder.find(&target) {
+            let (lookup, target) = self.folder.follow(base, url)?;
+            match lookup {
                 Lookup::Found(found) => scan.uses.push((found, role)),
                 _ if matches!(role, Role::Hint | Role::Mention) => {}
-                other => scan.broken.push((target, other)),
+                other => scan.broken.push((target.path, other)),
             }
             None
         };
@@ -208,7 +210,7 @@ impl Site {
         let document = Document::parse(source.text()).ok_or_else(|| {
             over_limit(format!("nests elements over {MAX_DEPTH} deep; close the tags that it leaves open"))
         })?;
-        let base = Base::of_page(path, &document.html);
+        let base = Base::of_page(path, &document.html, self.folder.origin.as_ref());
         let legacy_charset = Some(source.charset()).filter(|charset| !charset.starts_with("UTF-"));
         Ok(Page { document, base, legacy_charset, is_whole, uses: Vec::new() })
     }

@@ -40,6 +40,7 @@ impl Theme {
             name: site.name.clone(),
             slug: slug.clone(),
             root: site.root.clone(),
+            origin: site.folder.origin.as_ref().map(ToString::to_string),
             warnings: warnings(&site, &pictures),
             images: pictures.iter().map(|(source, picture)| picture.report(source)).collect(),
             left_out: site.left_out(),

@@ -1,0 +1,54 @@
+//! The pictures, pages and runtime in a theme.
+
+use std::fs;
+use std::path::Path;
+
+use trimsail_base::{Cancel, Code, Error, Result};
+use trimsail_theme::{Options, Site, Theme, WarningKind};
+
+use crate::{PAGE, built, folder};
+
+const PHOTO: &[u8] = include_bytes!("../../../../examples/images/tide-table.png");
+
+#[test]
+fn a_picture_is_converted_only_once_its_memory_is_reserved() {
+    let (top, cancel) = (folder(&[("index.html", &b"<img src=a.png>"[..]), ("a.png", PHOTO)]), Cancel::default());
+    let site = Site::read(top.path(), &Options::default(), &cancel).unwrap();
+    let refuse = |bytes: u64| -> Result<()> {
+        assert!(bytes > 4 * trimsail_image::probe(PHOTO).unwrap().size.pixels());
+        Err(Error::new(Code::Cancelled, "no room"))
+    };
+    assert_eq!(Theme::build(site, &cancel, &|_, _| {}, &refuse).err().unwrap().message, "no room");
+}
+
+#[test]
+fn pictures_become_webp_and_originals_stay_only_where_needed() {
+    let page = b"<img src=a.png><a href=b.png style='background:url(b.png)'>b</a><img src=bad.jpg>";
+    let theme = built(&[("index.html", &page[..]), ("a.png", PHOTO), ("b.png", PHOTO), ("bad.jpg", b"no picture")]);
+    assert_eq!(theme.report.files, ["a.png.webp", "b.png", "b.png.webp", "bad.jpg"]);
+    assert_eq!(theme.report.images.iter().map(|image| image.in_media_library).collect::<Vec<_>>(), [true, false, true]);
+    assert_eq!(theme.report.warnings[0].kind, WarningKind::ImageNotConverted);
+    assert_eq!(
+        trimsail_image::probe(&theme.files["screenshot.jpg"]).unwrap().size,
+        trimsail_image::Size::new(1200, 900)
+    );
+}
+
+#[test]
+fn a_piece_of_html_is_a_page_if_something_links_to_it() {
+    let report =
+        built(&[("index.html", "<a href=a.html>A</a>"), ("a.html", "<h1>A</h1>"), ("b.html", "<nav>B</nav>")]).report;
+    assert_eq!((report.pages[0].source.as_str(), &report.files[..]), ("a.html", &["b.html".to_owned()][..]));
+}
+
+#[test]
+fn every_runtime_file_is_in_the_theme() {
+    let theme = built(&[("index.html", PAGE)]);
+    for part in ["css", "js", "php", "templates"] {
+        for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime").join(part)).unwrap() {
+            let name = entry.unwrap().file_name().into_string().unwrap();
+            let is_for_the_type_checker = name.ends_with(".d.ts") || name == "tsconfig.json";
+            assert_ne!(theme.files.contains_key(&format!("{part}/{name}")), is_for_the_type_checker, "{name}");
+        }
+    }
+}
