@@ -22,6 +22,10 @@ const FOLDER: &str = "ledger";
 const EDITION: &str = concat!("1-", env!("CARGO_PKG_VERSION"));
 const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
 const RECORD_BYTES: usize = 35;
+const NOT_SMALLER: &str = "not-smaller";
+
+/// A source's size, the settings that did not make it smaller, and its hash.
+type Verdict = [u8; 19];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Entry {
@@ -34,7 +38,7 @@ pub(super) struct Ledger {
     name: String,
     saved: HashMap<Version, (Entry, AtomicBool)>,
     learnt: Mutex<HashMap<Version, Entry>>,
-    not_smaller: OnceLock<BTreeSet<(SourceHash, SettingsHash)>>,
+    not_smaller: OnceLock<BTreeSet<Verdict>>,
 }
 
 impl Ledger {
@@ -65,13 +69,8 @@ impl Ledger {
         stamp
     }
 
-    /// The hash of the file's content, if that is known without reading it.
-    pub fn known_hash(&self, facts: &Facts) -> Option<SourceHash> {
-        self.entry(facts)?.hash
-    }
-
     pub fn hash(&self, path: &Path, facts: &Facts) -> Result<SourceHash> {
-        self.known_hash(facts).map_or_else(|| self.read(path).map(|(_, hash)| hash), Ok)
+        self.entry(facts).and_then(|entry| entry.hash).map_or_else(|| self.read(path).map(|(_, hash)| hash), Ok)
     }
 
     /// The file's content and its hash.
@@ -91,16 +90,19 @@ impl Ledger {
         self.learnt().insert(facts.version, Entry { stamp: Some(stamp), hash: None });
     }
 
-    /// Whether `source` is known to give no smaller output with `settings`.
-    pub fn is_not_smaller(&self, source: SourceHash, settings: SettingsHash) -> bool {
-        self.not_smaller().contains(&(source, settings))
+    /// Whether the file is known to give no smaller output with `settings`. It is read only if its size says it may be.
+    pub fn is_not_smaller(&self, path: &Path, facts: &Facts, settings: SettingsHash) -> bool {
+        let known = self.not_smaller.get_or_init(|| read(NOT_SMALLER).as_chunks().0.iter().copied().collect());
+        let verdict = |source| verdict(facts.size, settings, source);
+        known.range(verdict([0; 7])..=verdict([0xff; 7])).next().is_some()
+            && self.hash(path, facts).is_ok_and(|hash| known.contains(&verdict(hash)))
     }
 
     /// Appends at once, so that the finding outlives a run that is killed.
-    pub fn note_not_smaller(&self, source: SourceHash, settings: SettingsHash) {
+    pub fn note_not_smaller(&self, size: u64, settings: SettingsHash, source: SourceHash) {
         let Ok(folder) = state::folder(FOLDER) else { return };
-        let log = File::options().create(true).append(true).open(folder.join(file_name("not-smaller")));
-        let _ = log.and_then(|mut log| log.write_all(&[&source[..], &settings].concat()));
+        let log = File::options().create(true).append(true).open(folder.join(file_name(NOT_SMALLER)));
+        let _ = log.and_then(|mut log| log.write_all(&verdict(size, settings, source)));
     }
 
     pub fn save(self) {
@@ -141,17 +143,10 @@ impl Ledger {
     fn learnt(&self) -> MutexGuard<'_, HashMap<Version, Entry>> {
         self.learnt.lock().expect("nothing panics under this lock")
     }
+}
 
-    fn not_smaller(&self) -> &BTreeSet<(SourceHash, SettingsHash)> {
-        self.not_smaller.get_or_init(|| {
-            read("not-smaller")
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&[source @ .., a, b, c, d]: &[u8; 11]| (source, [a, b, c, d]))
-                .collect()
-        })
-    }
+fn verdict(size: u64, settings: SettingsHash, source: SourceHash) -> Verdict {
+    [&size.to_le_bytes()[..], &settings, &source].concat().try_into().expect("the parts fill a verdict")
 }
 
 fn file_name(name: &str) -> String {

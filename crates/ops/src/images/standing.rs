@@ -54,8 +54,8 @@ impl Inspector<'_> {
             }
         }
         let (standing, format) = usual.expect("a target has a format");
-        let is_not_smaller = matches!(standing, Standing::Pending)
-            && self.ledger.known_hash(source).is_some_and(|hash| self.ledger.is_not_smaller(hash, self.verdicts));
+        let is_not_smaller =
+            matches!(standing, Standing::Pending) && self.ledger.is_not_smaller(&job.source, source, self.verdicts);
         Ok((if is_not_smaller { Standing::NotSmaller } else { standing }, format))
     }
 

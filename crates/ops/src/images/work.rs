@@ -52,9 +52,6 @@ impl Worker<'_> {
         // An output of ours that pages already use must follow its source, whatever it comes to weigh.
         let is_ours = matches!(standing, Standing::Stale { .. } | Standing::Current { .. });
         let must_be_smaller = !self.allow_larger && !is_ours;
-        if must_be_smaller && ledger.is_not_smaller(source, stamp.settings) {
-            return skip(Reason::NotSmaller, None);
-        }
 
         let mut settings = self.settings;
         if settings.format == Target::Auto
@@ -69,9 +66,9 @@ impl Worker<'_> {
         drop(reservation);
         stamp.add_to(&mut encoded.bytes)?;
         if must_be_smaller && encoded.bytes.len() >= bytes.len() && is_for_size(&info, &encoded) {
-            ledger.note_not_smaller(source, stamp.settings);
+            ledger.note_not_smaller(facts.size, stamp.settings, source);
             if settings.quality != Quality::Lossless {
-                ledger.note_not_smaller(source, format_hash(self.settings.format));
+                ledger.note_not_smaller(facts.size, format_hash(self.settings.format), source);
             }
             return skip(Reason::NotSmaller, None);
         }
