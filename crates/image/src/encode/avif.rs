@@ -7,7 +7,7 @@ use super::{Extras, Fidelity, Recipe, failed};
 use crate::{Format, Picture};
 
 /// sharp's qualities, and the encoder's own that score the same.
-const QUALITIES: [(f32, f32); 6] = [(1.0, 1.0), (38.0, 25.0), (50.0, 42.0), (64.0, 60.0), (78.0, 80.0), (100.0, 100.0)];
+const QUALITIES: [(f32, f32); 6] = [(1.0, 1.0), (38.0, 25.0), (50.0, 44.0), (64.0, 60.0), (78.0, 80.0), (100.0, 100.0)];
 
 /// Where ISO base media files keep XMP (XMP specification, part 3).
 const XMP_BOX: [u8; 16] = 0xbe7a_cfcb_97a9_42e8_9c71_9994_91e3_afac_u128.to_be_bytes();
