@@ -69,7 +69,9 @@ test("AVIF, JPEG and PNG outputs look like their source in another decoder", asy
   for (const format of ["avif", "jpeg", "png"]) {
     for (const input of [join(examples, "regatta.jpg"), join(examples, "logo.png")]) {
       const { results } = await call(client, "convert_images", { input, output: "out", format, quality: 80, max_width: 301 });
-      const [expected, found] = await Promise.all([input, box.path(results[0].output)].map(look));
+      // Thumbnails of different sizes do not line up at the edges, so the source is brought to the output's first.
+      const shrunk = await sharp(input).autoOrient().resize({ width: 301, fastShrinkOnLoad: false }).png().toBuffer();
+      const [expected, found] = await Promise.all([shrunk, box.path(results[0].output)].map(look));
       const mean = expected.reduce((sum, value, at) => sum + Math.abs(value - found[at]), 0) / expected.length;
       assert.ok(mean < 2, `${results[0].output} differs by ${mean}`);
     }
