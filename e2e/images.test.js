@@ -65,7 +65,11 @@ test("scan, convert and scan again, with outputs that another decoder opens", as
 test("AVIF, JPEG and PNG outputs look like their source in another decoder", async (t) => {
   const box = sandbox(t);
   const client = await connect(t, box);
-  const look = (file) => sharp(file).autoOrient().flatten({ background: "white" }).resize(32, 32, { fit: "fill", fastShrinkOnLoad: false }).raw().toBuffer();
+  // sharp shrinks a JPEG by another route than other formats, so every file is decoded whole first.
+  const look = async (file) => {
+    const { data, info } = await sharp(file).flatten({ background: "white" }).raw().toBuffer({ resolveWithObject: true });
+    return sharp(data, { raw: info }).resize(32, 32, { fit: "fill" }).raw().toBuffer();
+  };
   for (const format of ["avif", "jpeg", "png"]) {
     for (const input of [join(examples, "regatta.jpg"), join(examples, "logo.png")]) {
       const { results } = await call(client, "convert_images", { input, output: "out", format, quality: 80, max_width: 301 });
