@@ -22,8 +22,11 @@ pub fn run<T: Sync, R: Send>(items: &[T], workers: usize, cancel: &Cancel, work:
         }
         results
     };
+    let workers = match workers.min(items.len()) {
+        0 | 1 => 1,
+        several => several.min(memory::most_workers()),
+    };
     // All claims come first, or the first worker would think that it had the machine to itself.
-    let workers = if workers.min(items.len()) > 1 { workers.min(items.len()).min(memory::most_workers()) } else { 1 };
     let mut claims: Vec<_> = (0..workers).map(|_| cores::Busy::claim()).collect();
     let own = claims.pop().expect("there is at least one worker");
     let mut results = std::thread::scope(|scope| {

@@ -19,16 +19,12 @@ pub(super) struct Job {
 
 impl Job {
     pub fn output(&self, format: Format) -> PathBuf {
-        with_extension(&self.base, format)
+        self.base.with_added_extension(format.extension())
     }
 
     pub fn output_folder(&self) -> &Path {
         find::folder_of(&self.base)
     }
-}
-
-fn with_extension(base: &Path, format: Format) -> PathBuf {
-    base.with_added_extension(format.extension())
 }
 
 pub(super) struct Plan {
@@ -89,7 +85,7 @@ pub(super) fn plan(
         if !source.is_wanted {
             continue;
         }
-        let short = is_long[index].then(|| with_extension(&base(&source, false), format));
+        let short = is_long[index].then(|| base(&source, false).with_added_extension(format.extension()));
         let mut job = Job { source: source.path, facts: source.facts, base: chosen };
         if claims[&keys[index]] > 1 {
             let owner = owners.entry(job.base.clone()).or_insert_with(|| job.source.clone());

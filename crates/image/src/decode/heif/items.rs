@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use trimsail_base::{Result, cores};
 
 use super::planar::Planar;
-use super::{View, av1, failure, first_input, hevc, is_alpha_urn};
+use super::{View, av1, failure, first_input, hevc, is_alpha_urn, max_coded_pixels};
 use crate::decode::samples::Sample;
 use crate::decode::{RawFrame, damaged, unsupported};
 use crate::{Format, Size, limits};
@@ -131,10 +131,9 @@ impl Items<'_> {
     }
 
     fn coded<T: Sample>(&self, item: ItemId, threads: usize) -> Result<Planar<T>> {
-        // Codecs pad to whole blocks, but a stream that claims much more than its item is lying.
         let size = self.size(item)?;
         limits::check_pixels(size, 1)?;
-        let max_pixels = Size::new(size.width + 256, size.height + 256).pixels();
+        let max_pixels = max_coded_pixels(size);
         let unreadable = |cause| failure(self.format, cause);
         match &self.kind(item) {
             b"hvc1" => hevc::decode(&self.file.hevc_bitstream(item).map_err(unreadable)?, max_pixels),

@@ -154,6 +154,11 @@ fn failure(format: Format, cause: heifer_isobmff::Error) -> Error {
     }
 }
 
+/// Codecs pad to whole blocks, but a stream that claims much more than its container's `size` is lying.
+fn max_coded_pixels(size: Size) -> u64 {
+    Size::new(size.width + 256, size.height + 256).pixels()
+}
+
 fn is_alpha_urn(urn: &[u8]) -> bool {
     urn.starts_with(b"urn:mpeg:hevc:2015:auxid:1") || urn.starts_with(b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha")
 }

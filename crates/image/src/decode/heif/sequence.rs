@@ -4,7 +4,7 @@ use heifer_isobmff::BoxIter;
 use heifer_isobmff::boxes::{Property, parse_property_container};
 use trimsail_base::{Result, cores};
 
-use super::{View, av1, is_alpha_urn};
+use super::{View, av1, is_alpha_urn, max_coded_pixels};
 use crate::decode::samples::Sample;
 use crate::decode::{RawFrame, damaged, truncated};
 use crate::pipeline::Visit;
@@ -54,7 +54,7 @@ impl<'a> Sequence<'a> {
     }
 
     fn each_frame_of<T: Sample>(&self, visit: Visit<RawFrame>) -> Result<()> {
-        let max_pixels = Size::new(self.colour.size.width + 256, self.colour.size.height + 256).pixels();
+        let max_pixels = max_coded_pixels(self.colour.size);
         let pictures = |track: &Track<'a>| -> Result<_> {
             let mut samples = track.samples(self.file).ok_or_else(|| truncated(Format::Avif))?.into_iter();
             let mut decoder = av1::Decoder::new(cores::per_image(), max_pixels)?;
