@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["target/", "out/"] },
+  { ignores: ["target/", "out/", "e2e/apps/*/{dist,out,.next}/"] },
   js.configs.recommended,
   { files: ["*.js", "bench/**", "e2e/**", "scripts/**"], languageOptions: { globals: globals.node } },
   { files: ["crates/page/src/*.js", "examples/site/js/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
@@ -10,4 +10,6 @@ export default [
     files: ["crates/theme/runtime/js/*.js"],
     languageOptions: { sourceType: "script", globals: { ...globals.browser, wp: "readonly" } },
   },
+  { files: ["crates/theme/src/capture/replay.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["crates/theme/src/capture/browser/*.js"], languageOptions: { globals: { ...globals.browser, askNetwork: "readonly" } } },
 ];

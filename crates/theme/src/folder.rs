@@ -17,6 +17,7 @@ pub const MAX_FILES: usize = 100_000;
 pub const MAX_BYTES: u64 = 2 << 30;
 
 /// Paths are relative to the root, with `/` between their parts.
+#[derive(Clone)]
 pub struct Folder {
     root: PathBuf,
     max_file_bytes: u64,
@@ -26,6 +27,8 @@ pub struct Folder {
     /// Where the site was built to be served, such as `docs/` for `/docs/style.css`. Most often empty.
     pub served_at: String,
     pub origin: Option<Origin>,
+    /// Files that capture made. They are read in place of those on disk.
+    pub drawn: HashMap<String, Vec<u8>>,
     by_loose_name: HashMap<String, String>,
     bytes: u64,
 }
@@ -46,6 +49,7 @@ impl Folder {
             left_out,
             served_at: String::new(),
             origin: None,
+            drawn: HashMap::new(),
             by_loose_name,
             bytes: 0,
         };
@@ -167,6 +171,9 @@ impl Folder {
     }
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        if let Some(bytes) = self.drawn.get(path) {
+            return Ok(bytes.clone());
+        }
         let place = self.root.join(path);
         fs::read(&place).map_err(|cause| Error::io("read", &place, &cause))
     }

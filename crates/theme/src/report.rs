@@ -15,6 +15,9 @@ pub struct Report {
     pub origin: Option<String>,
     pub warnings: Vec<Warning>,
     pub pages: Vec<PageReport>,
+    /// The pages that JavaScript drew, and which of their controls still work.
+    #[serde(default)]
+    pub captured: Vec<crate::CapturedPage>,
     pub images: Vec<PictureReport>,
     /// The site's files that the theme carries, under `site/`.
     pub files: Vec<String>,
@@ -99,6 +102,8 @@ pub struct Warning {
 #[serde(rename_all = "snake_case")]
 pub enum WarningKind {
     DrawnByScript,
+    RouteLeftOut,
+    InteractionLost,
     MissingFile,
     FileLeftOut,
     FormWithoutEndpoint,

@@ -37,6 +37,7 @@ pub struct Site {
     /// Every other file to publish, with the ways in which it is used.
     pub(crate) files: BTreeMap<String, BTreeSet<Role>>,
     pub(crate) warnings: Vec<Warning>,
+    pub(crate) captured: Vec<crate::CapturedPage>,
     /// Where a zip was unpacked, removed with the site.
     _unpacked: Option<TempDir>,
 }
@@ -75,6 +76,7 @@ impl Site {
             pages: BTreeMap::new(),
             files: BTreeMap::new(),
             warnings: Vec::new(),
+            captured: Vec::new(),
             _unpacked: unpacked,
         };
         site.folder.origin = Origin::learn(&site.folder, site.read_page(&site.front)?)?;
@@ -122,7 +124,7 @@ impl Site {
     }
 
     /// Reads the pages, then what they refer to, and so on. Only this can bring in a file that was not listed.
-    fn follow_references(&mut self, cancel: &Cancel) -> Result<()> {
+    pub(crate) fn follow_references(&mut self, cancel: &Cancel) -> Result<()> {
         let listed = self.folder.files.iter().chain([&self.front]);
         self.files = listed.map(|path| (path.clone(), BTreeSet::new())).collect();
         let mut unread: Vec<_> = self.files.keys().filter(|path| is_html(path)).cloned().collect();

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use trimsail_base::{Cancel, Result};
 
 use crate::archive::{self, Entry};
-use crate::dom::Node;
 use crate::naming::{self, Place, key};
 use crate::pictures::{self, Picture};
 use crate::relink::Links;
@@ -44,6 +43,7 @@ impl Theme {
             warnings: warnings(&site, &pictures),
             images: pictures.iter().map(|(source, picture)| picture.report(source)).collect(),
             left_out: site.left_out(),
+            captured: site.captured.clone(),
             ..Report::default()
         };
 
@@ -150,11 +150,6 @@ fn warnings(site: &Site, pictures: &BTreeMap<String, Picture>) -> Vec<Warning> {
         }
     };
     warn(
-        WarningKind::DrawnByScript,
-        &is_drawn_by_script,
-        "JavaScript draws the page, so there is no text to edit; export the site as static HTML and convert that",
-    );
-    warn(
         WarningKind::FormWithoutEndpoint,
         &has_form_without_endpoint,
         "a form posts to no outside service, so WordPress will not deliver it; set its action or use a form plugin",
@@ -167,12 +162,6 @@ fn warnings(site: &Site, pictures: &BTreeMap<String, Picture>) -> Vec<Warning> {
     warnings.extend(pictures.values().filter_map(|picture| picture.warning.clone()));
     warnings.sort();
     warnings
-}
-
-fn is_drawn_by_script(page: &Page) -> bool {
-    let html = &page.document.html;
-    html.descendants().any(|element| element.name == "script" && element.get("src").is_some())
-        && !html.elements().any(|part| part.name == "body" && part.children.iter().any(Node::has_text))
 }
 
 fn has_form_without_endpoint(page: &Page) -> bool {

@@ -15,4 +15,4 @@ pub use next::{Advice, Next};
 pub use preview::{Preview, PreviewReport};
 pub use submit::{SubmitReport, SubmitRequest, submit};
 pub use theme::{ThemeReport, ThemeRequest, theme};
-pub use trimsail_theme::{PageReport, Reason};
+pub use trimsail_theme::{Capture, CaptureOptions, PageReport, Reason};

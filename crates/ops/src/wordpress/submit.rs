@@ -14,7 +14,7 @@ use trimsail_theme::{Site, Warning, WarningKind};
 
 use super::store::{Job, Store};
 use super::theme::{self, ThemeRequest};
-use super::{Advice, JobStatus, Next};
+use super::{Advice, Capture, CaptureOptions, JobStatus, Next};
 use crate::Context;
 use crate::token::random_token;
 
@@ -40,6 +40,9 @@ pub struct SubmitRequest {
     /// Has no effect: a theme's folder is public, so .env files never go in.
     #[serde(default, rename = "includeEnv")]
     pub include_env: bool,
+    /// Whether to capture the pages in Chromium. `auto` does where JavaScript plainly draws or hydrates the site.
+    #[serde(default)]
+    pub capture: Capture,
     /// Give the key from an earlier answer to get that job again instead of a new one.
     #[schemars(length(min = 1, max = MAX_KEY_CHARACTERS))]
     pub idempotency_key: Option<String>,
@@ -73,12 +76,13 @@ impl Advice for SubmitReport {
 }
 
 pub fn submit(request: SubmitRequest, context: &Context) -> Result<SubmitReport> {
-    let SubmitRequest { path, name, root, max_asset_size_mb, include_env, idempotency_key, .. } = request;
+    let SubmitRequest { path, name, root, max_asset_size_mb, include_env, capture, idempotency_key, .. } = request;
     if idempotency_key.as_ref().is_some_and(|key| !(1..=MAX_KEY_CHARACTERS).contains(&key.chars().count())) {
         return Err(Error::invalid_argument(format!("idempotency_key must have 1 to {MAX_KEY_CHARACTERS} characters")));
     }
     let source = std::path::absolute(&path).unwrap_or(path.clone()).to_string_lossy().into_owned();
-    let options = format!("{root:?} {max_asset_size_mb:?} {include_env}");
+    let chosen = if capture == Capture::Auto { String::new() } else { format!(" {capture:?}") };
+    let options = format!("{root:?} {max_asset_size_mb:?} {include_env}{chosen}");
     let site = theme::read(&ThemeRequest { path, name, root, max_asset_size_mb, ..ThemeRequest::default() }, context)?;
     let key = idempotency_key.map_or_else(random_token, Ok)?;
     let id = format!("job_{}", hex::encode(&Sha256::digest(&key)[..10]));
@@ -91,7 +95,7 @@ pub fn submit(request: SubmitRequest, context: &Context) -> Result<SubmitReport>
         let store = store.clone();
         run_and_wait(context, move |context| {
             // If this fails, the job reads as interrupted.
-            let _ = store.save(&run(job, site, include_env, &store, context));
+            let _ = store.save(&run(job, site, include_env, capture, &store, context));
             drop(lock);
         })?;
     }
@@ -120,9 +124,9 @@ fn claim(store: &Store, job: &Job, key: &str) -> Result<Option<File>> {
     }
 }
 
-fn run(job: Job, site: Site, include_env: bool, store: &Store, context: &Context) -> Job {
+fn run(job: Job, site: Site, include_env: bool, mode: Capture, store: &Store, context: &Context) -> Job {
     let outcome = catch_panic(Code::InternalError, || {
-        let mut theme = theme::build(site, context)?;
+        let mut theme = theme::build(site, CaptureOptions { mode, offline: false }, context)?;
         if include_env {
             let message =
                 "includeEnv was ignored because a theme's folder is public; set secrets on the server".to_owned();

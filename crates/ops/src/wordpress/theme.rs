@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::atomic::{self, Existing};
 use trimsail_base::{Code, Error, Result};
-use trimsail_theme::{Options, Report, Site, Theme, Warning, WarningKind, theme_folder};
+use trimsail_theme::{CaptureOptions, Options, Report, Site, Theme, Warning, WarningKind, theme_folder};
 
 use crate::{Context, Progress, memory};
 
@@ -23,6 +23,7 @@ pub struct ThemeRequest {
     pub name: Option<String>,
     pub root: Option<PathBuf>,
     pub max_asset_size_mb: Option<f64>,
+    pub capture: CaptureOptions,
     /// Replace the output even if it is not a theme made by trimsail.
     pub overwrite: bool,
     pub dry_run: bool,
@@ -42,7 +43,7 @@ pub fn theme(request: &ThemeRequest, context: &Context) -> Result<ThemeReport> {
     let output = request.output.clone().unwrap_or_else(|| default_output(Path::new(""), &site.slug(), &request.path));
     context.roots.check(&output)?;
     let existing = replaceable(&output, request)?;
-    let theme = build(site, context)?;
+    let theme = build(site, request.capture, context)?;
     if request.dry_run {
         let mut zip = Cursor::new(Vec::new());
         theme.write(&mut zip).map_err(|cause| Error::io("pack", &output, &cause))?;
@@ -61,7 +62,9 @@ pub(super) fn read(request: &ThemeRequest, context: &Context) -> Result<Site> {
     Site::read(&request.path, &options, &context.cancel)
 }
 
-pub(super) fn build(site: Site, context: &Context) -> Result<Theme> {
+pub(super) fn build(mut site: Site, capture: CaptureOptions, context: &Context) -> Result<Theme> {
+    let visiting = |route: &str| context.report(Progress::counted(0, 0, format!("capturing {route}")));
+    site.capture(capture, &context.cancel, &visiting)?;
     let progress = |done, total| context.report(Progress::counted(done, total, "converting images"));
     Theme::build(site, &context.cancel, &progress, &|bytes| memory::reserve(bytes, &context.cancel))
 }

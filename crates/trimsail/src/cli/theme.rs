@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use trimsail_base::Result;
-use trimsail_ops::wordpress::{self, PageReport, Reason, ThemeReport, ThemeRequest};
+use trimsail_ops::wordpress::{self, Capture, CaptureOptions, PageReport, Reason, ThemeReport, ThemeRequest};
 
 use super::output::{bytes, counted, printable};
 use super::table::{self, Left, Right};
@@ -28,6 +28,12 @@ pub struct Arguments {
     /// Leave out files larger than this
     #[arg(long, value_name = "MB")]
     max_asset_size: Option<f64>,
+    /// Capture the pages in Chromium: auto does where JavaScript plainly draws or hydrates the site
+    #[arg(long, value_name = "auto|always|never", default_value = "auto")]
+    capture: Capture,
+    /// While capturing, let Chromium reach nothing but the site itself
+    #[arg(long)]
+    offline: bool,
     /// Replace the output even if it is not a theme made by trimsail
     #[arg(long)]
     overwrite: bool,
@@ -37,8 +43,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
-    let Arguments { path, output: zip, name, root, max_asset_size: max_asset_size_mb, overwrite, dry_run } = arguments;
-    let request = ThemeRequest { path, output: zip, name, root, max_asset_size_mb, overwrite, dry_run };
+    let Arguments { path, output: zip, name, root, max_asset_size: max_asset_size_mb, overwrite, dry_run, .. } =
+        arguments;
+    let capture = CaptureOptions { mode: arguments.capture, offline: arguments.offline };
+    let request = ThemeRequest { path, output: zip, name, root, max_asset_size_mb, capture, overwrite, dry_run };
     let report = wordpress::theme(&request, &output.context())?;
     let warnings = &report.theme.warnings;
     warnings.iter().take(MAX_ROWS).for_each(|warning| output.warn(&warning.message));

@@ -1,5 +1,7 @@
 //! One page in the browser.
 
+mod program;
+
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 

@@ -1,0 +1,95 @@
+// The states that the page has been seen in, and the ways between them.
+import { send } from "./controls.js";
+import { revealAll } from "./scrolling.js";
+import { Stage } from "./stage.js";
+import { inPairs } from "./tree.js";
+
+/** @import {Gesture} from "./controls.js" */
+/** @import {Edit} from "./difference.js" */
+/** @import {Tree} from "./tree.js" */
+
+/** @typedef {{control: Tree, gesture: Gesture}} Step */
+
+/**
+ * @typedef {object} State
+ * @property {string} id States that exclude each other share what comes before the dot. Empty for the page as it loads.
+ * @property {Tree} tree
+ * @property {State} [parent] The state that it was entered from.
+ * @property {Edit[]} edits How it differs from its parent.
+ * @property {Step[]} enter
+ * @property {Step[]} leave Empty if there is no way back.
+ */
+
+/** After so many controls whose work only a new load undoes, the rest stay untried. */
+const MAX_RELOADS = 12;
+
+export class States {
+  /** @type {Map<number, State>} By the key of their trees. */
+  known = new Map();
+  #reloadsLeft = MAX_RELOADS;
+  #address;
+  #width;
+
+  /**
+   * @param {Stage} stage
+   * @param {string} address
+   * @param {number} width
+   */
+  constructor(stage, address, width) {
+    this.stage = stage;
+    this.#address = address;
+    this.#width = width;
+  }
+
+  /**
+   * Loads the page afresh.
+   * @param {number} width
+   */
+  async load(width) {
+    if (width !== this.#width) this.#reloadsLeft = MAX_RELOADS;
+    this.#width = width;
+    this.stage = await Stage.load(this.#address, width);
+    await revealAll(this.stage);
+  }
+
+  /** @param {Step} step */
+  take({ control, gesture }) {
+    return this.stage.perform(() => send(this.stage.page, control.live, gesture));
+  }
+
+  /**
+   * Brings the page into `goal`, and tells whether it could. The state's tree then holds the page's elements.
+   * @param {State} goal
+   */
+  async reach(goal) {
+    if (await this.#walk(goal)) return true;
+    // A router that keeps its own idea of the address reads the real one again.
+    const { page } = this.stage;
+    await this.stage.perform(() => page.dispatchEvent(new page.PopStateEvent("popstate", { state: page.history.state })));
+    if (await this.#walk(goal)) return true;
+    if (this.#reloadsLeft-- <= 0) return false;
+    await this.load(this.#width);
+    return this.#walk(goal);
+  }
+
+  /** @param {State} goal */
+  async #walk(goal) {
+    const path = lineOf(goal);
+    /** @type {Set<State>} */
+    const visited = new Set();
+    for (let tree = this.stage.snapshot(); ; ) {
+      const here = this.known.get(tree.key);
+      if (!here || visited.has(here)) return false;
+      visited.add(here);
+      inPairs(here.tree, tree, (known, now) => (known.live = now.live));
+      if (here === goal) return true;
+      for (const step of path.includes(here) ? path[path.indexOf(here) + 1].enter : here.leave) ({ tree } = await this.take(step));
+    }
+  }
+}
+
+/**
+ * The states that are on in `state`, outermost first.
+ * @type {(state: State | undefined) => State[]}
+ */
+export const lineOf = (state) => (state ? [...lineOf(state.parent), state] : []);
