@@ -17,17 +17,28 @@ pub struct Url {
     pub range: Range<usize>,
     /// In lower case, the property (`background-image`, `src`, `--hero`) or the rule (`@import`) that it is in.
     pub property: String,
+    /// The whole `url(...)`, where it stands by itself in a declaration and not inside another function.
+    pub function: Option<Range<usize>>,
     quoted: bool,
 }
 
 impl Url {
     /// The edit that puts `url` in this one's place.
     pub fn replace(&self, url: &str) -> Edit {
-        // `<` is escaped so that the text cannot end a `<style>` element.
-        let string = Token::QuotedString(url.into()).to_css_string().replace('<', "\\3c ");
-        let text = if self.quoted { string } else { format!("url({string})") };
+        let text = if self.quoted { string(url) } else { format!("url({})", string(url)) };
         Edit { range: self.range.clone(), text }
     }
+}
+
+/// `<` is escaped so that the text cannot end a `<style>` element.
+fn string(text: &str) -> String {
+    Token::QuotedString(text.into()).to_css_string().replace('<', "\\3c ")
+}
+
+/// A `url()` that names `url`, with quotes only where it needs them.
+pub fn url_function(url: &str) -> String {
+    let is_plain = url.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._/%:".contains(&byte));
+    format!("url({})", if is_plain { url.to_owned() } else { string(url) })
 }
 
 /// Every `url()`, `@import` and `image-set()` string, in order. Comments and other strings are not URLs.
@@ -58,14 +69,19 @@ fn scan(parser: &mut Parser<'_, '_>, outer: &str, strings_are_urls: bool, depth:
             Token::AtKeyword(name) => property = format!("@{}", name.to_ascii_lowercase()),
             Token::Semicolon => property.clear(),
             Token::UnquotedUrl(url) => {
-                found.push(Url { url: url.to_string(), range, property: property.clone(), quoted: false });
+                let function = Some(range.clone());
+                found.push(Url { url: url.to_string(), range, property: property.clone(), function, quoted: false });
             }
             Token::QuotedString(url) if strings_are_urls || (depth == 0 && property == "@import") => {
-                found.push(Url { url: url.to_string(), range, property: property.clone(), quoted: true });
+                let property = property.clone();
+                found.push(Url { url: url.to_string(), range, property, function: None, quoted: true });
             }
             Token::Function(name) => {
                 let holds_urls = matches!(&*name.to_ascii_lowercase(), "url" | "image-set" | "-webkit-image-set");
+                let before = found.len();
                 descend(&property, holds_urls, found);
+                let function = name.eq_ignore_ascii_case("url").then(|| start..parser.position().byte_index());
+                found[before..].iter_mut().for_each(|inner| inner.function = function.clone());
             }
             Token::ParenthesisBlock | Token::SquareBracketBlock => descend(&property, false, found),
             Token::CurlyBracketBlock => {

@@ -54,6 +54,11 @@ impl Tag {
         let end = self.attributes.last().map_or(self.range.start + 1 + self.name.len(), |last| last.range.end);
         Edit { range: end..end, text: format!(" {text}") }
     }
+
+    /// Whether the attribute `name` is a list of words that has `word` in it, in any case.
+    pub fn has_word(&self, name: &str, word: &str) -> bool {
+        self.get(name).is_some_and(|value| value.split_ascii_whitespace().any(|found| found.eq_ignore_ascii_case(word)))
+    }
 }
 
 /// Every start tag, in order. Comments and the text of scripts give none.

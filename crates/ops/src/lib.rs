@@ -6,6 +6,7 @@ pub mod images;
 pub mod memory;
 pub mod pages;
 pub mod reports;
+pub mod site;
 pub mod status;
 mod token;
 pub mod wordpress;

@@ -74,7 +74,7 @@ pub fn resources(bytes: &[u8], url: &Url) -> Vec<Url> {
     loads.filter_map(|(_, attribute)| url.join(&attribute.value).ok()).collect()
 }
 
-fn within_tag_limit(html: &[u8]) -> &[u8] {
+pub(crate) fn within_tag_limit(html: &[u8]) -> &[u8] {
     let mut openings = html.iter().enumerate().filter(|&(_, &byte)| byte == b'<');
     openings.nth(MAX_TAGS).map_or(html, |(at, _)| &html[..at])
 }
@@ -97,16 +97,13 @@ pub(crate) fn base_url(declared: Option<&str>, page: &Url) -> Url {
     declared.and_then(|href| page.join(href).ok()).unwrap_or_else(|| page.clone())
 }
 
-fn element(tag: &Tag) -> Element {
+pub(crate) fn element(tag: &Tag) -> Element {
     let attributes = tag.attributes.iter().map(|attribute| (attribute.name.clone(), attribute.value.clone()));
     Element { attributes: attributes.collect(), ..Element::default() }
 }
 
-fn is_image_preload(tag: &Tag) -> bool {
-    let has = |name, word: &str| {
-        tag.get(name).is_some_and(|value| value.split_ascii_whitespace().any(|found| found.eq_ignore_ascii_case(word)))
-    };
-    has("rel", "preload") && has("as", "image")
+pub(crate) fn is_image_preload(tag: &Tag) -> bool {
+    tag.has_word("rel", "preload") && tag.has_word("as", "image")
 }
 
 /// The absolute URL of the file that `reference` names.
@@ -143,7 +140,8 @@ pub(crate) fn describe(img: &Element, sources: &[Element]) -> ImageFacts {
     }
 }
 
-/// The files that an `<img>` may show. The first stands for the element: its `src`, or else its last candidate.
+/// The files that an `<img>` may show. The first stands for the element: its `src`, unless browsers pass that over
+/// for the `srcset`, and then its last candidate.
 pub(crate) fn offered(img: &Element, sources: &[Element], base: &Url) -> Vec<ImageFacts> {
     let mut files = Vec::new();
     for owner in sources.iter().chain([img]) {
@@ -155,9 +153,17 @@ pub(crate) fn offered(img: &Element, sources: &[Element], base: &Url) -> Vec<Ima
             files.push(ImageFacts { src, kind: Kind::Candidate, descriptor_width, has_sizes, ..ImageFacts::default() });
         }
     }
+    let replaces_src = srcset::parse(img.get("srcset").unwrap_or_default())
+        .iter()
+        .any(|candidate| matches!(candidate.descriptor, Descriptor::Width(_) | Descriptor::Density(1.0)));
     let shown = match img.get("src").and_then(|src| resolve(base, src)) {
         Some(src) => match files.iter().rposition(|file| file.src == src) {
             Some(index) => files.remove(index),
+            None if replaces_src && !files.is_empty() => {
+                let fallback = ImageFacts { src, kind: Kind::Candidate, ..ImageFacts::default() };
+                let last = files.len() - 1;
+                std::mem::replace(&mut files[last], fallback)
+            }
             None => ImageFacts { src, ..ImageFacts::default() },
         },
         None => match files.pop() {
@@ -191,6 +197,8 @@ mod tests {
         assert_eq!(urls("<img src=a.jpg><base target=_top><base href=/img/><base href=/no/>"), ["/img/a.jpg"]);
         assert_eq!(urls("<img src='data:image/gif;base64,R0lG'>"), ["data:image/gif;base64,R0lG"]);
         assert_eq!(urls("<img srcset='/w_1,h_2/a.jpg 1x,/b.jpg 2x'>"), ["/b.jpg", "/w_1,h_2/a.jpg"]);
+        assert_eq!(urls("<img src=/a.jpg srcset=/a.webp>"), ["/a.webp", "/a.jpg"]);
+        assert_eq!(urls("<img src=/a.jpg srcset='/b.jpg 2x'>"), ["/a.jpg", "/b.jpg"]);
     }
 
     #[test]

@@ -211,6 +211,11 @@ pub(crate) fn format_name(format_or_type: &str) -> String {
 }
 
 impl View {
+    /// Whether the file is scaled to its box, so that one of another size would look the same.
+    pub(crate) fn is_scaled(&self) -> bool {
+        !matches!(self.object_fit, Some(Fit::None | Fit::ScaleDown))
+    }
+
     /// The CSS width at which the whole of a file of this size is drawn, the part that is cropped away included.
     pub fn drawn_width(&self, (width, height): (u32, u32)) -> Option<f64> {
         let across = self.rendered_width.filter(|&side| side > 0.0);

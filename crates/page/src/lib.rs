@@ -1,13 +1,15 @@
 //! What a page does with its images, and what it should do instead.
 //!
 //! Facts come from the caller, from the HTML ([`discover`]) or from a browser ([`measure`]). The [`rules`] read
-//! facts and nothing else, and a [`Plan`] turns them into markup.
+//! facts and nothing else, and a [`Plan`] turns them into markup. [`rewrite`] applies all of it to a built site.
 
 mod discover;
 mod facts;
 mod measure;
 mod plan;
+pub mod rewrite;
 pub mod rules;
+mod sizing;
 
 pub use discover::{Document, discover, resources};
 pub use facts::{Element, Fit, ImageFacts, Kind, Loading, Priority, Recompressed, View};

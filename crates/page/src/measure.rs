@@ -10,12 +10,12 @@ use trimsail_web::{Browser, Deadline, Tab, Url, Viewport};
 use crate::discover::{base_url, describe, offered, resolve};
 use crate::{Document, Element, ImageFacts, Kind, Loading, MAX_USES, Priority, View};
 
-const SCRIPT: &str = include_str!("measure.js");
+pub(crate) const SCRIPT: &str = include_str!("measure.js");
 
 /// Widths at which an image is at its largest before a common breakpoint, and two wide screens.
-const SWEEP: [u32; 7] = [412, 575, 767, 991, 1199, 1440, 1920];
+pub(crate) const SWEEP: [u32; 7] = [412, 575, 767, 991, 1199, 1440, 1920];
 /// The longest wait for a page to come to rest.
-const PATIENCE: Duration = Duration::from_secs(15);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(15);
 /// Stylesheets inline icons by the dozen. Below this length they are part of the CSS, not images to audit.
 const INLINE_ICON_LENGTH: usize = 4096;
 
@@ -80,8 +80,10 @@ fn visit(browser: &Browser, url: &Url, viewport: Viewport, sweep: &[u32], deadli
     // Some pages never come to rest, and are still worth measuring.
     let loading = tab.settle(&deadline.share(0.4).within(PATIENCE)).err();
     // Chromium and `Url` escape a few characters differently, so every URL is spelled the second way.
-    let requested =
-        |tab: &Tab<'_>| tab.requested_images().iter().filter_map(|src| resolve(url, src)).collect::<Vec<_>>();
+    let requested = |tab: &Tab<'_>| {
+        let images = tab.requested().iter().filter(|file| file.kind == "Image");
+        images.filter_map(|file| resolve(url, &file.url)).collect::<Vec<_>>()
+    };
     let unprompted = requested(&tab).len();
     tab.evaluate::<()>(&format!("{{{SCRIPT}}} trimsail.scrollThrough()"), deadline)?;
     let unsettled = loading.or_else(|| tab.settle(&deadline.share(0.4).within(PATIENCE)).err());

@@ -2,14 +2,13 @@
 
 use htmlize::escape_attribute;
 
-use crate::{Fit, ImageFacts, Kind, Priority, View};
-
-/// Two widths closer than this are served by the larger.
-const WIDTH_STEP: f64 = 1.2;
+use crate::sizing::Sizing;
+use crate::{ImageFacts, Kind, Priority, View};
 
 pub struct Plan<'a> {
     image: &'a ImageFacts,
     size: (u32, u32),
+    sizing: Sizing,
     /// What to add to `style` along with `width` and `height`, where those are missing and safe to add.
     steadying: Option<&'a str>,
     /// The widths to encode, narrowest first.
@@ -22,16 +21,16 @@ impl<'a> Plan<'a> {
         let size = image.raster_size().filter(|_| image.kind != Kind::Candidate && image.broken.is_none())?;
         let has_a_side = image.element.get("width").or(image.element.get("height")).is_some();
         let steadying = image.element.steady_styles.first().filter(|_| !has_a_side).map(String::as_str);
-        let mut plan = Self { image, size, steadying, widths: vec![size.0] };
+        let sizing = Sizing::new(size, &image.views, &image.element.by_viewport);
+        let mut plan = Self { image, size, sizing, steadying, widths: vec![size.0] };
         if plan.may_resize() {
-            plan.widths = plan.measured_widths().unwrap_or(plan.widths);
+            plan.widths = if image.kind == Kind::Img { plan.sizing.for_srcset() } else { vec![plan.sizing.widest()] };
         }
         Some(plan)
     }
 
     /// A smaller file may only stand in where the file's own size does not decide the layout.
     fn may_resize(&self) -> bool {
-        let is_scaled = |view: &View| !matches!(view.object_fit, Some(Fit::None | Fit::ScaleDown));
         let is_pinned = match self.image.kind {
             Kind::Img => {
                 let has_size = self.image.has_dimensions == Some(true) || self.image.element.get("width").is_some();
@@ -39,7 +38,7 @@ impl<'a> Plan<'a> {
             }
             kind => kind == Kind::Background,
         };
-        is_pinned && self.all_views().all(is_scaled)
+        is_pinned && self.all_views().all(View::is_scaled)
     }
 
     /// The author's own `srcset` wins, and so does a script that sets `src`.
@@ -52,43 +51,9 @@ impl<'a> Plan<'a> {
         self.image.views.iter().chain(self.image.element.by_viewport.iter().map(|(_, view)| view))
     }
 
-    /// What each screen needs, and twice the largest drawn width for dense screens.
-    fn measured_widths(&self) -> Option<Vec<u32>> {
-        let largest = self.all_views().filter_map(|view| view.drawn_width(self.size)).reduce(f64::max)?;
-        let mut wanted = vec![(largest * 2.0).ceil() as u32];
-        if self.image.kind == Kind::Img {
-            wanted.extend(self.image.views.iter().filter_map(|view| self.requested_width(view)));
-        }
-        let near_own =
-            |width: u32| if f64::from(width) * WIDTH_STEP > self.size.0.into() { self.size.0 } else { width };
-        let mut widths: Vec<_> = wanted.into_iter().map(near_own).collect();
-        widths.sort_unstable_by(|a, b| b.cmp(a));
-        widths.dedup_by(|smaller, kept| f64::from(*smaller) * WIDTH_STEP > f64::from(*kept));
-        widths.reverse();
-        Some(widths)
-    }
-
-    /// What a browser asks for on this screen. `sizes` rounds up to the next measured viewport, and so does this.
+    /// What a browser asks for on this screen.
     pub fn requested_width(&self, view: &View) -> Option<u32> {
-        let drawn = view.drawn_width(self.size)?.ceil();
-        let slot = self.slots().map(|(_, slot)| f64::from(slot)).filter(|&slot| slot >= drawn).reduce(f64::min);
-        Some((slot.unwrap_or(drawn) * view.device_pixel_ratio.unwrap_or(1.0)).ceil() as u32)
-    }
-
-    /// Each measured viewport with the CSS width drawn in it.
-    fn slots(&self) -> impl Iterator<Item = (u32, u32)> {
-        let views = self.image.element.by_viewport.iter();
-        views.filter_map(|(viewport, view)| Some((*viewport, view.drawn_width(self.size)?.ceil() as u32)))
-    }
-
-    fn sizes(&self) -> String {
-        let slots: Vec<_> = self.slots().collect();
-        let Some(&(widest, last)) = slots.last() else { return "100vw".to_owned() };
-        let changes = slots.windows(2).filter(|pair| pair[0].1 != pair[1].1);
-        let mut parts: Vec<_> = changes.map(|pair| format!("(max-width: {}px) {}px", pair[0].0, pair[0].1)).collect();
-        let still_grows = matches!(slots[..], [.., (_, before), _] if last > before + before / 5);
-        parts.push(if still_grows { format!("{}vw", (last * 100).div_ceil(widest)) } else { format!("{last}px") });
-        parts.join(", ")
+        self.sizing.requested_width(view)
     }
 
     /// The markup that shows `files`, given as width and URL, narrowest first. With none it only mends attributes.
@@ -120,7 +85,7 @@ impl<'a> Plan<'a> {
         }
         if files.len() > 1 {
             set("srcset", srcset(files));
-            set("sizes", self.sizes());
+            set("sizes", self.sizing.sizes());
         }
         if let Some(style) = self.steadying {
             set("width", self.size.0.to_string());

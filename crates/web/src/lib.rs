@@ -12,7 +12,7 @@ mod proxy;
 mod runtime;
 mod server;
 
-pub use browser::{Browser, Tab, Viewport};
+pub use browser::{Browser, Requested, Tab, Viewport};
 pub use client::{Caps, Client, Fetched};
 pub use deadline::Deadline;
 pub use guard::{AllowedHost, Guard, Network, Pending};

@@ -45,8 +45,21 @@ impl Server {
 
     /// Serves the files in `root` as a static host would, apart from hidden files and links that lead out of it.
     pub fn folder(root: &Path) -> Result<Self> {
+        Self::site(root, "/", |_| None)
+    }
+
+    /// Like [`Self::folder`], below the URL path `base`, which ends in a slash. `stand_in` is asked first, with the
+    /// name of the file below the root, and may give other content for it.
+    pub fn site(
+        root: &Path,
+        base: &str,
+        stand_in: impl Fn(&Path) -> Option<Bytes> + Send + Sync + 'static,
+    ) -> Result<Self> {
         let root = root.canonicalize().map_err(|cause| Error::input(root, &cause))?;
-        Self::start(move |request| serve_file(&root, request.uri.path()).unwrap_or(status(StatusCode::NOT_FOUND)))
+        let base = base.to_owned();
+        Self::start(move |request| {
+            serve_file(&root, &base, request.uri.path(), &stand_in).unwrap_or(status(StatusCode::NOT_FOUND))
+        })
     }
 
     /// The address of the root, such as `http://127.0.0.1:41873/`.
@@ -61,29 +74,44 @@ fn status(code: StatusCode) -> Response<Bytes> {
     response
 }
 
-fn serve_file(root: &Path, url_path: &str) -> Option<Response<Bytes>> {
-    let relative = PathBuf::from(percent_decode_str(url_path).decode_utf8().ok()?.trim_start_matches('/'));
+fn serve_file(
+    root: &Path,
+    base: &str,
+    url_path: &str,
+    stand_in: &dyn Fn(&Path) -> Option<Bytes>,
+) -> Option<Response<Bytes>> {
+    let below = percent_decode_str(url_path.strip_prefix(base)?).decode_utf8().ok()?;
+    let mut relative = PathBuf::from(below.trim_start_matches('/'));
     let is_plain = |part| matches!(part, Component::Normal(name) if !name.as_encoded_bytes().starts_with(b"."));
     if !relative.components().all(is_plain) {
         return None;
     }
-    let mut path = root.join(relative);
-    if path.is_dir() {
+    if root.join(&relative).is_dir() {
         if !url_path.ends_with('/') {
             let mut response = status(StatusCode::MOVED_PERMANENTLY);
             let location = format!("/{}/", url_path.trim_start_matches('/'));
             response.headers_mut().insert(header::LOCATION, location.parse().ok()?);
             return Some(response);
         }
-        path.push("index.html");
+        relative.push("index.html");
     }
-    let real = path.canonicalize().ok().filter(|real| real.starts_with(root) && real.is_file())?;
-    if real.metadata().ok()?.len() > MAX_FILE_BYTES {
-        return Some(status(StatusCode::PAYLOAD_TOO_LARGE));
-    }
-    let mut response = Response::new(std::fs::read(real).ok()?.into());
-    let content_type = mime_guess::from_path(&path).first_raw().unwrap_or("application/octet-stream");
+    let mut response = match stand_in(&relative) {
+        Some(content) => Response::new(content),
+        None => {
+            let real = root.join(&relative).canonicalize().ok();
+            let real = real.filter(|real| real.starts_with(root) && real.is_file())?;
+            if real.metadata().ok()?.len() > MAX_FILE_BYTES {
+                return Some(status(StatusCode::PAYLOAD_TOO_LARGE));
+            }
+            Response::new(std::fs::read(real).ok()?.into())
+        }
+    };
+    let content_type = mime_guess::from_path(&relative).first_raw().unwrap_or("application/octet-stream");
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    // A tab that goes from page to page then parses what they share only once.
+    if content_type.ends_with("css") || content_type.ends_with("javascript") || content_type.contains("font") {
+        response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("max-age=3600"));
+    }
     Some(response)
 }
 
@@ -103,6 +131,11 @@ mod tests {
         }
         std::os::unix::fs::symlink("../private.txt", root.join("link.txt")).unwrap();
 
+        let stand_in = |name: &Path| (name == "blog/new.css").then(|| Bytes::from("new"));
+        assert_eq!(serve_file(&root, "/docs/", "/docs/blog/new.css", &stand_in).unwrap().body(), "new");
+        assert!(serve_file(&root, "/docs/", "/blog/", &stand_in).is_none());
+
+        let serve_file = |root, path| serve_file(root, "/", path, &|_| None);
         let image = serve_file(&root, "/a%20b%23.PNG").unwrap();
         assert_eq!(image.headers()[header::CONTENT_TYPE], "image/png");
         assert_eq!(serve_file(&root, "/blog/").unwrap().body(), "blog/index.html");

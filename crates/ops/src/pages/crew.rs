@@ -11,9 +11,19 @@ pub fn run<T: Sync, R: Send>(
     deadline: &Deadline,
     work: impl Fn(&T, &Cancel) -> Result<R> + Sync,
 ) -> Vec<Result<R>> {
+    run_on(cores::total(), items, deadline, work)
+}
+
+/// The same with this many workers, for work that mostly waits.
+pub fn run_on<T: Sync, R: Send>(
+    workers: usize,
+    items: &[T],
+    deadline: &Deadline,
+    work: impl Fn(&T, &Cancel) -> Result<R> + Sync,
+) -> Vec<Result<R>> {
     deadline.enforce(|stop| {
         // Every item is visited, so that each gets its result.
-        batch::run(items, cores::total(), &Cancel::default(), |item| {
+        batch::run(items, workers, &Cancel::default(), |item| {
             deadline.check()?;
             work(item, stop)
                 .map_err(|cause| deadline.check().err().filter(|_| cause.code == Code::Cancelled).unwrap_or(cause))

@@ -61,7 +61,7 @@ impl Default for Policy {
 }
 
 impl Policy {
-    pub(super) fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         let ranges = [
             ("quality", self.quality.into(), 1.0..=100.0),
             ("avifQuality", self.avif_quality.into(), 1.0..=100.0),

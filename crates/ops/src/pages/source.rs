@@ -32,7 +32,7 @@ impl From<PathBuf> for ImageArgument {
     }
 }
 
-pub(super) struct Source {
+pub(crate) struct Source {
     pub bytes: Vec<u8>,
     pub info: Info,
     pub path: Option<PathBuf>,

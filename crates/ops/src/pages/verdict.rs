@@ -92,7 +92,7 @@ impl Verdict {
 }
 
 /// The making of one source's candidates.
-pub(super) struct Trial<'a> {
+pub(crate) struct Trial<'a> {
     pub source: &'a Source,
     pub policy: &'a Policy,
     pub destination: &'a Destination<'a>,

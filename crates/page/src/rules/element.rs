@@ -10,7 +10,7 @@ const ICON_SIDE: f64 = 64.0;
 /// Rounding moves a side by less than this many CSS pixels.
 const ROUNDING: f64 = 2.0;
 /// Deferring less than this saves nothing, and would stop a tracking pixel.
-const WORTH_DEFERRING: u64 = 2048;
+pub const WORTH_DEFERRING: u64 = 2048;
 
 pub fn findings(image: &ImageFacts) -> impl Iterator<Item = Finding> {
     let rules =

@@ -8,10 +8,10 @@ use crate::facts::format_name;
 use crate::{ImageFacts, Kind};
 
 /// Smaller savings are not worth a change. Lighthouse draws the same two lines.
-const WORTHWHILE: u64 = 4096;
-const WORTHWHILE_WITH_BREAKPOINTS: u64 = 12_288;
+pub const WORTHWHILE: u64 = 4096;
+pub const WORTHWHILE_WITH_BREAKPOINTS: u64 = 12_288;
 /// A well compressed photo takes about a sixth of a byte for each pixel.
-const PIXELS_PER_BYTE: u64 = 6;
+pub const PIXELS_PER_BYTE: u64 = 6;
 
 pub fn findings(uses: &[&ImageFacts]) -> impl Iterator<Item = Finding> + use<> {
     let shown = uses.iter().copied().find(|image| image.kind != Kind::Candidate);

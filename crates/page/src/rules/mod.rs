@@ -11,7 +11,9 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use self::file::widths_to_measure;
+pub(crate) use self::element::WORTH_DEFERRING;
+pub(crate) use self::file::{PIXELS_PER_BYTE, WORTHWHILE_WITH_BREAKPOINTS};
+pub use self::file::{WORTHWHILE, widths_to_measure};
 use crate::ImageFacts;
 
 /// The kind of a finding. Programs match on these names, so they never change.

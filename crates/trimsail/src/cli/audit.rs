@@ -4,18 +4,16 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
-use trimsail_base::atomic::{self, Existing};
+use trimsail_base::atomic::Existing;
 use trimsail_base::{Code, Error, Result};
 use trimsail_ops::pages::audit::{self, Analysis, FileSummary, Mode, Request, Setup};
-use trimsail_ops::pages::{Destination, Severity};
+use trimsail_ops::pages::{Destination, Rule, Severity};
 use trimsail_web::{AllowedHost, Browser, Url};
 
 use super::output::{bytes, counted, printable};
-use super::table::{self, Left, Right};
+use super::table::{self, Left, Right, SHOWN, first_rows};
 use super::{Exit, Output, reach, report};
 
-/// How many rows of each kind a terminal shows. `--json` and `--html` have them all.
-const SHOWN: usize = 30;
 const SECONDS_FOR_A_URL: u32 = 120;
 const SECONDS_FOR_A_PATH: u32 = 3600;
 
@@ -25,8 +23,11 @@ pub struct Arguments {
     #[arg(value_name = "URL-or-PATH")]
     target: PathBuf,
     /// Read only the HTML, or measure the page in Chromium too [default: browser, if there is one]
-    #[arg(long, value_parser = PossibleValuesParser::new(["static", "browser"]).map(|name| if name == "static" { Mode::Static } else { Mode::Browser }))]
+    #[arg(long, value_parser = modes())]
     mode: Option<Mode>,
+    /// Where a built site is served, if not at the root, such as /docs/
+    #[arg(long, value_name = "PATH")]
+    base: Option<String>,
     /// Save the replacements in this folder, laid out like the site, and print their markup
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -43,8 +44,21 @@ pub struct Arguments {
     reach: reach::Arguments,
 }
 
+pub fn modes() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(["static", "browser"])
+        .map(|name| if name == "static" { Mode::Static } else { Mode::Browser })
+}
+
+pub fn warn_of_first(warnings: impl ExactSizeIterator<Item = String>, output: &Output) {
+    let rest = warnings.len().saturating_sub(SHOWN);
+    warnings.take(SHOWN).for_each(|warning| output.warn(&warning));
+    if rest > 0 {
+        output.warn(&format!("and {rest} more, which --json lists"));
+    }
+}
+
 pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
-    let Arguments { target, mode, output: folder, html, budget_kb, time_limit, reach } = arguments;
+    let Arguments { target, mode, base, output: folder, html, budget_kb, time_limit, reach } = arguments;
     html.as_deref().map(report::check_replaceable).transpose()?;
     let url = as_url(&target)?;
     let mode = mode.unwrap_or_else(|| match Browser::locate() {
@@ -64,17 +78,13 @@ pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
             .map_or(Destination::Nowhere, |folder| Destination::Folder { folder, existing: Existing::Keep }),
         wants_thumbnails: html.is_some(),
     };
-    let request = Request { path: url.is_none().then_some(target), url: url.map(String::from), mode };
+    let request = Request { path: url.is_none().then_some(target), url: url.map(String::from), base, mode };
     let audit = audit::analyze(&request, &setup, &output.context())?;
     if let Some(path) = &html {
-        atomic::write(path, report::html(&audit)?.as_bytes(), Existing::Replace)
-            .map_err(|cause| Error::io("write", path, &cause))?;
+        report::save_audit(&audit, path)?;
     }
 
-    audit.cut.iter().take(SHOWN).for_each(|cut| output.warn(&format!("{}: {}", cut.src, cut.message)));
-    if audit.cut.len() > SHOWN {
-        output.warn(&format!("and {} more, which --json lists", audit.cut.len() - SHOWN));
-    }
+    warn_of_first(audit.cut.iter().map(|cut| format!("{}: {}", cut.src, cut.message)), output);
     if mode == Mode::Static {
         output
             .note("static mode knows no rendered sizes, LCP, CSS backgrounds or scripted images; --mode browser does");
@@ -92,8 +102,13 @@ pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
             bytes(budget)
         ));
     }
+    // A broken image weighs nothing now, and an unknown amount once it is mended.
+    let is_budget_in_doubt = budget_kb.is_some() && audit.findings.iter().any(|found| found.rule == Rule::Broken);
+    if is_budget_in_doubt {
+        output.error("the budget cannot be confirmed while an image is broken");
+    }
     let failed_to_save = audit.cut.iter().any(|cut| cut.code == Code::IoError);
-    Ok(match (over.is_empty(), audit.complete && !failed_to_save) {
+    Ok(match (over.is_empty(), audit.complete && !failed_to_save && !is_budget_in_doubt) {
         (false, _) => Exit::Failed,
         (true, false) => Exit::SomeFailed,
         (true, true) => Exit::Done,
@@ -124,9 +139,7 @@ fn summary(audit: &Analysis) -> String {
 fn draw(audit: &Analysis, with_markup: bool, text: &mut dyn Write) -> io::Result<()> {
     let faulty: Vec<_> = audit.files.iter().filter(|file| !file.rules.is_empty()).collect();
     let columns = [("Image", Left), ("Size", Right), ("After", Right), ("Findings", Left)];
-    let rest = (faulty.len() > SHOWN)
-        .then(|| [format!("and {} more", faulty.len() - SHOWN), String::new(), String::new(), String::new()]);
-    table::draw(text, columns, faulty.iter().take(SHOWN).map(|file| row(file)).chain(rest))?;
+    table::draw(text, columns, first_rows(faulty.iter().map(|file| row(file))))?;
 
     // A saving speaks for itself in the table. Other serious findings need their words.
     let serious =

@@ -15,6 +15,7 @@ mod reach;
 mod report;
 mod scan;
 mod signals;
+mod site;
 mod status;
 mod table;
 mod theme;
@@ -59,6 +60,8 @@ enum Command {
     Compare(compare::Arguments),
     /// Show what a page's images cost, and how to fix them
     Audit(audit::Arguments),
+    /// Write a copy of a built site whose pages load lighter images
+    Site(site::Arguments),
     /// Turn a built site into a WordPress theme
     Theme(theme::Arguments),
     /// Open a theme in WordPress Playground
@@ -99,6 +102,7 @@ fn dispatch(command: Command, output: &Output) -> Result<Exit> {
         Command::Variants(arguments) => variants::run(arguments, output),
         Command::Compare(arguments) => compare::run(arguments, output),
         Command::Audit(arguments) => audit::run(arguments, output),
+        Command::Site(arguments) => site::run(arguments, output),
         Command::Status => status::run(output),
         Command::Mcp(arguments) => mcp::run(arguments, output),
     }

@@ -8,6 +8,9 @@ use console::{Alignment, measure_text_width, pad_str};
 
 use super::output::printable;
 
+/// How many rows of each kind a terminal shows. `--json` and `--html` have them all.
+pub const SHOWN: usize = 30;
+
 /// Draws `rows` under their `columns`' titles, and a blank line after them. No rows draw nothing.
 pub fn draw<const COLUMNS: usize>(
     text: &mut dyn Write,
@@ -31,4 +34,13 @@ pub fn draw<const COLUMNS: usize>(
     writeln!(text, "{dim}{}{dim:#}", line(&titles))?;
     rows.iter().try_for_each(|row| writeln!(text, "{}", line(row)))?;
     writeln!(text)
+}
+
+/// The rows that a terminal shows, and one that counts the rest.
+pub fn first_rows<const COLUMNS: usize>(
+    rows: impl ExactSizeIterator<Item = [String; COLUMNS]>,
+) -> impl Iterator<Item = [String; COLUMNS]> {
+    let rest = rows.len().saturating_sub(SHOWN);
+    let count = move |column| if column == 0 { format!("and {rest} more") } else { String::new() };
+    rows.take(SHOWN).chain((rest > 0).then(|| std::array::from_fn(count)))
 }

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use trimsail_base::Result;
-use trimsail_ops::Context;
 use trimsail_ops::pages::audit::{self, Setup};
 use trimsail_ops::pages::{ArtifactStore, Destination, Finished, Verdict, analyze, compare, optimize, variants};
+use trimsail_ops::{Context, site};
 use trimsail_web::Guard;
 
 use super::answer::Answer;
@@ -132,10 +132,24 @@ pub fn tools(shared: Shared) -> Vec<Tool> {
             FETCHES,
             shared.handler(|request, setup, context| {
                 let report = audit::optimize(&request, setup, context)?;
-                Ok(Answer {
-                    attachments: links(report.results.iter().filter_map(|result| result.outcome.verdict())),
-                    ..report.into()
-                })
+                let attachments = links(report.results.iter().filter_map(|result| result.outcome.verdict()));
+                Ok(Answer { is_error: report.tally.failed > 0, attachments, ..report.into() })
+            }),
+        ),
+        Tool::new(
+            "optimize_site",
+            "Optimise a built site",
+            "Writes a copy of a built site whose pages load lighter images and look the same: WebP at measured \
+             widths, srcset and sizes, lazy loading, priority for the LCP image, and CSS backgrounds. The source is \
+             never changed. It reports each page before and after, and each image left alone with the reason. If it \
+             runs out of time, call again: it carries on where it stopped. Pick this to ship a build; pick \
+             analyze_url_images to change the project's own sources yourself.",
+            // It replaces and removes what an earlier call wrote, and the pages load what they link to.
+            Effects { read_only: false, destructive: true, idempotent: true, open_world: true },
+            shared.handler(|request, Setup { guard, time_limit, .. }, context| {
+                let setup =
+                    site::Setup { guard: guard.clone(), time_limit: *time_limit, cache: None, wants_thumbnails: false };
+                site::run(&request, &setup, context).map(Answer::from)
             }),
         ),
     ]

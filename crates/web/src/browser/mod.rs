@@ -13,7 +13,7 @@ use trimsail_base::{Code, Error, Result};
 
 use self::pipe::{Pipe, Session};
 use self::process::Process;
-pub use self::tab::{Tab, Viewport};
+pub use self::tab::{Requested, Tab, Viewport};
 use crate::proxy::Proxy;
 use crate::{Deadline, Guard};
 

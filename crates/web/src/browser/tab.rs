@@ -2,7 +2,7 @@
 
 mod program;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -20,7 +20,7 @@ use crate::guard::check_form;
 const QUIET: Duration = Duration::from_millis(300);
 /// The most that one tab may download, after decompression.
 const MAX_BYTES: u64 = 256 << 20;
-const MAX_IMAGE_REQUESTS: usize = 10_000;
+const MAX_REQUESTS: usize = 10_000;
 
 /// A screen, in CSS pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +34,15 @@ pub struct Viewport {
 impl Viewport {
     pub const PHONE: Self = Self { width: 412, height: 823, pixel_ratio: 1.75, mobile: true };
     pub const DESKTOP: Self = Self { width: 1350, height: 940, pixel_ratio: 1.0, mobile: false };
+}
+
+/// A file that a page asked for.
+#[derive(Clone, Debug)]
+pub struct Requested {
+    pub url: String,
+    /// As DevTools names it: `Image`, `Stylesheet`, `Script`, `Font`, `Fetch` or `XHR`.
+    pub kind: String,
+    pub has_failed: bool,
 }
 
 pub struct Tab<'browser> {
@@ -73,15 +82,20 @@ impl<'browser> Tab<'browser> {
     /// Starts to load `url`. Follow it with [`Tab::settle`].
     pub fn navigate(&mut self, url: &Url, deadline: &Deadline) -> Result<()> {
         check_form(url)?;
-        self.traffic.loading = true;
+        self.traffic = Traffic { loading: true, ..Traffic::default() };
         let answer = self.call("Page.navigate", json!({ "url": url.as_str() }), deadline)?;
         answer["errorText"].as_str().map_or(Ok(()), |cause| Err(browser_failed(cause)))
     }
 
     /// Waits until the page has loaded and its requests have ended. After an error the page can still be read.
     pub fn settle(&mut self, deadline: &Deadline) -> Result<()> {
+        self.settle_for(QUIET, deadline)
+    }
+
+    /// Like [`Tab::settle`], with the time for which no request may start or end.
+    pub fn settle_for(&mut self, quiet: Duration, deadline: &Deadline) -> Result<()> {
         let mut last_change = Instant::now();
-        while self.traffic.loading || !self.traffic.pending.is_empty() || last_change.elapsed() < QUIET {
+        while self.traffic.loading || !self.traffic.pending.is_empty() || last_change.elapsed() < quiet {
             if let Some(event) = self.session.receive(deadline)? {
                 let before = self.traffic.pending.len();
                 self.traffic.note(&event, &self.session, &self.frame);
@@ -117,9 +131,9 @@ impl<'browser> Tab<'browser> {
         BASE64_STANDARD.decode(encoded).map_err(|cause| browser_failed(&cause.to_string()))
     }
 
-    /// The URL of every image that the page has asked for so far, in order, whatever became of it.
-    pub fn requested_images(&self) -> &[String] {
-        &self.traffic.images
+    /// What the page has asked for so far, in order.
+    pub fn requested(&self) -> &[Requested] {
+        &self.traffic.requested
     }
 
     fn call(&mut self, method: &str, params: Value, deadline: &Deadline) -> Result<Value> {
@@ -137,8 +151,9 @@ impl Drop for Tab<'_> {
 #[derive(Default)]
 struct Traffic {
     loading: bool,
-    pending: HashSet<String>,
-    images: Vec<String>,
+    /// By request, its place in `requested`.
+    pending: HashMap<String, usize>,
+    requested: Vec<Requested>,
     bytes: u64,
 }
 
@@ -156,9 +171,13 @@ impl Traffic {
                 let is_new = matches!(text("/type"), "Image" | "Stylesheet" | "Script" | "Font" | "Fetch" | "XHR")
                     && text("/request/url").starts_with("http")
                     && !text("/loaderId").is_empty()
-                    && self.pending.insert(text("/requestId").to_owned());
-                if is_new && text("/type") == "Image" && self.images.len() < MAX_IMAGE_REQUESTS {
-                    self.images.push(text("/request/url").to_owned());
+                    && !self.pending.contains_key(text("/requestId"));
+                if is_new {
+                    self.pending.insert(text("/requestId").to_owned(), self.requested.len());
+                }
+                if is_new && self.requested.len() < MAX_REQUESTS {
+                    let (url, kind) = (text("/request/url").to_owned(), text("/type").to_owned());
+                    self.requested.push(Requested { url, kind, has_failed: false });
                 }
             }
             // A script that never reads an answer leaves its request open for good.
@@ -166,7 +185,8 @@ impl Traffic {
                 self.pending.remove(text("/requestId"));
             }
             "Network.loadingFinished" | "Network.loadingFailed" => {
-                self.pending.remove(text("/requestId"));
+                let ended = self.pending.remove(text("/requestId")).and_then(|at| self.requested.get_mut(at));
+                ended.into_iter().for_each(|request| request.has_failed = event.method == "Network.loadingFailed");
             }
             "Network.dataReceived" => {
                 let before = self.bytes;

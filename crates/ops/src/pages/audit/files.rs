@@ -141,22 +141,13 @@ impl Work<'_> {
     fn examine(&self, src: &str, answer: Result<Fetched>) -> (File, Option<Source>) {
         let mut file = File { src: src.to_owned(), ..File::default() };
         let source = answer.and_then(|Fetched { body, content_type, .. }| {
-            (file.facts.bytes, file.facts.content_type) = (Some(body.len() as u64), content_type);
-            let Some(format) = format_left_alone(&body) else { return Source::new(body, None).map(Some) };
-            let has_thumbnail = self.setup.wants_thumbnails && format == "svg" && body.len() <= MAX_SVG_THUMBNAIL;
+            file.facts.content_type = content_type;
+            let has_thumbnail = self.setup.wants_thumbnails && body.len() <= MAX_SVG_THUMBNAIL && is_svg(&body);
             file.thumbnail = has_thumbnail.then(|| thumbnail::data_url("image/svg+xml", &body));
-            file.facts.format = Some(format.to_owned());
-            Ok(None)
+            examine(body, &mut file.facts)
         });
         match source {
-            Ok(Some(source)) => {
-                let Info { format, size, frames, has_gps, .. } = source.info;
-                file.facts.format = Some(format.extension().to_owned());
-                (file.facts.width, file.facts.height) = (Some(size.width), Some(size.height));
-                (file.facts.animated, file.facts.has_gps) = (Some(frames > 1), Some(has_gps));
-                (file, Some(source))
-            }
-            Ok(None) => (file, None),
+            Ok(source) => (file, source),
             Err(mut cause) => {
                 if self.site.local_path(src).is_some()
                     && cause.context.get("status").is_some_and(|status| status == 404)
@@ -207,6 +198,21 @@ impl Work<'_> {
         let job = format!("{} {} {widths:?} {policy:?}", self.site.show(url.as_str()), self.site.show(page.as_str()));
         Ok(widths.keys().copied().zip(destination.resume(source, &job, || trial.run(&sizes))?).collect())
     }
+}
+
+/// Adds to `facts` what the file's header says, and gives the file back if it can be encoded.
+pub fn examine(bytes: Vec<u8>, facts: &mut ImageFacts) -> Result<Option<Source>> {
+    facts.bytes = Some(bytes.len() as u64);
+    if let Some(format) = format_left_alone(&bytes) {
+        facts.format = Some(format.to_owned());
+        return Ok(None);
+    }
+    let source = Source::new(bytes, None)?;
+    let Info { format, size, frames, has_gps, .. } = source.info;
+    facts.format = Some(format.extension().to_owned());
+    (facts.width, facts.height) = (Some(size.width), Some(size.height));
+    (facts.animated, facts.has_gps) = (Some(frames > 1), Some(has_gps));
+    Ok(Some(source))
 }
 
 /// A candidate that failed only for its size still shows that there is nothing to save.

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::Serialize;
-use trimsail_image::Encoded;
+use trimsail_image::{Encoded, Format};
+use trimsail_page::rewrite::folder_of;
 use trimsail_page::{ImageFacts, Kind, Plan, View};
 use trimsail_web::Url;
 
@@ -64,14 +65,18 @@ fn folders(url: &Url, page: &Url) -> Option<Vec<String>> {
 
 /// A place beside the original, below the site's root. The hash in it lets it be cached for ever.
 pub fn file_name(url: &Url, page: &Url, made: &Encoded) -> PathBuf {
+    let name = variant_name(url, made.size.width, &blake3::hash(&made.bytes).to_hex(), made.format);
+    folders(url, page).unwrap_or_else(|| vec![OWN_FOLDER.to_owned()]).into_iter().chain([name]).collect()
+}
+
+/// The name of a replacement for the file at `url`, with the start of its own `hash` in it.
+pub fn variant_name(url: &Url, width: u32, hash: &str, format: Format) -> String {
     let last = url.path_segments().and_then(Iterator::last).unwrap_or_default();
     let last = percent_decode_str(last.rsplit_once('.').map_or(last, |(stem, _)| stem)).decode_utf8_lossy();
     let words: Vec<_> =
         last.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
     let stem = if words.is_empty() { "image".to_owned() } else { words.join("-") };
-    let hash = blake3::hash(&made.bytes).to_hex();
-    let name = format!("{stem:.MAX_STEM$}-{}.{hash:.8}.{}", made.size.width, made.format.extension());
-    folders(url, page).unwrap_or_else(|| vec![OWN_FOLDER.to_owned()]).into_iter().chain([name]).collect()
+    format!("{stem:.MAX_STEM$}-{width}.{hash:.8}.{}", format.extension())
 }
 
 /// How the markup refers to the folder of the replacements: as the author did, where that is known.
@@ -80,8 +85,7 @@ fn folder_reference(image: &ImageFacts, url: &Url, page: &Url) -> String {
         return format!("/{OWN_FOLDER}/");
     }
     let written = image.element.get("src").filter(|_| image.kind == Kind::Img).unwrap_or(url.path());
-    let path = written.trim().split(['?', '#']).next().unwrap_or_default();
-    path[..path.rfind(['/', '\\']).map_or(0, |at| at + 1)].to_owned()
+    folder_of(written).to_owned()
 }
 
 /// A fix, if there is a file to swap or an attribute to mend.

@@ -15,10 +15,14 @@ use trimsail_base::Result;
 use trimsail_image::Target;
 use trimsail_web::{Caps, Client, Deadline, Guard};
 
+pub(crate) use self::files::examine;
 use self::files::{Files, Widths};
+pub(crate) use self::fixes::variant_name;
 pub use self::fixes::{Fix, Replacement};
+pub(crate) use self::report::tidy;
 pub use self::report::{Analysis, Cut, FileRow, FileSummary, ImageResult, Optimization, PageSummary};
 use self::site::Site;
+pub(crate) use self::site::{is_page, is_published, url_of};
 use self::visit::Page;
 use super::{Destination, Policy};
 use crate::Context;
@@ -37,6 +41,8 @@ pub struct Request {
     pub url: Option<String>,
     /// A built site's folder, or one HTML file.
     pub path: Option<PathBuf>,
+    /// With path: where the site is served, if not at the root, such as /docs/.
+    pub base: Option<String>,
     /// static reads img elements from the HTML. browser loads the page in Chromium as a phone and a desktop, and
     /// adds rendered sizes, the LCP image, CSS backgrounds and scripted images.
     #[serde(default)]

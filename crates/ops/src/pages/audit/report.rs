@@ -269,7 +269,7 @@ fn tidy_facts(image: &mut ImageFacts) {
     image.selector = image.selector.as_deref().map(|selector| tidy(selector, MAX_SELECTOR));
 }
 
-fn tidy(text: &str, limit: usize) -> String {
+pub fn tidy(text: &str, limit: usize) -> String {
     let mut kept: String = text.chars().take(limit).map(|c| if c.is_control() { ' ' } else { c }).collect();
     kept.extend(text.chars().nth(limit).map(|_| '…'));
     kept

@@ -9,6 +9,7 @@ use trimsail_web::{AllowedHost, Guard, Server, Url};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Request;
+use crate::pages::base_url;
 use crate::{Context, images};
 
 const INDEX: &str = "index.html";
@@ -33,17 +34,17 @@ impl Site {
                 })?;
                 Ok(Self { name: url.to_string(), pages: vec![url], server: None })
             }
-            (None, Some(path)) => Self::local(path, context),
+            (None, Some(path)) => Self::local(path, &base_url(request.base.as_deref())?, context),
             _ => Err(Error::invalid_argument("give either url or path")),
         }
     }
 
-    fn local(path: &Path, context: &Context) -> Result<Self> {
+    fn local(path: &Path, base: &Url, context: &Context) -> Result<Self> {
         context.roots.check(path)?;
         let real = path.canonicalize().map_err(|cause| Error::input(path, &cause))?;
         let (root, files) = match real.is_dir() {
             true => (real.clone(), pages_in(&real)),
-            false if is_page(&real) => (root_of(&real, context)?, vec![real]),
+            false if is_page(&real) => (root_of(&real, base, context)?, vec![real]),
             false => (real, Vec::new()),
         };
         if files.is_empty() {
@@ -52,8 +53,10 @@ impl Site {
             return Err(Error::new(Code::UnsupportedFormat, message).with_path(path));
         }
         context.roots.check(&root)?;
-        let server = Server::folder(&root)?;
-        let pages = files.iter().map(|file| url_of(&server.url(), &root, file)).collect();
+        let server = Server::site(&root, base.path(), |_| None)?;
+        let mut served_at = server.url();
+        served_at.set_path(base.path());
+        let pages = files.iter().map(|file| url_of(&served_at, file.strip_prefix(&root).unwrap_or(file))).collect();
         Ok(Self { name: path.display().to_string(), pages, server: Some(server) })
     }
 
@@ -88,13 +91,17 @@ impl Site {
     }
 }
 
-fn is_page(path: &Path) -> bool {
+pub fn is_page(path: &Path) -> bool {
     path.extension().is_some_and(|found| ["html", "htm"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+/// Whether pages in a file or folder of this name are meant for visitors.
+pub fn is_published(name: &OsStr) -> bool {
+    name != "node_modules" && !name.as_encoded_bytes().starts_with(b".")
 }
 
 /// Shallow pages first, since they are what a time limit should spare.
 fn pages_in(root: &Path) -> Vec<PathBuf> {
-    let is_published = |name: &OsStr| name != "node_modules" && !name.as_encoded_bytes().starts_with(b".");
     let entries = WalkDir::new(root).min_depth(1).into_iter().filter_entry(|entry| is_published(entry.file_name()));
     let mut pages: Vec<_> =
         entries.flatten().map(DirEntry::into_path).filter(|path| is_page(path) && path.is_file()).collect();
@@ -102,25 +109,26 @@ fn pages_in(root: &Path) -> Vec<PathBuf> {
     pages
 }
 
-fn url_of(origin: &Url, root: &Path, file: &Path) -> Url {
-    let mut url = origin.clone();
-    let mut parts: Vec<_> = file.strip_prefix(root).unwrap_or(file).iter().map(OsStr::to_string_lossy).collect();
+/// The URL of the file `name` below the root of a site that is served at `base`.
+pub fn url_of(base: &Url, name: &Path) -> Url {
+    let mut url = base.clone();
+    let mut parts: Vec<_> = name.iter().map(OsStr::to_string_lossy).collect();
     // Visitors ask for the folder, and an app's router has no route for `/index.html`.
     if let Some(name) = parts.last_mut().filter(|name| *name == INDEX) {
         *name = "".into();
     }
-    url.path_segments_mut().expect("an HTTP URL has a path").clear().extend(parts);
+    url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(parts);
     url
 }
 
 /// The folder that a lone page is served from: its own, unless one above it that has an `index.html` holds more of
 /// the files that the page names.
-fn root_of(page: &Path, context: &Context) -> Result<PathBuf> {
+fn root_of(page: &Path, base: &Url, context: &Context) -> Result<PathBuf> {
     let html = images::read_source(page)?;
-    let origin: Url = "http://site.invalid/".parse().expect("a valid URL");
     let found_under = |root: &&Path| {
-        let references = trimsail_page::resources(&html, &url_of(&origin, root, page));
-        let paths = references.iter().filter(|url| url.origin() == origin.origin()).map(|url| &url.path()[1..]);
+        let references = trimsail_page::resources(&html, &url_of(base, page.strip_prefix(root).unwrap_or(page)));
+        let paths = references.iter().filter(|url| url.origin() == base.origin());
+        let paths = paths.filter_map(|url| url.path().strip_prefix(base.path()));
         paths.filter(|path| root.join(&*percent_decode_str(path).decode_utf8_lossy()).is_file()).count()
     };
     let is_a_root = |folder: &&Path| folder.join(INDEX).is_file() && context.roots.check(folder).is_ok();

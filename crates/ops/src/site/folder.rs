@@ -1,0 +1,138 @@
+//! The files of the source folder, and their URLs.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+use trimsail_base::{Code, Error, Result, atomic};
+use trimsail_page::rewrite::forbids_inline_styles;
+use trimsail_web::{Deadline, Url};
+use walkdir::WalkDir;
+
+use super::output::{RECORD, Record};
+use crate::images::read_source;
+use crate::pages::audit::{is_page, is_published, url_of};
+use crate::pages::crew;
+
+/// Where static hosts take response headers from.
+const HOST_SETTINGS: [&str; 6] =
+    ["_headers", ".htaccess", "netlify.toml", "vercel.json", "firebase.json", "staticwebapp.config.json"];
+
+pub struct Folder {
+    pub root: PathBuf,
+    /// Where the root is served.
+    pub url: Url,
+    /// The hash of each file, by its name below the root.
+    pub files: BTreeMap<PathBuf, blake3::Hash>,
+    /// What could not be copied.
+    pub warnings: Vec<String>,
+    /// What an earlier run wrote, if this folder is its output.
+    record: Record,
+}
+
+/// The real place of the folder that the user named.
+pub fn root(path: &Path) -> Result<PathBuf> {
+    let root = path.canonicalize().map_err(|cause| Error::input(path, &cause))?;
+    let message = || format!("{} is a file; name the folder that the site was built into", path.display());
+    if root.is_dir() { Ok(root) } else { Err(Error::invalid_argument(message()).with_path(path)) }
+}
+
+pub fn hash_file(path: &Path) -> Result<blake3::Hash> {
+    let hashed = File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+    hashed.map_err(|cause| Error::io("read", path, &cause))
+}
+
+impl Folder {
+    pub fn read(root: PathBuf, url: Url, deadline: &Deadline) -> Result<Self> {
+        let (names, warnings) = walk(&root)?;
+        if !names.iter().any(|name| is_visited(name)) {
+            let message =
+                format!("{} holds no HTML page; name the folder that the site was built into", root.display());
+            return Err(Error::new(Code::SiteNotFound, message).with_path(&root));
+        }
+        let hashes = crew::run(&names, deadline, |name, _| hash_file(&root.join(name)));
+        let files = names.into_iter().zip(hashes).map(|(name, hash)| Ok((name, hash?))).collect::<Result<_>>()?;
+        let record = Record::read(&root)?.unwrap_or_default();
+        Ok(Self { root, url, files, warnings, record })
+    }
+
+    pub fn pages(&self) -> impl Iterator<Item = &Path> {
+        self.files.keys().map(PathBuf::as_path).filter(|name| is_visited(name))
+    }
+
+    /// Whether this file is as an earlier run wrote it.
+    pub fn is_finished(&self, name: &Path) -> bool {
+        self.record.holds(name, &self.files[name])
+    }
+
+    pub fn read_file(&self, name: &Path) -> Result<Vec<u8>> {
+        read_source(&self.root.join(name))
+    }
+
+    pub fn url_of(&self, name: &Path) -> Url {
+        url_of(&self.url, name)
+    }
+
+    /// The name that `url` has below the root, if it is on this site. No such file need exist.
+    pub fn name_of(&self, url: &Url) -> Option<PathBuf> {
+        let below = url.path().strip_prefix(self.url.path()).filter(|_| url.origin() == self.url.origin())?;
+        Some(percent_decode_str(below).decode_utf8_lossy().trim_start_matches('/').into())
+    }
+
+    /// The file at `url`, and its hash.
+    pub fn find(&self, url: &Url) -> Option<(&Path, &blake3::Hash)> {
+        self.files.get_key_value(&self.name_of(url)?).map(|(name, hash)| (name.as_path(), hash))
+    }
+
+    /// The URL as results show it.
+    pub fn show(&self, url: &Url) -> String {
+        self.name_of(url).map_or_else(|| url.to_string(), |name| name.display().to_string())
+    }
+
+    pub fn forbids_inline_styles(&self) -> bool {
+        let present = HOST_SETTINGS.iter().map(Path::new).filter(|name| self.files.contains_key(*name));
+        present
+            .filter_map(|name| self.read_file(name).ok())
+            .any(|text| forbids_inline_styles(&String::from_utf8_lossy(&text)))
+    }
+}
+
+fn is_visited(name: &Path) -> bool {
+    is_page(name) && name.iter().all(is_published)
+}
+
+/// Links are followed while they stay inside the folder. The copy gets published, so nothing from outside joins it.
+fn walk(root: &Path) -> Result<(Vec<PathBuf>, Vec<String>)> {
+    let (mut names, mut warnings) = (Vec::new(), Vec::new());
+    let mut entries = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+    while let Some(entry) = entries.next() {
+        let mut leave_out = |path: &Path, why: &str| {
+            warnings.push(format!("{} was not copied: {why}", path.strip_prefix(root).unwrap_or(path).display()));
+        };
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(cause) if cause.path().is_some_and(Path::is_symlink) => {
+                leave_out(cause.path().unwrap_or(root), "it is a link that leads nowhere, or in a circle");
+                continue;
+            }
+            Err(cause) => {
+                let path = cause.path().unwrap_or(root).to_owned();
+                return Err(Error::io("read", &path, &cause.into()));
+            }
+        };
+        let (path, kind) = (entry.path(), entry.file_type());
+        let leads_out = entry.path_is_symlink() && !path.canonicalize().is_ok_and(|real| real.starts_with(root));
+        let is_no_part =
+            entry.file_name() == ".git" || entry.file_name() == RECORD || atomic::is_draft(entry.file_name());
+        if leads_out {
+            leave_out(path, "it is a link that leads out of the folder");
+        }
+        if (leads_out || is_no_part) && kind.is_dir() {
+            entries.skip_current_dir();
+        } else if !leads_out && !is_no_part && kind.is_file() {
+            names.push(path.strip_prefix(root).unwrap_or(path).to_owned());
+        }
+    }
+    Ok((names, warnings))
+}

@@ -1,0 +1,149 @@
+//! A page as its HTML describes it: its tags, its scripts, and the places where markup may be added.
+
+use trimsail_base::{Code, Error, Result};
+use trimsail_markup::html::{self, Tag};
+use trimsail_markup::{Edit, Source};
+use trimsail_web::Url;
+
+use super::{Assets, References, Script, locate};
+use crate::MAX_TAGS;
+use crate::discover::{base_url, within_tag_limit};
+
+/// Frameworks that take over the whole page, and reuse its elements for other images, leave one of these in it.
+const FRAMEWORKS: [&str; 9] = [
+    "/_next/static/",
+    "/_nuxt/",
+    "___gatsby",
+    "__sveltekit",
+    "__docusaurus",
+    "__remixContext",
+    "__reactRouterContext",
+    "__VP_HASH_MAP__",
+    "ng-server-context",
+];
+
+pub struct Page<'a> {
+    pub(super) source: Source<'a>,
+    pub(super) tags: Vec<Tag>,
+    pub(super) base: Url,
+}
+
+impl<'a> Page<'a> {
+    pub fn parse(bytes: &'a [u8], url: &Url) -> Result<Self> {
+        if within_tag_limit(bytes).len() < bytes.len() {
+            return Err(Error::new(Code::LimitExceeded, format!("it has over {MAX_TAGS} tags")));
+        }
+        let source = Source::html(bytes, None);
+        if source.text().contains('\0') {
+            return Err(Error::new(Code::UnsupportedFormat, "it holds binary data, not HTML"));
+        }
+        let tags = html::tags(source.text());
+        let declared = tags.iter().filter(|tag| !tag.inert && tag.name == "base").find_map(|tag| tag.get("href"));
+        Ok(Self { base: base_url(declared, url), source, tags })
+    }
+
+    pub(super) fn live(&self) -> impl Iterator<Item = &Tag> {
+        self.tags.iter().filter(|tag| !tag.inert)
+    }
+
+    pub(super) fn named(&self, name: &'static str) -> impl Iterator<Item = &Tag> {
+        self.live().filter(move |tag| tag.name == name)
+    }
+
+    pub(super) fn content(&self, tag: &Tag) -> &str {
+        &self.source.text()[tag.content.clone()]
+    }
+
+    /// Nearest first.
+    pub(super) fn ancestors(&self, tag: &Tag) -> impl Iterator<Item = &Tag> + Clone + use<'_, 'a> {
+        let parent = |tag: &Tag| tag.parent.map(|parent| &self.tags[parent]);
+        std::iter::successors(parent(tag), move |tag| parent(tag))
+    }
+
+    fn script_tags(&self) -> impl Iterator<Item = &Tag> {
+        self.named("script").filter(|tag| !tag.has_word("type", "application/ld+json"))
+    }
+
+    pub fn has_scripts(&self) -> bool {
+        self.script_tags().next().is_some()
+    }
+
+    /// Whether it could show an image even if no CSS names one.
+    pub fn may_show_images(&self) -> bool {
+        self.has_scripts() || self.named("img").next().is_some()
+    }
+
+    /// The scripts and event handlers that are written in the page, read as one.
+    pub(super) fn own_script(&self) -> Script {
+        let attributes = self.live().flat_map(|tag| &tag.attributes);
+        let handlers = attributes.filter(|attribute| attribute.name.starts_with("on")).map(|found| &*found.value);
+        Script::read(&self.script_tags().map(|tag| self.content(tag)).chain(handlers).collect::<Vec<_>>().join("\n"))
+    }
+
+    pub(super) fn linked_scripts<'b>(&self, assets: &'b dyn Assets) -> Vec<&'b Script> {
+        self.script_tags().filter_map(|tag| assets.script(&locate(&self.base, tag.get("src")?)?)).collect()
+    }
+
+    pub(super) fn is_run_by_a_framework(&self) -> bool {
+        let marks = |text: &str| FRAMEWORKS.iter().any(|mark| text.contains(mark));
+        let opening = |tag: &Tag| &self.source.text()[tag.range.clone()];
+        self.live().any(|tag| marks(opening(tag))) || self.script_tags().any(|tag| marks(self.content(tag)))
+    }
+
+    /// Whether a policy in the page lets no inline style be added or changed.
+    pub(super) fn forbids_inline_styles(&self) -> bool {
+        let policies = self.named("meta").filter(|tag| tag.has_word("http-equiv", "content-security-policy"));
+        policies.filter_map(|tag| tag.get("content")).any(forbids_inline_styles)
+    }
+
+    /// The stylesheets that it links, and the files that its own styles name.
+    pub fn style_references(&self) -> References {
+        let links = self.named("link").filter(|tag| loads_stylesheet(tag));
+        let stylesheets = links.filter_map(|tag| locate(&self.base, tag.get("href")?)).collect();
+        let mut references = References { stylesheets, images: Vec::new() };
+        let attributes = self.live().filter_map(|tag| tag.get("style"));
+        for css in attributes.chain(self.named("style").map(|tag| self.content(tag))) {
+            references.add(css, &self.base);
+        }
+        references
+    }
+
+    /// Inserts `text` before the page's own styles, but after each tag for which `must_precede` holds, and after the
+    /// encoding, which has to stay near the start.
+    pub(super) fn insert_in_head(&self, text: String, must_precede: impl Fn(&Tag) -> bool) -> Edit {
+        let is_preamble = |tag: &&Tag| matches!(&*tag.name, "html" | "head" | "meta" | "title" | "base");
+        let first = self.live().find(|tag| !is_preamble(tag)).map_or(0, |tag| tag.range.start);
+        let end_of_head = self.named("head").next().map_or(usize::MAX, |head| head.content.end);
+        let is_encoding = |tag: &Tag| tag.get("charset").is_some() || tag.has_word("http-equiv", "content-type");
+        let earlier = self.live().filter(|tag| tag.name == "meta" && is_encoding(tag) || must_precede(tag));
+        let at = earlier.map(|tag| tag.range.end).fold(first.min(end_of_head), usize::max);
+        Edit { range: at..at, text }
+    }
+
+    /// The page as a survey wants it: each `<img>` numbered, and nothing painted, which takes most of a browser's
+    /// time. URLs that start with the site's public `origin` lead to the local copy.
+    pub fn marked(&self, origin: &str) -> Vec<u8> {
+        let numbered = self.named("img").enumerate();
+        let mut edits: Vec<_> =
+            numbered.map(|(number, tag)| tag.set("data-trimsail-at", &number.to_string())).collect();
+        edits.push(self.insert_in_head("<style>html{opacity:0!important}</style>".to_owned(), |_| false));
+        let own = format!("{origin}/");
+        let absolute = self.source.text().match_indices(&own);
+        edits.extend(absolute.map(|(at, _)| Edit { range: at..at + origin.len(), text: String::new() }));
+        self.source.splice(edits)
+    }
+}
+
+pub(super) fn loads_stylesheet(link: &Tag) -> bool {
+    link.has_word("rel", "stylesheet") || link.has_word("as", "style")
+}
+
+/// Whether a Content-Security-Policy, or a host's settings that hold one, lets no inline style be added or changed.
+pub fn forbids_inline_styles(policy: &str) -> bool {
+    let policy = policy.to_ascii_lowercase();
+    let directive = if policy.contains("style-src") { "style-src" } else { "default-src" };
+    policy.split(directive).skip(1).filter_map(|rest| rest.split([';', '"']).next()).any(|sources| {
+        // A hash or a nonce turns `'unsafe-inline'` off.
+        !sources.contains("'unsafe-inline'") || sources.contains("'sha") || sources.contains("'nonce-")
+    })
+}
