@@ -58,10 +58,10 @@ export async function startWordPress(t, folder = "") {
   };
 }
 
-export async function logIn(browser, site) {
+export async function logIn(browser, site, log = ADMIN.log) {
   const tab = await browser.newPage({ viewport: { width: 1400, height: 900 } });
   tab.setDefaultTimeout(90_000);
-  await tab.request.post(`${site.url}/wp-login.php`, { form: ADMIN, maxRedirects: 0 });
+  await tab.request.post(`${site.url}/wp-login.php`, { form: { ...ADMIN, log }, maxRedirects: 0 });
   return tab;
 }
 
@@ -72,4 +72,24 @@ export async function openEditor(tab, site, id) {
   const canvas = tab.frameLocator("[name=editor-canvas]");
   await canvas.locator(".is-root-container [data-block]").first().waitFor({ state: "attached" });
   return canvas;
+}
+
+/** Opens `path` of the site editor for editing, and returns its canvas. */
+export async function openSiteEditor(tab, site, path) {
+  await tab.goto(`${site.url}/wp-admin/site-editor.php?p=${encodeURIComponent(path)}&canvas=edit`);
+  await tab.evaluate("wp.data.dispatch('core/preferences').set('core/edit-site', 'welcomeGuide', false)");
+  return tab.frameLocator("[name=editor-canvas]");
+}
+
+/** Writes a page or a post in the editor and publishes it. Each of `blocks` is a name, attributes and inner blocks. */
+export async function publish(tab, site, type, title, text, blocks) {
+  await tab.goto(`${site.url}/wp-admin/post-new.php?post_type=${type}`);
+  await tab.evaluate("wp.data.dispatch('core/preferences').set('core/edit-post', 'welcomeGuide', false)");
+  await tab.frameLocator("[name=editor-canvas]").getByRole("textbox", { name: "Add title" }).fill(title);
+  await tab.keyboard.press("Enter");
+  await tab.keyboard.type(text);
+  await tab.evaluate(`wp.data.dispatch('core/block-editor').insertBlocks(wp.blocks.createBlocksFromInnerBlocksTemplate(${JSON.stringify(blocks)}))`);
+  await tab.getByRole("button", { name: "Publish", exact: true }).click();
+  await tab.getByRole("region", { name: "Editor publish" }).getByRole("button", { name: "Publish", exact: true }).click();
+  await tab.getByTestId("snackbar").getByText("published").waitFor();
 }

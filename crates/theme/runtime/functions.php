@@ -4,7 +4,7 @@
  * The runtime of a theme made by trimsail.
  *
  * `site/` holds the source's styles, scripts and pictures. `content/` holds each page's shell, and the blocks
- * that are imported into the database once and edited there.
+ * that are imported into the database once and edited there. `parts/`, `templates/` and `patterns/` are WordPress's own.
  */
 
 declare(strict_types=1);
@@ -15,14 +15,25 @@ if (!defined('ABSPATH')) {
 
 require __DIR__ . '/php/content.php';
 require __DIR__ . '/php/posts.php';
+require __DIR__ . '/php/pictures.php';
 require __DIR__ . '/php/links.php';
 require __DIR__ . '/php/Site.php';
 require __DIR__ . '/php/Shell.php';
 require __DIR__ . '/php/Import.php';
+require __DIR__ . '/php/KnownMarkup.php';
+require __DIR__ . '/php/Menu.php';
 
-require __DIR__ . '/php/setup.php';
 require __DIR__ . '/php/admin.php';
 require __DIR__ . '/php/blocks.php';
 require __DIR__ . '/php/editor.php';
+require __DIR__ . '/php/entries.php';
+require __DIR__ . '/php/forms.php';
 require __DIR__ . '/php/front.php';
+require __DIR__ . '/php/loops.php';
+require __DIR__ . '/php/menus.php';
+require __DIR__ . '/php/parts.php';
 require __DIR__ . '/php/routes.php';
+require __DIR__ . '/php/saving.php';
+require __DIR__ . '/php/setup.php';
+require __DIR__ . '/php/social.php';
+require __DIR__ . '/php/source.php';

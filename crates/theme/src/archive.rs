@@ -22,20 +22,23 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(theme_slug: &str, path: &str, bytes: &[u8]) -> Self {
-        let options = SimpleFileOptions::default().last_modified_time(DateTime::default()).unix_permissions(0o644);
-        let options = if ALREADY_COMPRESSED.contains(&extension(path).as_str()) {
-            options.compression_method(CompressionMethod::Stored)
-        } else {
-            options.compression_method(CompressionMethod::Deflated).compression_level(Some(4))
-        };
         let compress = || -> io::Result<_> {
             let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-            zip.start_file(format!("{theme_slug}/{path}"), options)?;
+            zip.start_file(format!("{theme_slug}/{path}"), file_options(path))?;
             zip.write_all(bytes)?;
             Ok(zip.finish()?.into_inner())
         };
         let hash = blake3::Hasher::new().update(path.as_bytes()).update(&[0]).update(bytes).finalize();
         Self { hash, zip: compress().expect("a file within the site's size limit fits a zip in memory") }
+    }
+}
+
+pub fn file_options(path: &str) -> SimpleFileOptions {
+    let options = SimpleFileOptions::default().last_modified_time(DateTime::default()).unix_permissions(0o644);
+    if ALREADY_COMPRESSED.contains(&extension(path).as_str()) {
+        options.compression_method(CompressionMethod::Stored)
+    } else {
+        options.compression_method(CompressionMethod::Deflated).compression_level(Some(4))
     }
 }
 

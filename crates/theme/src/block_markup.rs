@@ -4,14 +4,18 @@ use serde_json::{Map, Value};
 
 use crate::BlockCounts;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Block {
     /// Without `core/`, as in the markup.
     name: &'static str,
     attributes: Map<String, Value>,
+    /// WordPress keeps this attribute on any block, whatever is in it.
+    metadata: Map<String, Value>,
     before_inner: String,
     inner: Vec<Block>,
     after_inner: String,
+    /// Text that had no element of its own.
+    pub is_bare: bool,
     /// The exact white space on each side, where the editor's line break will not do.
     pub space_before: Option<String>,
     pub space_after: Option<String>,
@@ -23,7 +27,12 @@ impl Block {
     }
 
     pub fn parent(name: &'static str, before_inner: String, inner: Vec<Self>, after_inner: String) -> Self {
-        Self { name, attributes: Map::new(), before_inner, inner, after_inner, space_before: None, space_after: None }
+        Self { name, before_inner, inner, after_inner, ..Self::default() }
+    }
+
+    /// A block that saves no HTML, since WordPress renders it.
+    pub fn dynamic(name: &'static str) -> Self {
+        Self { name, ..Self::default() }
     }
 
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
@@ -31,21 +40,25 @@ impl Block {
         self
     }
 
-    pub fn has(&self, attribute: &str) -> bool {
-        self.attributes.contains_key(attribute)
+    pub fn with_metadata(mut self, name: &str, value: Value) -> Self {
+        self.metadata.insert(name.to_owned(), value);
+        self
     }
 
     fn write(&self, markup: &mut String) {
         let mut attributes = self.attributes.clone();
         let spaces = [("spaceBefore", &self.space_before), ("spaceAfter", &self.space_after)];
-        let metadata: Map<_, _> =
-            spaces.iter().filter_map(|(side, space)| Some(((*side).to_owned(), space.as_deref()?.into()))).collect();
+        let mut metadata = self.metadata.clone();
+        metadata.extend(spaces.iter().filter_map(|(side, space)| Some(((*side).to_owned(), space.as_deref()?.into()))));
         if !metadata.is_empty() {
             attributes.insert("metadata".to_owned(), metadata.into());
         }
         markup.extend(["<!-- wp:", self.name, " "]);
         if !attributes.is_empty() {
             markup.extend([&comment_json(attributes), " "]);
+        }
+        if self.before_inner.is_empty() && self.inner.is_empty() {
+            return markup.push_str("/-->");
         }
         markup.extend(["-->\n", &without_delimiters(&self.before_inner)]);
         write_all(&self.inner, markup);

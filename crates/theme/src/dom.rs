@@ -3,6 +3,12 @@
 use html5ever::tendril::TendrilSink;
 use scraper::{ElementRef, Html, HtmlTreeSink};
 
+use crate::slot::Slot;
+
+mod query;
+
+pub use query::Path;
+
 /// Chromium flattens what lies deeper, so no working page does.
 pub const MAX_DEPTH: usize = 512;
 
@@ -25,6 +31,8 @@ pub struct Element {
     pub children: Vec<Node>,
     /// Part of an SVG or MathML island.
     pub foreign: bool,
+    /// What WordPress puts here. An element without a name is nothing but its slot.
+    pub slot: Option<Box<Slot>>,
 }
 
 #[derive(Clone, Debug)]
@@ -76,7 +84,7 @@ impl Node {
     pub fn has_text(&self) -> bool {
         match self {
             Self::Text(_) => !self.is_blank(),
-            Self::Element(element) => !element.is_raw_text() && element.children.iter().any(Self::has_text),
+            Self::Element(element) => element.has_text(),
         }
     }
 }
@@ -108,7 +116,29 @@ impl Element {
             }
         }
         let foreign = &*from.value().name.ns != "http://www.w3.org/1999/xhtml";
-        Some(Self { name: from.value().name().to_owned(), attributes: attributes.collect(), children, foreign })
+        let name = from.value().name().to_owned();
+        Some(Self { name, attributes: attributes.collect(), children, foreign, slot: None })
+    }
+
+    pub fn new(name: &str, attributes: &[(&str, &str)], children: Vec<Node>) -> Self {
+        let attributes = attributes.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+        Self { name: name.to_owned(), attributes, children, ..Self::default() }
+    }
+
+    /// A copy without the children.
+    pub fn emptied(&self) -> Self {
+        Self { name: self.name.clone(), attributes: self.attributes.clone(), ..Self::default() }
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        match self.attributes.iter_mut().find(|(found, _)| found == name) {
+            Some((_, old)) => value.clone_into(old),
+            None => self.attributes.push((name.to_owned(), value.to_owned())),
+        }
+    }
+
+    pub fn has_text(&self) -> bool {
+        self.slot.is_some() || (!self.is_raw_text() && self.children.iter().any(Node::has_text))
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -183,6 +213,11 @@ impl Element {
     }
 
     fn write(&self, html: &mut String) {
+        if let Some(slot) = &self.slot {
+            let [start, end] =
+                if self.name.is_empty() { Default::default() } else { [self.start_tag(), self.end_tag()] };
+            return html.extend([&start, "<!--", slot.name(), "-->", &end]);
+        }
         html.push_str(&self.start_tag());
         if self.eats_line_break() {
             html.push('\n');
@@ -211,7 +246,7 @@ fn write_nodes(nodes: &[Node], html: &mut String) {
     }
 }
 
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
         match character {

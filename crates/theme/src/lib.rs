@@ -6,20 +6,25 @@
 //!    learns its own address (`origin`) and follows every reference (`references`).
 //!    [`Site::capture`] then replaces the pages that JavaScript draws with what Chromium shows (`capture`).
 //! 2. [`Theme::build`] converts the pictures, points references at their new places (`relink`), and splits each
-//!    page into `blocks` and a `shell`.
+//!    page into a `shell` and a body. It finds the parts, menus, posts and forms in the bodies (`structure`), and
+//!    writes them as `blocks` (`content`), with `templates`, `patterns` and `presets` in the site's design.
 //! 3. [`Theme::write`] packs that with the PHP and JavaScript under `runtime/`.
 
 mod archive;
 mod block_markup;
 mod blocks;
 mod capture;
+mod content;
 mod dom;
 mod exclude;
 mod folder;
 mod locate;
 mod naming;
 mod origin;
+mod pack;
+mod patterns;
 mod pictures;
+mod presets;
 mod references;
 mod relink;
 mod report;
@@ -28,11 +33,16 @@ mod screenshot;
 mod script;
 mod shell;
 mod site;
+mod slot;
+mod structure;
+mod templates;
 mod theme;
 mod unzip;
 
 pub use archive::theme_folder;
 pub use capture::{Capture, CaptureOptions, CapturedPage};
-pub use report::{BlockCounts, LeftOut, PageReport, PictureReport, Reason, Report, Warning, WarningKind};
+pub use report::{
+    BlockCounts, LeftOut, PageReport, PartReport, PictureReport, Reason, Report, StructureReport, Warning, WarningKind,
+};
 pub use site::{Options, Site};
 pub use theme::Theme;

@@ -84,6 +84,23 @@ pub fn places(pages: &BTreeMap<String, Page>, front: &str) -> BTreeMap<String, P
     places
 }
 
+/// Makes posts of the pages with these paths and titles, and gives the address that all posts start with. Posts that
+/// were all below one page keep their addresses.
+pub fn place_posts(places: &mut BTreeMap<String, Place>, posts: &[(&str, &str)]) -> String {
+    let parents: HashSet<_> = posts.iter().map(|(path, _)| places[*path].parent.clone()).collect();
+    let start = match &Vec::from_iter(parents)[..] {
+        [Some(parent)] if places[parent].permalink.is_ascii() => places[parent].permalink.clone(),
+        _ => "/".to_owned(),
+    };
+    for (path, title) in posts {
+        if let Some(place) = places.get_mut(*path) {
+            (place.title, place.parent, place.permalink) =
+                ((*title).to_owned(), None, format!("{start}{}/", place.slug));
+        }
+    }
+    start
+}
+
 /// Among pages with one parent and one slug, the first keeps it and the others get the next free numbers.
 fn number_repeated_slugs<'a>(places: impl Iterator<Item = &'a mut Place>) {
     let mut taken = HashSet::new();
@@ -130,7 +147,7 @@ fn page_slug(route: &str) -> String {
     }
 }
 
-fn as_title(name: &str) -> String {
+pub fn as_title(name: &str) -> String {
     let name = one_line(&name.replace(['-', '_'], " "));
     let mut letters = name.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()

@@ -17,6 +17,27 @@ use crate::site::Page;
 const FILE: &str = "https://file.trimsail.invalid/";
 const PAGE: &str = "https://page.trimsail.invalid/";
 const MEDIA: &str = "https://media.trimsail.invalid/";
+const ID: &str = "https://id.trimsail.invalid/";
+
+/// The link to the page with this key.
+pub fn page_url(key: &str) -> String {
+    format!("{PAGE}{key}/")
+}
+
+/// The key of the page that a link leads to, and the link's query and fragment.
+pub fn page_key(url: &str) -> Option<(&str, &str)> {
+    url.strip_prefix(PAGE)?.split_once('/')
+}
+
+/// The key of the picture in the Media Library that a URL names.
+pub fn media_key(url: &str) -> Option<&str> {
+    url.strip_prefix(MEDIA)?.strip_suffix('/')
+}
+
+/// Stands for the number of the post with this key. Quotes around it go with it.
+pub fn post_id(key: &str) -> String {
+    format!("{ID}{key}/")
+}
 
 pub struct Links<'a> {
     pub theme_slug: &'a str,

@@ -18,6 +18,8 @@ pub struct Report {
     /// The pages that JavaScript drew, and which of their controls still work.
     #[serde(default)]
     pub captured: Vec<crate::CapturedPage>,
+    #[serde(default)]
+    pub structure: StructureReport,
     pub images: Vec<PictureReport>,
     /// The site's files that the theme carries, under `site/`.
     pub files: Vec<String>,
@@ -30,6 +32,33 @@ pub struct PageReport {
     pub title: String,
     /// The address that the page asks for. WordPress adds a number if it is taken.
     pub permalink: String,
+    pub blocks: BlockCounts,
+}
+
+/// What the owner gets beyond pages. Pages are named by their source paths.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct StructureReport {
+    pub parts: Vec<PartReport>,
+    /// The names of the navigation menus.
+    pub menus: Vec<String>,
+    /// The pages that became posts, newest first.
+    pub posts: Vec<String>,
+    /// The pages that list new posts.
+    pub listings: Vec<String>,
+    /// The pages with a form whose entries WordPress stores and mails.
+    pub forms: Vec<String>,
+    /// The page whose design new pages wear.
+    pub model: String,
+    pub patterns: Vec<String>,
+    pub colours: Vec<String>,
+    pub fonts: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PartReport {
+    pub name: String,
+    /// How many pages show it.
+    pub pages: usize,
     pub blocks: BlockCounts,
 }
 
@@ -107,8 +136,19 @@ pub enum WarningKind {
     MissingFile,
     FileLeftOut,
     FormWithoutEndpoint,
+    /// Something may be a part, a post, a listing or a form, and was kept as it is.
+    Unsure,
     PolicyDropped,
     ImageNotConverted,
     OptionIgnored,
     LargeZip,
+}
+
+impl Warning {
+    /// One warning about all of `pages`, unless there are none.
+    pub(crate) fn about(kind: WarningKind, pages: &[&str], message: &str) -> Option<Self> {
+        let (&file, others) = pages.split_first()?;
+        let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        Some(Self { kind, file: file.to_owned(), message: format!("{file}{more}: {message}") })
+    }
 }

@@ -7,9 +7,10 @@ use serde::Serialize;
 use crate::dom::{self, Element, Node};
 use crate::naming::document_title;
 use crate::site::Page;
+use crate::structure::States;
 
 /// Read by `runtime/php/Shell.php`.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Shell {
     doctype: String,
     html: BTreeMap<String, String>,
@@ -18,15 +19,44 @@ pub struct Shell {
     /// What the page's relative URLs started from.
     base: String,
     head: String,
+    /// The head without what speaks of this page alone.
+    #[serde(skip)]
+    shared_head: String,
     /// The part of the head that the editor needs in order to look like the page.
     styles: String,
     /// The scripts that end the body, where no edit can remove them.
     foot: String,
     scripted: bool,
+    /// The description and the social tags, by name. An SEO plugin prints its own instead.
+    social: Vec<(String, String)>,
+    /// How this page's copy of the template parts differed, such as in its marked link.
+    pub states: States,
 }
 
-/// Parts a page into its shell and the nodes of its content.
-pub fn split(page: Page) -> (Shell, Vec<Node>) {
+impl Shell {
+    /// The shell for other content in this page's design.
+    pub fn as_frame(&self) -> Self {
+        Self {
+            title: String::new(),
+            social: Vec::new(),
+            states: States::new(),
+            head: self.shared_head.clone(),
+            ..self.clone()
+        }
+    }
+
+    pub fn social_tag(&self, name: &str) -> Option<&str> {
+        self.social.iter().find(|(found, _)| found == name).map(|(_, content)| content.as_str())
+    }
+
+    /// The start of the `datePublished` in the head's structured data.
+    pub fn published(&self) -> Option<&str> {
+        Some(self.head.split_once("\"datePublished\"")?.1.trim_start_matches([':', ' ', '"']))
+    }
+}
+
+/// Parts a page into its shell and its body.
+pub fn split(page: Page) -> (Shell, Element) {
     let title = document_title(&page);
     let base = page.base.path().unwrap_or("/").to_owned();
     let html = page.document.html;
@@ -41,7 +71,8 @@ pub fn split(page: Page) -> (Shell, Vec<Node>) {
             Node::Text(_) => {}
         }
     }
-    let head: Vec<_> = head.elements().filter(|element| !is_replaced(element)).collect();
+    let social = head.elements().filter_map(social_tag).collect();
+    let head: Vec<_> = head.elements().filter(|tag| !is_replaced(tag) && social_tag(tag).is_none()).collect();
     let in_editor = head.iter().copied().chain(body.descendants()).filter(|element| gives_style(element));
     let styles = in_editor.map(Element::to_html).collect();
 
@@ -50,15 +81,32 @@ pub fn split(page: Page) -> (Shell, Vec<Node>) {
     let shell = Shell {
         doctype: page.document.doctype,
         html: html.attributes.into_iter().collect(),
-        body: body.attributes.into_iter().collect(),
+        body: body.attributes.iter().cloned().collect(),
         title,
         base,
         head: head.iter().map(|element| element.to_html() + "\n").collect(),
+        shared_head: head.iter().filter(|tag| !is_about_the_page(tag)).map(|tag| tag.to_html() + "\n").collect(),
         styles,
         foot: dom::to_html(&foot),
         scripted,
+        social,
+        states: States::new(),
     };
-    (shell, body.children)
+    (shell, body)
+}
+
+fn social_tag(element: &Element) -> Option<(String, String)> {
+    let name = element.get("property").or(element.get("name"))?.to_ascii_lowercase();
+    let is_social = name == "description" || ["og:", "twitter:", "article:"].iter().any(|kind| name.starts_with(kind));
+    (element.name == "meta" && is_social).then_some((name, element.get("content")?.to_owned()))
+}
+
+fn is_about_the_page(element: &Element) -> bool {
+    element.has_word("type", "application/ld+json")
+        || element.has_word("http-equiv", "refresh")
+        || element.get("hreflang").is_some()
+        || ["robots", "keywords"].iter().any(|name| element.has_word("name", name))
+        || ["prev", "next", "amphtml"].iter().any(|relation| element.has_word("rel", relation))
 }
 
 /// WordPress prints its own title, charset and canonical link.

@@ -8,14 +8,17 @@ use serde_json::{Value, json};
 use trimsail_base::{Cancel, Result};
 
 use crate::archive::{self, Entry};
-use crate::naming::{self, Place, key};
+use crate::content::Content;
+use crate::naming::{self, key};
 use crate::pictures::{self, Picture};
+use crate::presets::Presets;
 use crate::relink::Links;
-use crate::site::{Page, Site};
-use crate::{BlockCounts, PageReport, Report, Warning, WarningKind, block_markup, blocks, runtime, screenshot, shell};
+use crate::site::Site;
+use crate::structure::{self, Draft};
+use crate::{Report, Warning, WarningKind, runtime, screenshot, shell};
 
 /// The version of what is under `content/`, and of the notes that the import keeps in the database.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 pub struct Theme {
     pub report: Report,
@@ -34,7 +37,8 @@ impl Theme {
         let slug = site.slug();
         let entry = |path: &str, bytes: &[u8]| Entry::new(&slug, path, bytes);
         let pictures = pictures::convert(&site, &slug, cancel, progress, reserve)?;
-        let places = naming::places(&site.pages, &site.front);
+        let presets = Presets::of(&site)?;
+        let mut places = naming::places(&site.pages, &site.front);
         let mut report = Report {
             name: site.name.clone(),
             slug: slug.clone(),
@@ -50,20 +54,34 @@ impl Theme {
         let mut entries: Vec<_> = runtime::FILES.iter().map(|(path, text)| entry(path, text.as_bytes())).collect();
         let (screenshot_name, screenshot) = screenshot::draw(&site, cancel)?;
         entries.push(entry(screenshot_name, &screenshot));
-        entries.push(entry("content/import.json", import_list(&slug, &places, &pictures).to_string().as_bytes()));
         let mut summary = summary(&site, &slug);
 
         let pages = std::mem::take(&mut site.pages);
         let paths = pages.keys().cloned().collect();
         let links = Links { theme_slug: &slug, folder: &site.folder, pages: &paths, pictures: &pictures };
-        let built = pages.into_par_iter().map(|(path, page)| {
+        let parents: BTreeSet<_> = places.values().filter_map(|place| place.parent.as_ref()).collect();
+        let drafts = pages.into_par_iter().map(|(path, mut page)| {
             cancel.check()?;
-            Ok(build_page(&path, page, &places[&path], &links))
+            links.page(&mut page);
+            let (shell, body) = shell::split(page);
+            let (is_front, has_children) = (path == site.front, parents.contains(&path));
+            Ok(Draft { key: key(&slug, &path), path, is_front, has_children, shell, body, article: None })
         });
-        for (page, files) in built.collect::<Result<Vec<_>>>()? {
-            report.pages.push(page);
-            entries.extend(files);
-        }
+        let mut pages = drafts.collect::<Result<Vec<_>>>()?;
+        let structure = structure::find(&mut pages, &slug, &mut report.warnings);
+        report.warnings.sort();
+        let posts: Vec<_> =
+            pages.iter().filter_map(|page| Some((&*page.path, &*page.article.as_ref()?.title))).collect();
+        summary["posts_at"] = naming::place_posts(&mut places, &posts).into();
+        let content = Content {
+            slug: &slug,
+            pages: &pages,
+            structure: &structure,
+            places: &places,
+            pictures: &pictures,
+            presets: &presets,
+        };
+        entries.extend(content.write(&mut report, cancel)?);
 
         let is_needed = |path: &&String| pictures.get(*path).is_none_or(|picture| picture.needs_original);
         report.files = site.files.keys().filter(is_needed).cloned().collect();
@@ -93,42 +111,16 @@ impl Theme {
     }
 }
 
-fn build_page(path: &str, mut page: Page, place: &Place, links: &Links<'_>) -> (PageReport, [Entry; 2]) {
-    links.page(&mut page);
-    let (shell, content) = shell::split(page);
-    let blocks = blocks::convert(&content);
-    let mut counts = BlockCounts::default();
-    block_markup::count(&blocks, &mut counts);
-    let stem = format!("content/pages/{}", key(links.theme_slug, path));
-    let files = [("html", block_markup::serialize(&blocks)), ("json", json!(shell).to_string())];
-    let (title, permalink) = (place.title.clone(), place.permalink.clone());
-    (
-        PageReport { source: path.to_owned(), title, permalink, blocks: counts },
-        files.map(|(kind, text)| Entry::new(links.theme_slug, &format!("{stem}.{kind}"), text.as_bytes())),
-    )
-}
-
-/// What `runtime/php/Import.php` works through. A page comes after the one above it.
-fn import_list(slug: &str, places: &BTreeMap<String, Place>, pictures: &BTreeMap<String, Picture>) -> Value {
-    let media = pictures.values().filter_map(|picture| {
-        Some(json!({ "key": picture.library_key.as_ref()?, "file": picture.path, "alt": picture.alt }))
-    });
-    let mut places: Vec<_> = places.iter().collect();
-    places.sort_by_key(|(_, place)| place.permalink.matches('/').count());
-    let pages = places.iter().map(|(path, place)| {
-        let parent = place.parent.as_ref().map_or_else(String::new, |parent| key(slug, parent));
-        json!({ "key": key(slug, path), "title": place.title, "slug": place.slug, "parent": parent })
-    });
-    json!({ "media": media.collect::<Value>(), "pages": pages.collect::<Value>() })
-}
-
 /// The little that the theme reads on every request.
 fn summary(site: &Site, slug: &str) -> Value {
     let tops: BTreeSet<_> = site.files.keys().filter_map(|path| path.split('/').next()).collect();
     let elements = site.pages.values().flat_map(|page| page.document.html.descendants());
     let fields = elements.filter(|element| matches!(element.name.as_str(), "input" | "select" | "textarea" | "button"));
     let fields: BTreeSet<_> = fields.filter_map(|field| field.get("name")).collect();
-    json!({ "format": FORMAT, "slug": slug, "name": site.name, "front": site.front, "tops": tops, "fields": fields })
+    json!({
+        "format": FORMAT, "slug": slug, "name": site.name, "front": site.front, "tops": tops, "fields": fields,
+        "served_at": site.folder.served_at,
+    })
 }
 
 fn style_header(name: &str, build: &str) -> String {
@@ -142,29 +134,12 @@ fn style_header(name: &str, build: &str) -> String {
 
 fn warnings(site: &Site, pictures: &BTreeMap<String, Picture>) -> Vec<Warning> {
     let mut warnings = site.warnings.clone();
-    let mut warn = |kind, applies: &dyn Fn(&Page) -> bool, message: &str| {
-        let paths: Vec<_> = site.pages.iter().filter(|(_, page)| applies(page)).map(|(path, _)| path).collect();
-        if let Some((&file, others)) = paths.split_first() {
-            let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-            warnings.push(Warning { kind, file: file.clone(), message: format!("{file}{more}: {message}") });
-        }
-    };
-    warn(
-        WarningKind::FormWithoutEndpoint,
-        &has_form_without_endpoint,
-        "a form posts to no outside service, so WordPress will not deliver it; set its action or use a form plugin",
-    );
-    warn(
+    let with_policy = site.pages.iter().filter(|(_, page)| page.document.html.has(shell::is_policy));
+    warnings.extend(Warning::about(
         WarningKind::PolicyDropped,
-        &|page| page.document.html.descendants().any(shell::is_policy),
+        &with_policy.map(|(path, _)| path.as_str()).collect::<Vec<_>>(),
         "the Content-Security-Policy tag was dropped because it would block WordPress; set a policy on the server",
-    );
+    ));
     warnings.extend(pictures.values().filter_map(|picture| picture.warning.clone()));
-    warnings.sort();
     warnings
-}
-
-fn has_form_without_endpoint(page: &Page) -> bool {
-    let mut forms = page.document.html.descendants().filter(|element| element.name == "form");
-    forms.any(|form| !form.get("action").is_some_and(|action| action.contains("//") || action.starts_with("mailto:")))
 }

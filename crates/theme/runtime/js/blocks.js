@@ -144,19 +144,8 @@
       preserveWhiteSpace,
       withoutInteractiveFormatting: element.matches("a, button"),
       onChange,
-      onKeyDown: typeSpace,
     });
     return h(Fragment, null, !props.attributes.bare && controls(element, change), richText);
-  }
-
-  /**
-   * In a button the space bar means "press", even while its text is being edited.
-   * @param {KeyboardEvent & {currentTarget: Element}} event
-   */
-  function typeSpace(event) {
-    if (event.key !== " " || !event.currentTarget.closest("button, summary")) return;
-    event.preventDefault();
-    event.currentTarget.ownerDocument.execCommand("insertText", false, " ");
   }
 
   /** @param {Element} element An `<img>` or a `<picture>`. */
@@ -233,12 +222,4 @@
   registerBlockType("trimsail/element", { ...shared, title: "Element", icon: "layout", edit: EditElement, save: saveElement });
   registerBlockType("trimsail/text", { ...shared, title: "Text", icon: "editor-textcolor", edit: EditText });
   registerBlockType("trimsail/image", { ...shared, title: "Picture", icon: "format-image", edit: EditImage });
-
-  // The editor gives every block an id of its own. This tells canvas.js the one that the page's CSS expects.
-  wp.hooks.addFilter("editor.BlockListBlock", "trimsail/id", (/** @type {unknown} */ Block) => {
-    return (/** @type {{attributes: {anchor?: string}, wrapperProps?: object}} */ props) => {
-      const id = props.attributes.anchor;
-      return h(Block, id ? { ...props, wrapperProps: { ...props.wrapperProps, "data-trimsail-id": id } } : props);
-    };
-  });
 })();

@@ -1,7 +1,7 @@
 // Runs inside the editor's frame, where the site's own scripts do not. It gives the canvas the page's ids and
 // classes, and shows what those scripts would have shown.
 (() => {
-  /** @type {{html: Record<string, string>, body: Record<string, string>}} */
+  /** @type {{html: Record<string, string>, body: Record<string, string>, isWhole: boolean}} */
   const page = JSON.parse(document.currentScript?.dataset.page ?? "");
 
   /** @type {(element: HTMLElement, attributes: Record<string, string>) => void} */
@@ -11,8 +11,35 @@
         // These wait for a script to say that the page has loaded.
         const classes = value.split(/\s+/).filter((word) => word && !/(pre)?load(ing)?$|^no-js$/.test(word));
         if (!classes.every((word) => element.classList.contains(word))) element.classList.add(...classes);
-      } else if (/^(id|dir|lang|style|data-[\w-]+)$/.test(name) && !element.hasAttribute(name)) {
+      } else if (/^(id|dir|lang|style|hidden|reversed|start|data-[\w-]+)$/.test(name) && !element.hasAttribute(name)) {
         element.setAttribute(name, value);
+      }
+    }
+  }
+
+  /** The classes by which WordPress would restyle an element of the source. */
+  const RESTYLING = ["wp-block-image", "wp-block-table", "wp-block-separator", "wp-block-post-featured-image"];
+  const worn = new WeakSet();
+
+  /**
+   * Gives a core block's elements the attributes that source.js lists for them.
+   * @param {HTMLElement} block
+   */
+  function wearSource(block) {
+    /** @type {Record<string, Record<string, string>>} */
+    const wanted = JSON.parse(block.dataset.trimsailWear ?? "");
+    if (RESTYLING.some((name) => block.classList.contains(name))) block.classList.remove(...RESTYLING);
+    for (const [selector, { style = "", ...attributes }] of Object.entries(wanted)) {
+      for (const element of selector ? /** @type {NodeListOf<HTMLElement>} */ (block.querySelectorAll(selector)) : [block]) {
+        wear(element, attributes);
+        if (element instanceof HTMLImageElement) {
+          for (const name of ["width", "height"]) {
+            if (attributes[name] === undefined) element.removeAttribute(name);
+            else element.setAttribute(name, attributes[name]);
+          }
+        }
+        if (!worn.has(element)) element.style.cssText = `${style};${element.style.cssText}`;
+        worn.add(element);
       }
     }
   }
@@ -65,6 +92,8 @@
     if (!document.body) return;
     wear(document.documentElement, page.html);
     wear(document.body, page.body);
+    document.body.toggleAttribute("data-trimsail-column", !page.isWhole);
+    /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-trimsail-wear]")).forEach(wearSource);
     for (const block of document.querySelectorAll("[data-trimsail-id]")) {
       block.id = block.getAttribute("data-trimsail-id") ?? "";
     }
@@ -89,10 +118,27 @@
     dress();
   });
 
+  // In a button the space bar means "press", even while its text is being edited.
+  addEventListener("keydown", (event) => {
+    const text = event.target;
+    if (event.key !== " " || !(text instanceof HTMLElement) || !text.isContentEditable || !text.closest("button, summary")) return;
+    event.preventDefault();
+    document.execCommand("insertText", false, " ");
+  });
+
+  // A part or a menu has no box of its own here, and what is in it is inert until it is selected.
+  addEventListener("click", ({ clientX: x, clientY: y }) => {
+    const isHit = (/** @type {Element} */ inner) =>
+      [...inner.getClientRects()].some(({ left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom);
+    const closed = [...document.querySelectorAll("[data-trimsail-through].has-block-overlay")];
+    const block = closed.find((one) => [...one.querySelectorAll(".wp-block")].some(isHit));
+    if (block) Reflect.get(parent, "wp").data.dispatch("core/block-editor").selectBlock(block.getAttribute("data-block"));
+  });
+
   // A click selects a block. It must not follow a link or send a form.
   addEventListener("submit", (event) => event.preventDefault(), true);
   addEventListener("click", (event) => {
     const control = event.target instanceof Element && event.target.closest("a, label, summary, input");
-    if (control && control.closest("[data-block]")?.matches("[data-type^='trimsail/']")) event.preventDefault();
+    if (control && control.closest("[data-block]")?.matches("[data-type^='trimsail/'], [data-trimsail-wear], [data-type='core/group']")) event.preventDefault();
   });
 })();

@@ -1,9 +1,23 @@
-// The part of the block editor's global API that blocks.js uses.
+// The part of the block editor's global API that blocks.js and source.js use.
 
 interface BlockProps {
   attributes: { html?: string; bare?: boolean; metadata?: { spaceBefore?: string; spaceAfter?: string } };
   innerBlocks?: unknown[];
   setAttributes(changes: BlockProps["attributes"]): void;
+}
+
+/** What the converter noted about the element that a core block came from. */
+interface Source {
+  tag?: string;
+  attributes?: Record<string, string>;
+  itemClass?: string;
+  linkClass?: string;
+}
+
+interface CoreBlockProps {
+  name: string;
+  attributes: { anchor?: string; metadata?: { source?: Source; spaceBefore?: string; spaceAfter?: string } };
+  wrapperProps?: object;
 }
 
 /** Edits a copy of a block's element, saves it, and returns the HTML that was saved. */
@@ -35,5 +49,8 @@ declare const wp: {
     useRef<T>(initial: T): { current: T };
   };
   hooks: { addFilter(hook: string, namespace: string, filter: (value: unknown) => unknown): void };
-  richText: { RichTextData: { fromHTMLElement(element: Element, options: { preserveWhiteSpace: boolean }): unknown } };
+  richText: {
+    RichTextData: { fromHTMLElement(element: Element, options: { preserveWhiteSpace: boolean }): unknown };
+    registerFormatType(name: string, settings: object): void;
+  };
 };

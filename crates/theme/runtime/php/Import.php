@@ -8,7 +8,7 @@ use RuntimeException;
 use WP_Upgrader;
 
 /**
- * Copies the theme's pages and pictures into the database.
+ * Copies the theme's pages, posts, menus and pictures into the database.
  *
  * It is a list of small steps, each safe to repeat. A request does as many as its time allows and notes where it
  * stopped, so that the next request goes on from there.
@@ -59,6 +59,8 @@ final class Import
         $import = self::load();
         // The theme's own markup must arrive whole, whoever's request this is.
         kses_remove_filters();
+        // Old articles must not ping every site that they link to.
+        remove_action('publish_post', '_publish_post_hook', 5);
         try {
             $import->take_steps();
         } catch (RuntimeException $failure) {
@@ -66,6 +68,7 @@ final class Import
         } finally {
             $import->save();
             kses_init();
+            add_action('publish_post', '_publish_post_hook', 5);
             WP_Upgrader::release_lock(self::LOCK);
         }
     }
@@ -92,9 +95,10 @@ final class Import
     /** @return list<callable(): void> */
     private function steps(): array
     {
-        /** @var array{media: list<array{key: string, file: string, alt: string}>, pages: list<array{key: string, title: string, slug: string, parent: string}>} $list */
-        $list = json_decode(theme_text('content/import.json'), associative: true);
+        $list = import_list();
         return [
+            keep_texts(...),
+            make_way_for_posts(...),
             ...array_map(
                 static fn(array $picture): callable => static fn() => import_picture($picture),
                 $list['media'],

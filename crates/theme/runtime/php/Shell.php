@@ -13,6 +13,8 @@ final class Shell
      * @param string $base What the source's relative URLs started from.
      * @param string $styles The part of the head that the editor needs.
      * @param string $foot The scripts that end the body.
+     * @param list<array{string, string}> $social The description and the social tags.
+     * @param array<string, array<string, array{?string, ?string}>> $states For each spot in a part, its attributes' usual values and this page's.
      */
     private function __construct(
         public readonly string $doctype,
@@ -24,22 +26,30 @@ final class Shell
         public readonly string $styles,
         public readonly string $foot,
         public readonly bool $scripted,
+        public readonly array $social,
+        public readonly array $states,
     ) {}
 
-    /** The shell of the page that the post came from, or else the front page's. */
+    /** The shell of the page that the post came from, or else of the page that lends such posts its design. */
     public static function of_post(int $id): self
     {
-        $key = has_page(key_of($id)) ? key_of($id) : source_key(Site::get()->front);
-        /** @var array{doctype: string, html: array<string, string>, body: array<string, string>, title: string, base: string, head: string, styles: string, foot: string, scripted: bool} $parts */
-        $parts = json_decode(fill_placeholders(theme_text("content/pages/{$key}.json")), associative: true);
-        return new self(...$parts);
+        if (is_imported($id) && has_page(key_of($id))) {
+            return self::read('content/pages/' . key_of($id) . '.json');
+        }
+        return self::read('content/frames/' . (get_post_type($id) === 'post' ? 'post' : 'page') . '.json');
     }
 
-    /** For what has no source, such as a new post: the site's styles, and no script that expects its markup. */
-    public function styles_only(): self
+    /** For an archive or a search. */
+    public static function of_list(): self
     {
-        $head = '<meta name="viewport" content="width=device-width, initial-scale=1">' . $this->styles;
-        return new self('<!DOCTYPE html>', $this->html, [], '', '/', $head, $this->styles, '', scripted: false);
+        return self::read('content/frames/list.json');
+    }
+
+    private static function read(string $path): self
+    {
+        /** @var array{doctype: string, html: array<string, string>, body: array<string, string>, title: string, base: string, head: string, styles: string, foot: string, scripted: bool, social: list<array{string, string}>, states: array<string, array<string, array{?string, ?string}>>} $parts */
+        $parts = json_decode(fill_placeholders(theme_text($path)), associative: true);
+        return new self(...$parts);
     }
 
     /** @param array<string, string> $attributes */

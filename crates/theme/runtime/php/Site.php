@@ -14,6 +14,8 @@ final class Site
      * @param string $build Changes whenever any file of the theme does.
      * @param list<string> $tops The names at the top of `site/`.
      * @param list<string> $fields The names of the site's form fields.
+     * @param string $served_at The folder that the source was built for, such as `project/`, or nothing.
+     * @param string $posts_at What the addresses of the source's articles start with, such as `/blog/`.
      */
     private function __construct(
         public readonly int $format,
@@ -23,12 +25,14 @@ final class Site
         public readonly string $build,
         public readonly array $tops,
         public readonly array $fields,
+        public readonly string $served_at,
+        public readonly string $posts_at,
     ) {}
 
     public static function get(): self
     {
         if (self::$loaded === null) {
-            /** @var array{format: int, slug: string, name: string, front: string, build: string, tops: list<string>, fields: list<string>} $notes */
+            /** @var array{format: int, slug: string, name: string, front: string, build: string, tops: list<string>, fields: list<string>, served_at: string, posts_at: string} $notes */
             $notes = json_decode(theme_text('content/site.json'), associative: true);
             self::$loaded = new self(...$notes);
         }

@@ -8,10 +8,30 @@ namespace Trimsail;
 
 use WP_HTML_Tag_Processor;
 
-/** The core blocks that the converter writes. */
-const PLAIN_BLOCKS = ['paragraph', 'heading', 'list', 'list-item', 'group', 'quote', 'image', 'html', 'post-content'];
+/** The core blocks that the converter writes, each with those of its own attributes that need no CSS. */
+const PLAIN_BLOCKS = [
+    'paragraph' => [],
+    'heading' => [],
+    'list' => [],
+    'list-item' => [],
+    'group' => [],
+    'quote' => [],
+    'separator' => [],
+    'image' => [],
+    'table' => ['hasFixedLayout'],
+    'html' => [],
+    'template-part' => ['slug', 'theme', 'area'],
+    'query' => ['query', 'queryId'],
+    'query-title' => ['type'],
+    'post-template' => [],
+    'post-title' => [],
+    'post-date' => ['format'],
+    'post-excerpt' => ['excerptLength'],
+    'post-featured-image' => [],
+    'post-content' => [],
+];
 
-/** Their attributes that need none of WordPress's CSS. */
+/** The attributes of any of them that need none of WordPress's CSS. */
 const PLAIN_ATTRIBUTES = ['className', 'anchor', 'metadata', 'tagName', 'level', 'ordered', 'lock'];
 
 add_action('init', static function (): void {
@@ -48,6 +68,22 @@ function restore_white_space(array $block): array
     return ['innerContent' => $chunks] + $block;
 }
 
+/**
+ * The same for a block that saves no HTML.
+ *
+ * @param array{attrs: array<string, mixed>, ...} $block
+ */
+function with_white_space(string $html, array $block): string
+{
+    /** @var array{spaceBefore?: mixed, spaceAfter?: mixed} $notes */
+    $notes = $block['attrs']['metadata'] ?? [];
+    return (
+        (white_space($notes['spaceBefore'] ?? null) ?? "\n")
+        . $html
+        . (white_space($notes['spaceAfter'] ?? null) ?? "\n")
+    );
+}
+
 /** A block's attributes are not filtered on saving, so nothing else may be printed from them. */
 function white_space(mixed $value): ?string
 {
@@ -71,18 +107,43 @@ function render_blocks_as_source(): void
 {
     add_filter('render_block', finish_block(...), 10, 2);
     add_filter('render_block_core/post-content', without_wrapper(...));
-    foreach (array_diff(PLAIN_BLOCKS, ['html', 'post-content']) as $name) {
+    add_filter('pre_render_block', render_in_place(...), 10, 3);
+    foreach (array_diff(array_keys(PLAIN_BLOCKS), ['html', 'post-content']) as $name) {
         add_filter("render_block_core/{$name}", without_wordpress_classes(...), 20, 2);
+        add_filter("render_block_core/{$name}", as_source(...), 21, 2);
     }
+}
+
+/**
+ * WordPress wraps these blocks in elements of its own, and rewords a part's text.
+ *
+ * @param array{blockName: ?string, attrs: array<string, mixed>, innerBlocks: list<array<mixed>>, ...} $block
+ */
+function render_in_place(?string $html, array $block, ?\WP_Block $parent): ?string
+{
+    $own = $html !== null
+        ? null
+        : match ($block['blockName']) {
+            'core/template-part' => is_plain($block) ? render_part($block) : null,
+            'core/navigation' => render_menu($block),
+            'core/post-template' => is_plain($block) ? render_cards($block, $parent) : null,
+            default => null,
+        };
+    return $own === null ? $html : with_white_space($own, $block);
 }
 
 /** @param array{blockName: ?string, attrs: array<string, mixed>, ...} $block */
 function is_plain(array $block): bool
 {
+    $own = PLAIN_BLOCKS[strip_core_block_namespace((string) $block['blockName'])] ?? null;
+    // An imported picture is in the Media Library, and gets these when it is replaced.
+    $picture = source_note($block, 'tag') === 'img' ? ['id', 'sizeSlug', 'linkDestination'] : [];
     return (
-        in_array(strip_core_block_namespace($block['blockName']), PLAIN_BLOCKS, strict: true)
-        && array_diff(array_keys($block['attrs']), PLAIN_ATTRIBUTES) === []
+        $own !== null
+        && array_diff(array_keys($block['attrs']), PLAIN_ATTRIBUTES, $own, $picture) === []
         && !str_contains((string) ($block['attrs']['className'] ?? ''), 'is-style-')
+        // A table that the owner adds has the same attributes, and needs the CSS.
+        && ($block['blockName'] !== 'core/table' || source_note($block, 'tag') === 'table')
     );
 }
 
@@ -100,14 +161,14 @@ function finish_block(?string $html, array $block): string
     if ($name === null) {
         return $html === "\n\n" ? '' : do_shortcode($html);
     }
-    if (str_starts_with($name, 'trimsail/') || is_plain($block)) {
+    if (trim($html) === '' || str_starts_with($name, 'trimsail/') || is_plain($block)) {
         return $html;
     }
     styled_blocks(strip_core_block_namespace($name));
     return match ($name) {
         'core/shortcode' => do_shortcode(shortcode_unautop($html)),
         'core/embed' => $wp_embed->autoembed($html),
-        'core/image' => wp_filter_content_tags($html, 'the_content'),
+        'core/image' => source_note($block, 'tag') === 'img' ? $html : wp_filter_content_tags($html, 'the_content'),
         default => $html,
     };
 }
@@ -133,7 +194,7 @@ function without_wordpress_classes(string $html, array $block): string
         return $html;
     }
     $own = 'wp-block-' . strip_core_block_namespace($block['blockName']);
-    foreach ([$own, 'is-layout-flow', "{$own}-is-layout-flow"] as $class) {
+    foreach ([$own, 'has-alpha-channel-opacity', 'is-layout-flow', "{$own}-is-layout-flow"] as $class) {
         $tags->remove_class($class);
     }
     if ($block['blockName'] === 'core/image' && $tags->next_tag(['tag_name' => 'figcaption'])) {

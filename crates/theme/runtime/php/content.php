@@ -27,3 +27,38 @@ function has_page(string $key): bool
         && is_file(get_parent_theme_file_path("content/pages/{$key}.json"))
     );
 }
+
+/** The same for a part or a menu's design, which an edited page may still use after the source has dropped it. */
+function lasting_text(string $path): string
+{
+    $text = theme_text($path);
+    return $text !== '' ? $text : kept_texts()[$path] ?? '';
+}
+
+/** @return array<string, string> */
+function kept_texts(): array
+{
+    /** @var array{format?: int, texts?: array<string, string>} $kept */
+    $kept = get_option('trimsail_kept_' . Site::get()->slug, []);
+    return $kept['texts'] ?? [];
+}
+
+/** Copies this version's parts and designs to where `lasting_text` finds them. */
+function keep_texts(): void
+{
+    $texts = kept_texts();
+    foreach (['parts', 'content/menus'] as $folder) {
+        $path = get_parent_theme_file_path($folder);
+        foreach (is_dir($path) ? array_diff((array) scandir($path), ['.', '..']) : [] as $name) {
+            $texts["{$folder}/{$name}"] = theme_text("{$folder}/{$name}");
+        }
+    }
+    update_option('trimsail_kept_' . Site::get()->slug, ['format' => Site::get()->format, 'texts' => $texts], false);
+}
+
+/** @return array{media: list<array{key: string, file: string, alt: string}>, pages: list<array{key: string, type: string, title: string, slug: string, parent: string, excerpt: string, date: string, image: string}>} */
+function import_list(): array
+{
+    /** @var array{media: list<array{key: string, file: string, alt: string}>, pages: list<array{key: string, type: string, title: string, slug: string, parent: string, excerpt: string, date: string, image: string}>} */
+    return json_decode(theme_text('content/import.json'), associative: true);
+}

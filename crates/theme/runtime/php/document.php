@@ -16,6 +16,7 @@ if (!defined('ABSPATH')) {
     print_markup($shell->doctype . Shell::start_tag('html', $shell->html) . "<head>\n<meta charset=\"utf-8\">\n");
     print_path_script($shell);
     print_markup(use_permalinks($shell->head));
+    print_social_tags($shell);
     wp_head();
 
     print_markup("</head>\n" . Shell::start_tag('body', $shell->body));

@@ -10,7 +10,9 @@ use WP_Block_Editor_Context;
 
 add_action('enqueue_block_editor_assets', static function (): void {
     $needs = ['wp-blocks', 'wp-block-editor', 'wp-components', 'wp-element', 'wp-hooks', 'wp-rich-text'];
-    wp_enqueue_script('trimsail-blocks', get_parent_theme_file_uri('js/blocks.js'), $needs, Site::get()->build);
+    foreach (['blocks', 'source'] as $name) {
+        wp_enqueue_script("trimsail-{$name}", get_parent_theme_file_uri("js/{$name}.js"), $needs, Site::get()->build);
+    }
 });
 
 add_filter('block_editor_settings_all', dress_canvas(...), 10, 2);
@@ -28,11 +30,11 @@ function dress_canvas(array $settings, WP_Block_Editor_Context $context): array
 {
     $id = $context->post->ID ?? 0;
     $shell = Shell::of_post($id);
-    if ($id === 0 || get_page_template_slug($id) !== 'imported') {
-        $settings['__unstableResolvedAssets']['styles'] .= $shell->styles;
-        return $settings;
-    }
-    $page = (string) wp_json_encode(['html' => (object) $shell->html, 'body' => (object) $shell->body]);
+    $page = (string) wp_json_encode([
+        'html' => (object) $shell->html,
+        'body' => (object) $shell->body,
+        'isWhole' => $id === 0 || is_imported($id),
+    ]);
     $settings['__unstableResolvedAssets']['styles'] .=
         $shell->styles . '<style>' . theme_text('css/canvas.css') . '</style>';
     $settings['__unstableResolvedAssets']['scripts'] .= wp_get_inline_script_tag(theme_text('js/canvas.js'), [

@@ -40,23 +40,25 @@ function render_document(): array
     remove_action('wp_head', '_block_template_viewport_meta_tag', 0);
     remove_action('wp_head', 'print_emoji_detection_script', 7);
     add_action('wp_enqueue_scripts', enqueue_admin_bar_style(...));
-
-    $id = is_singular() ? get_queried_object_id() : 0;
-    $shell = Shell::of_post($id);
-    if ($id === 0 || get_page_template_slug($id) !== 'imported') {
-        return [$shell->styles_only(), use_permalinks(get_the_block_template_html())];
-    }
-    leave_text_alone();
-    render_blocks_as_source();
     add_action('wp_enqueue_scripts', drop_unneeded_styles(...), PHP_INT_MAX);
     // The rules are a script that would follow the source's last element.
     add_filter('wp_speculation_rules_configuration', '__return_null');
+
+    $id = is_singular() ? get_queried_object_id() : 0;
+    $shell = is_singular() || is_404() ? Shell::of_post($id) : Shell::of_list();
+    if (is_imported($id)) {
+        leave_text_alone();
+    }
     if ($shell->title !== '' && is_untouched($id, 'post_title')) {
         // SEO plugins come later, and so win.
         add_filter('pre_get_document_title', static fn(): string => htmlspecialchars($shell->title), 5);
     }
-    the_post();
-    return [$shell, use_permalinks(do_blocks((string) $_wp_current_template_content))];
+    render_blocks_as_source();
+    if (is_singular()) {
+        the_post();
+    }
+    $content = without_icon_marks(do_blocks((string) $_wp_current_template_content));
+    return [$shell, use_permalinks(connect_forms(apply_states($content, $shell)))];
 }
 
 function leave_text_alone(): void
@@ -81,7 +83,7 @@ function leave_text_alone(): void
 
 function drop_unneeded_styles(): void
 {
-    foreach (array_diff(PLAIN_BLOCKS, styled_blocks()) as $name) {
+    foreach (array_diff(array_keys(PLAIN_BLOCKS), styled_blocks()) as $name) {
         wp_dequeue_style("wp-block-{$name}");
     }
     if (styled_blocks() === []) {

@@ -19,12 +19,17 @@ function files_url(): string
 function fill_placeholders(string $html): string
 {
     $html = str_replace('https://file.trimsail.invalid/', files_url(), $html);
+    $html = (string) preg_replace_callback(
+        '~("?)https://id\.trimsail\.invalid/([0-9a-f]{16})/\1~',
+        static fn(array $match): string => (string) post_id($match[2]),
+        $html,
+    );
     return (string) preg_replace_callback(
         '~https://(page|media)\.trimsail\.invalid/([0-9a-f]{16})/(\??)~',
         static function (array $match): string {
             $id = post_id($match[2]);
             if ($match[1] === 'media') {
-                return (string) wp_get_attachment_url($id);
+                return $id === 0 ? packed_picture_url($match[2]) : (string) wp_get_attachment_url($id);
             }
             return home_url("/?page_id={$id}") . ($match[3] === '' ? '' : '&amp;');
         },

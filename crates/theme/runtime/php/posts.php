@@ -13,7 +13,7 @@ use WP_Post;
 /** Post meta: the key of the page or picture that the post came from. */
 const KEY = '_trimsail_key';
 
-/** Post meta: hashes of the title and the content as the import left them. Where one differs, someone has edited. */
+/** Post meta: hashes of the post's fields as the import left them. Where one differs, someone has edited. */
 const HASHES = '_trimsail_hashes';
 
 /** Option: the keys of imported posts that were deleted for good. */
@@ -65,19 +65,26 @@ function import_hashes(int $id): array
     return $stored[0] ?? [];
 }
 
-/** @param 'post_title'|'post_content' $field */
-function is_untouched(int $id, string $field): bool
+/** Whether the post has the whole page in it, and needs no template around it. */
+function is_imported(int $id): bool
 {
-    return (import_hashes($id)[$field] ?? null) === field_hash($id, $field);
+    return $id !== 0 && get_page_template_slug($id) === 'imported';
 }
 
-/** @param 'post_title'|'post_content' $field */
-function field_hash(int $id, string $field): string
+function is_untouched(int $id, string $field): bool
 {
-    $post = get_post($id);
-    return $post instanceof WP_Post
-        ? hash('sha256', $field === 'post_title' ? $post->post_title : $post->post_content)
-        : '';
+    $hash = import_hashes($id)[$field] ?? null;
+    if ($hash !== null) {
+        return $hash === hash('sha256', field_value($id, $field));
+    }
+    // No import has written this field yet. WordPress gives every post a type and a date, but nothing else.
+    return in_array($field, ['post_type', 'post_date'], strict: true) || field_value($id, $field) === '';
+}
+
+function field_value(int $id, string $field): string
+{
+    $value = get_post_field($field, $id, 'raw');
+    return is_array($value) ? '' : (string) $value;
 }
 
 /** @return list<string> */
@@ -93,41 +100,9 @@ function is_wanted(string $key): bool
 }
 
 /**
- * @param array{key: string, file: string, alt: string} $picture
- * @throws RuntimeException
- */
-function import_picture(array $picture): void
-{
-    if (!is_wanted($picture['key'])) {
-        return;
-    }
-    // `photo.jpg.webp` becomes `photo.webp`.
-    $name = (string) preg_replace('/\.\w+(?=\.webp$)/', '', wp_basename($picture['file']));
-    $upload = wp_upload_bits(sanitize_file_name($name), null, theme_text('site/' . $picture['file']));
-    if (!isset($upload['file'], $upload['type'])) {
-        throw new RuntimeException("{$name}: " . (string) $upload['error']);
-    }
-    $file = (string) $upload['file'];
-    $attachment = [
-        'post_title' => esc_html(pathinfo($name, PATHINFO_FILENAME)),
-        // Pictures and pages share their slugs, so `about.jpg` would take `/about/` from the page.
-        'post_name' => "picture-{$picture['key']}",
-        'post_mime_type' => $upload['type'],
-        'meta_input' => [KEY => $picture['key'], '_wp_attachment_image_alt' => $picture['alt']],
-    ];
-    $id = post_id($picture['key'], saved(wp_insert_attachment(wp_slash($attachment), $file, 0, true)));
-    // Thumbnails would take most of the import's time, and no imported page shows one.
-    $size = wp_getimagesize($file);
-    if ($size !== false) {
-        $path = (string) get_post_meta($id, '_wp_attached_file', true);
-        wp_update_attachment_metadata($id, ['width' => $size[0], 'height' => $size[1], 'file' => $path, 'sizes' => []]);
-    }
-}
-
-/**
  * Makes an empty draft, so that other pages can link to it.
  *
- * @param array{key: string, title: string, slug: string, parent: string} $page
+ * @param array{key: string, type: string, title: string, slug: string, parent: string, excerpt: string, date: string, image: string} $page
  * @throws RuntimeException
  */
 function reserve_page(array $page): void
@@ -140,34 +115,47 @@ function reserve_page(array $page): void
     }
     $hashes = ['post_title' => hash('sha256', RESERVED_TITLE), 'post_content' => hash('sha256', '')];
     $post = [
-        'post_type' => 'page',
+        'post_type' => $page['type'],
         'post_title' => RESERVED_TITLE,
         'post_name' => $page['slug'],
         'post_parent' => post_id($page['parent']),
         'post_author' => get_current_user_id() !== 0 ? get_current_user_id() : first_administrator(),
-        'meta_input' => [KEY => $page['key'], HASHES => $hashes, '_wp_page_template' => 'imported'],
+        'comment_status' => 'closed',
+        'meta_input' => [KEY => $page['key'], HASHES => $hashes],
     ];
+    if ($page['type'] !== 'wp_navigation') {
+        $post['meta_input']['_wp_page_template'] = 'imported';
+    }
     post_id($page['key'], saved(wp_insert_post($post, true)));
 }
 
 /** A new WordPress holds `/privacy-policy/` for a draft. Unless someone has worked on that, it gives way. */
 function free_from_sample_draft(string $slug): void
 {
-    global $wpdb;
-    /** @var \wpdb $wpdb */
     $holder = get_page_by_path($slug);
     if ($holder instanceof WP_Post && $holder->post_status === 'draft' && is_sample($holder)) {
-        // `wp_update_post` would mark it as edited.
-        // @mago-expect lint:no-direct-db-query
-        $wpdb->update($wpdb->posts, ['post_name' => "{$slug}-sample"], ['ID' => $holder->ID]);
-        clean_post_cache($holder);
+        change_sample($holder, ['post_name' => "{$slug}-sample"]);
     }
 }
 
 /**
- * Gives the page this version's title and content, each unless someone has edited it.
+ * `wp_update_post` would mark it as edited.
  *
- * @param array{key: string, title: string, slug: string, parent: string} $page
+ * @param array<string, string> $fields
+ */
+function change_sample(WP_Post $sample, array $fields): void
+{
+    global $wpdb;
+    /** @var \wpdb $wpdb */
+    // @mago-expect lint:no-direct-db-query
+    $wpdb->update($wpdb->posts, $fields, ['ID' => $sample->ID]);
+    clean_post_cache($sample);
+}
+
+/**
+ * Gives the page this version's fields, each unless someone has edited it.
+ *
+ * @param array{key: string, type: string, title: string, slug: string, parent: string, excerpt: string, date: string, image: string} $page
  * @throws RuntimeException
  */
 function fill_page(array $page): void
@@ -180,10 +168,16 @@ function fill_page(array $page): void
         'post_title' => htmlspecialchars($page['title'], ENT_NOQUOTES),
         'post_content' => fill_placeholders(theme_text("content/pages/{$page['key']}.html")),
     ];
+    $fields += array_filter([
+        'post_type' => $page['type'],
+        'post_excerpt' => $page['excerpt'],
+        'post_date' => $page['date'],
+        '_thumbnail_id' => (string) post_id($page['image']),
+    ]);
     $hashes = import_hashes($id);
     $changes = [];
     foreach ($fields as $field => $value) {
-        if (is_untouched($id, $field) && hash('sha256', $value) !== $hashes[$field]) {
+        if (is_untouched($id, $field) && hash('sha256', $value) !== ($hashes[$field] ?? null)) {
             $changes[$field] = $value;
         }
     }
@@ -191,10 +185,21 @@ function fill_page(array $page): void
         return;
     }
     $is_reserved = $hashes['post_title'] === hash('sha256', RESERVED_TITLE);
+    $is_public = $is_reserved || get_post_status($id) === 'publish';
     $post = ['ID' => $id] + $changes + ($is_reserved ? ['post_status' => 'publish'] : []);
+    if (isset($changes['post_date'])) {
+        $post += ['edit_date' => true, 'post_date_gmt' => get_gmt_from_date($page['date'])];
+    }
+    if (isset($changes['post_type']) && $page['type'] !== get_post_type($id)) {
+        $post['post_parent'] = post_id($page['parent']);
+    }
     saved(wp_update_post(wp_slash($post), true));
+    if ($is_public) {
+        // WordPress holds back a post that is dated ahead, but the source showed it.
+        wp_publish_post($id);
+    }
     foreach (array_keys($changes) as $field) {
-        $hashes[$field] = field_hash($id, $field);
+        $hashes[$field] = hash('sha256', field_value($id, $field));
     }
     update_post_meta($id, HASHES, $hashes);
 }

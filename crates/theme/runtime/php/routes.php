@@ -13,6 +13,7 @@ add_action('template_redirect', follow_old_path(...), 1);
 add_action('template_redirect', show_source_404(...), 20);
 add_filter('request', prefer_imported_page(...));
 add_filter('request', ignore_form_fields(...));
+add_action('pre_get_posts', keep_404_out_of_search(...));
 
 /** With plain permalinks WordPress answers any path with the front page. It also takes `/blog/page/2/` for its own. */
 function path_names_a_post(): bool
@@ -33,14 +34,17 @@ function follow_old_path(): void
     if ($path === '' || str_starts_with($path, 'index.php') || path_names_a_post()) {
         return;
     }
-    foreach (readings($path) as $reading) {
+    // The source may have been served from a folder that WordPress is not in.
+    $folder = Site::get()->served_at;
+    $inside = str_starts_with("{$path}/", $folder) ? substr($path, strlen($folder)) : $path;
+    foreach (array_unique([$path, $inside, ...readings($inside)]) as $reading) {
         $page = page_url($reading);
         $url = $page ?? file_url($reading);
         if ($url !== null && wp_make_link_relative($url) !== $whole_path) {
             $joint = str_contains($url, '?') ? '&' : '?';
             wp_redirect(
                 $url . ($query === '' ? '' : $joint . $query),
-                $page !== null && $reading === $path ? 301 : 302,
+                $page !== null && in_array($reading, [$path, $inside], strict: true) ? 301 : 302,
             );
             exit();
         }
@@ -55,14 +59,14 @@ function path_below(string $url, string $path): ?string
 }
 
 /**
- * What a path may have meant. A script on `/about/` that asks for `data.json` sends `/about/data.json`,
+ * What else a path may have meant. A script on `/about/` that asks for `data.json` sends `/about/data.json`,
  * one folder deeper than it did from `/about.html`.
  *
  * @return list<string>
  */
 function readings(string $path): array
 {
-    $readings = [$path];
+    $readings = [];
     $parts = explode('/', $path);
     $folders = str_contains(basename($path), '.') ? min(count($parts) - 1, 16) : 0;
     for ($skipped = $folders - 1; $skipped >= 0; $skipped--) {
@@ -75,7 +79,7 @@ function page_url(string $path): ?string
 {
     $stem = rtrim($path, '/');
     foreach ([$path, "{$stem}/index.html", "{$stem}.html", "{$stem}/index.htm"] as $source) {
-        $id = published_page($source);
+        $id = published_page(ltrim($source, '/'));
         if ($id !== 0) {
             return (string) get_permalink($id);
         }
@@ -109,6 +113,16 @@ function show_source_404(): void
     $id = is_404() ? published_page('404.html') : 0;
     if ($id !== 0) {
         $GLOBALS['wp_query'] = new WP_Query(['page_id' => $id]);
+        $GLOBALS['post'] = get_post($id);
+    }
+}
+
+function keep_404_out_of_search(WP_Query $query): void
+{
+    if ($query->is_search() && $query->is_main_query() && !is_admin()) {
+        /** @var list<int> $others */
+        $others = $query->get('post__not_in', []);
+        $query->set('post__not_in', [...$others, published_page('404.html')]);
     }
 }
 

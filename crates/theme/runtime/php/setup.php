@@ -67,6 +67,23 @@ function has_own_content(): bool
     );
 }
 
+/** On a site without posts, keeps "Hello world!" out of the listings, and lets the articles keep their addresses. */
+function make_way_for_posts(): void
+{
+    global $wp_rewrite;
+    /** @var \WP_Rewrite $wp_rewrite */
+    /** @var list<\WP_Post> $posts */
+    $posts = get_posts(['numberposts' => 2]);
+    $samples = array_filter($posts, is_sample(...));
+    foreach ($samples as $sample) {
+        change_sample($sample, ['post_status' => 'draft']);
+    }
+    if ($samples === $posts && $wp_rewrite->permalink_structure === '/%postname%/') {
+        $wp_rewrite->set_permalink_structure(Site::get()->posts_at . '%postname%/');
+        delete_option('rewrite_rules');
+    }
+}
+
 /** Turns on `/about/` where the server can serve it. */
 function use_pretty_permalinks(): void
 {
@@ -77,7 +94,7 @@ function use_pretty_permalinks(): void
     if ($wp_rewrite->using_permalinks() || !(got_url_rewrite() || PHP_SAPI === 'cli-server')) {
         return;
     }
-    $wp_rewrite->set_permalink_structure('/%postname%/');
+    $wp_rewrite->set_permalink_structure(Site::get()->posts_at . '%postname%/');
     if (got_mod_rewrite() && save_mod_rewrite_rules() === false) {
         $wp_rewrite->set_permalink_structure('');
     }

@@ -22,13 +22,17 @@ fn names(html: &str) -> String {
 fn core_blocks_are_chosen_where_they_lose_nothing() {
     for (html, expected) in [
         ("<p class=a id=b>x <a href=y>z</a></p><h3>x</h3>", "paragraph heading"),
-        ("<p style=a>x</p><h3 data-a>x</h3>", "trimsail/text trimsail/text"),
+        ("<p style=a>x</p><h3 data-a>x</h3><div role=note>x</div>", "paragraph heading paragraph"),
+        ("<p onclick=a>x</p><div style=b:url(c)>x</div><a href=a>x</a>", "trimsail/text trimsail/text trimsail/text"),
         ("<nav><ol><li>x<ul><li>y</ul></ol></nav>", "group list list-item list list-item"),
-        ("<ul><li><p>x</ul>", "trimsail/element trimsail/element paragraph"),
+        ("<ul><li><p>x</ul>", "group group paragraph"),
         ("<blockquote><p>x</blockquote>", "quote paragraph"),
         ("<figure><img src=a alt=b><figcaption>c</figcaption></figure>", "image"),
-        ("<figure><img src=a alt=b class=c></figure>", "trimsail/element trimsail/image"),
-        ("<p><i class=icon></i> x <b>y</b></p>", "trimsail/element trimsail/element trimsail/text"),
+        ("<figure><img src=a alt=b class=c></figure>", "group image"),
+        ("<img src=a alt=b srcset=c><hr>", "trimsail/image separator"),
+        ("<table class=a><tr><th>x<td></table>", "table"),
+        ("<table><tr><td class=a>x</table>", "trimsail/element trimsail/element trimsail/element trimsail/text"),
+        ("<p><i class=icon></i> x <b>y</b></p>", "paragraph"),
         ("<svg><text>x</text></svg><iframe></iframe>", "html html"),
         ("<div class=wp-block-group><p>x</div>", "trimsail/element paragraph"),
     ] {
@@ -51,13 +55,20 @@ fn render(markup: &str) -> String {
         let attributes: Value =
             comment.find('{').map_or(Value::Null, |start| serde_json::from_str(&comment[start..]).unwrap());
         let space = |side: &str| attributes["metadata"][side].as_str().unwrap().to_owned();
+        let text = text.trim_matches('\n').to_owned();
         if comment.starts_with('/') {
             html += &spaces_after.pop().unwrap_or(String::new());
         } else {
             html += &space("spaceBefore");
             spaces_after.push(space("spaceAfter"));
         }
-        html += text.trim_matches('\n');
+        let text = match attributes["metadata"]["source"]["tag"].as_str() {
+            Some("table") => text["<figure class=\"wp-block-table\">".len()..text.len() - "</figure>".len()].to_owned(),
+            Some("") => text["<p>".len()..text.len() - "</p>".len()].to_owned(),
+            Some(tag) => format!("<{tag}>{}</{tag}>", &text["<p>".len()..text.len() - "</p>".len()]),
+            None => text,
+        };
+        html += &text.replace("<trimsail-icon>", "").replace("</trimsail-icon>", "");
     }
     ["heading", "list", "group"]
         .iter()

@@ -1,6 +1,12 @@
 //! Where pages go, and where references point.
 
-use crate::{PAGE, built};
+use crate::{Built, PAGE, built};
+
+/// The same but for the note of the old address, and so for the version.
+fn is_alike(one: &Built, other: &Built) -> bool {
+    let is_noted = |path: &str| matches!(path, "content/site.json" | "style.css");
+    one.files.keys().eq(other.files.keys()) && one.files.iter().all(|(path, bytes)| is_noted(path) || *bytes == other.files[path])
+}
 
 #[test]
 fn references_follow_their_files() {
@@ -33,7 +39,8 @@ fn a_site_built_for_a_subfolder_converts_like_one_built_for_the_root() {
             format!("<link rel=stylesheet href={prefix}/a/s.css><a href='{prefix}/'>Home</a><img src={prefix}/x.svg>");
         built(&[("index.html", page), ("a/s.css", format!("a{{b:url({prefix}/x.svg)}}")), ("x.svg", String::new())])
     };
-    assert!(at("/my/project").zip == at("").zip);
+    assert!(is_alike(&at("/my/project"), &at("")));
+    assert!(at("/my/project").text("content/site.json").contains(r#""served_at":"my/project/""#));
 }
 
 #[test]
@@ -63,7 +70,7 @@ fn urls_on_the_own_domain_convert_like_relative_ones() {
     ] {
         let theme = at(prefix);
         assert_eq!(theme.report.origin.as_deref(), Some(origin));
-        assert!(theme.zip == relative.zip, "{prefix}");
+        assert!(is_alike(&theme, &relative), "{prefix}");
     }
 }
 

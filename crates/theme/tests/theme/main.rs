@@ -2,8 +2,10 @@
 
 mod addresses;
 mod contents;
+mod drawing;
 mod input;
 mod left_out;
+mod structure;
 
 use std::collections::BTreeMap;
 use std::fs;

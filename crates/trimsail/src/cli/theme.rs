@@ -11,6 +11,7 @@ use super::{Exit, Output};
 
 /// More rows than this are in the `--json` report.
 const MAX_ROWS: usize = 20;
+const MAX_NAMES: usize = 5;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -66,7 +67,8 @@ pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn draw(text: &mut dyn Write, ThemeReport { theme, dry_run, .. }: &ThemeReport) -> io::Result<()> {
+fn draw(text: &mut dyn Write, report: &ThemeReport) -> io::Result<()> {
+    let ThemeReport { theme, dry_run, .. } = report;
     let rows = if *dry_run { usize::MAX } else { MAX_ROWS };
     let columns =
         [("Page", Left), ("Address", Left), ("Core blocks", Right), ("Theme blocks", Right), ("HTML blocks", Right)];
@@ -81,6 +83,10 @@ fn draw(text: &mut dyn Write, ThemeReport { theme, dry_run, .. }: &ThemeReport) 
         [("Left out", Left), ("Because", Left)],
         left_out.map(|entry| [entry.path.clone(), entry.reason.describe().to_owned()]),
     )?;
+    draw_structure(text, report)?;
+    if let Some(origin) = &theme.origin {
+        writeln!(text, "Own address: {} (links under it are now local)", printable(origin))?;
+    }
     if !theme.root.is_empty() {
         writeln!(text, "Site: {}", printable(&theme.root))?;
     }
@@ -96,6 +102,29 @@ fn draw(text: &mut dyn Write, ThemeReport { theme, dry_run, .. }: &ThemeReport) 
             bytes(before as u64),
             bytes(after as u64)
         )?;
+    }
+    Ok(())
+}
+
+fn draw_structure(text: &mut dyn Write, report: &ThemeReport) -> io::Result<()> {
+    let site = &report.theme.structure;
+    let parts: Vec<_> =
+        site.parts.iter().map(|part| format!("{} ({})", part.name, counted(part.pages, "page"))).collect();
+    for (label, names) in [
+        ("Template parts", &parts[..]),
+        ("Menus", &site.menus),
+        ("Posts", &site.posts),
+        ("New posts appear on", &site.listings),
+        ("Forms that WordPress receives", &site.forms),
+        ("New pages look like", std::slice::from_ref(&site.model)),
+        ("Patterns", &site.patterns),
+        ("Fonts", &site.fonts),
+    ] {
+        let (shown, rest) = names.split_at(names.len().min(MAX_NAMES));
+        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        if !shown.is_empty() {
+            writeln!(text, "{label}: {}{more}", printable(&shown.join(", ")))?;
+        }
     }
     Ok(())
 }

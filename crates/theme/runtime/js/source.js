@@ -1,0 +1,47 @@
+// Makes WordPress's own blocks look in the editor like the elements that they came from.
+(() => {
+  /** Blocks whose own element the theme leaves out of the page. */
+  const WRAPPERS = /^core\/(image|table|post-featured-image|navigation|query|post-template)$/;
+  /** The tags that stand in for a paragraph's. Text without an element gets one that no stylesheet names. */
+  const TEXT_TAGS = /^(div|span|li|dt|dd|address|blockquote|figcaption|label|legend|time|small|strong|b|em|i|cite|code|header|footer)$/;
+
+  /**
+   * For each selector inside the block, the attributes that canvas.js gives it.
+   * @type {(name: string, source: Source) => Record<string, Record<string, string>>}
+   */
+  function attributesToWear(name, { tag, attributes = {}, itemClass = "", linkClass = "" }) {
+    if (name === "core/navigation") {
+      const item = ":scope > .wp-block-navigation__container > .wp-block-navigation-item";
+      return { [item]: { class: itemClass }, [`${item} > .wp-block-navigation-item__content`]: { class: linkClass } };
+    }
+    return { [tag === "img" || tag === "table" ? tag : ""]: attributes };
+  }
+
+  /** @param {CoreBlockProps} props */
+  function likeness({ name, attributes: { anchor, metadata: { source, spaceBefore, spaceAfter } = {} } }) {
+    /** @type {Record<string, string>} */
+    const props = {};
+    // The editor gives every block an id of its own.
+    if (anchor) props["data-trimsail-id"] = anchor;
+    if (name === "core/template-part" || (source && WRAPPERS.test(name))) props["data-trimsail-through"] = "";
+    if (source || name === "core/separator") props["data-trimsail-wear"] = JSON.stringify(attributesToWear(name, source ?? {}));
+    if (name === "core/paragraph" && source?.tag !== undefined) {
+      props.tagName = TEXT_TAGS.test(source.tag) ? source.tag : "data";
+      props["data-space"] = `${spaceBefore === "" ? "" : "before"} ${spaceAfter === "" ? "" : "after"}`;
+    }
+    return props;
+  }
+
+  wp.hooks.addFilter("editor.BlockListBlock", "trimsail/source", (/** @type {unknown} */ Block) => {
+    return (/** @type {CoreBlockProps} */ props) =>
+      wp.element.createElement(Block, { ...props, wrapperProps: { ...props.wrapperProps, ...likeness(props) } });
+  });
+
+  wp.richText.registerFormatType("trimsail/icon", {
+    title: "Icon",
+    tagName: "trimsail-icon",
+    className: null,
+    contentEditable: false,
+    edit: () => null,
+  });
+})();

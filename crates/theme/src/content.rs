@@ -1,0 +1,161 @@
+//! Writes the pages and the site's structure as the theme's `content/`, `parts/`, `templates/` and `patterns/`.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde_json::{Value, json};
+use trimsail_base::{Cancel, Result};
+
+use crate::archive::Entry;
+use crate::block_markup::{self, Block};
+use crate::dom::{self, Node};
+use crate::naming::{Place, as_title, key};
+use crate::pictures::Picture;
+use crate::presets::Presets;
+use crate::relink::{page_key, post_id};
+use crate::structure::{Draft, Item, Structure};
+use crate::{BlockCounts, PageReport, PartReport, Report, StructureReport, blocks, patterns, runtime, templates};
+
+pub struct Content<'a> {
+    pub slug: &'a str,
+    pub pages: &'a [Draft],
+    pub structure: &'a Structure,
+    pub places: &'a BTreeMap<String, Place>,
+    pub pictures: &'a BTreeMap<String, Picture>,
+    pub presets: &'a Presets,
+}
+
+impl Content<'_> {
+    pub fn write(&self, report: &mut Report, cancel: &Cancel) -> Result<Vec<Entry>> {
+        let Structure { parts, menus, listings, forms } = self.structure;
+        let pages = self.pages.par_iter().map(|page| cancel.check().map(|()| self.page(page)));
+        let (page_reports, files): (Vec<_>, Vec<_>) = pages.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let mut entries: Vec<_> = files.into_iter().flatten().collect();
+        let mut add = |path: String, text: String| entries.push(Entry::new(self.slug, &path, text.as_bytes()));
+
+        let mut part_reports = Vec::new();
+        for part in parts {
+            let (markup, blocks) = markup(&[Node::Element(part.root.clone())]);
+            add(format!("parts/{}.html", part.slug), markup);
+            part_reports.push(PartReport { name: part.slug.clone(), pages: part.pages, blocks });
+        }
+        for menu in &menus.menus {
+            add(format!("content/pages/{}.html", menu.key), block_markup::serialize(&self.links(&menu.items)));
+        }
+        for (name, design) in &menus.designs {
+            add(format!("content/menus/{name}.json"), json!(design).to_string());
+        }
+        let templates::Templates { templates, models } = templates::derive(self.pages, listings);
+        for (name, nodes) in templates {
+            add(format!("templates/{name}.html"), markup(&nodes).0);
+        }
+        for (kind, model) in models {
+            add(format!("content/frames/{kind}.json"), json!(self.pages[model].shell.as_frame()).to_string());
+        }
+        let patterns = patterns::collect(self.pages);
+        for pattern in &patterns {
+            add(format!("patterns/{}.php", pattern.key), pattern.php(self.slug));
+            add(format!("content/patterns/{}.html", pattern.key), pattern.markup.clone());
+        }
+        add("content/import.json".to_owned(), self.import_list().to_string());
+        add("theme.json".to_owned(), format!("{:#}\n", self.theme_json()));
+
+        let mut posts: Vec<_> =
+            self.pages.iter().filter_map(|page| Some((page.article.as_ref()?.rank, &page.path))).collect();
+        posts.sort();
+        report.pages = page_reports;
+        report.structure = StructureReport {
+            parts: part_reports,
+            menus: menus.menus.iter().map(|menu| menu.title.clone()).collect(),
+            posts: posts.into_iter().map(|(_, path)| path.clone()).collect(),
+            listings: listings.iter().map(|listing| self.pages[listing.page].path.clone()).collect(),
+            forms: forms.clone(),
+            model: self.pages[models[0].1].path.clone(),
+            patterns: patterns.into_iter().map(|pattern| pattern.title).collect(),
+            colours: self.presets.colours(),
+            fonts: self.presets.fonts(),
+        };
+        Ok(entries)
+    }
+
+    fn page(&self, page: &Draft) -> (PageReport, [Entry; 2]) {
+        let (markup, blocks) = markup(&page.body.children);
+        let files = [("html", markup), ("json", json!(page.shell).to_string())];
+        let Place { title, permalink, .. } = &self.places[&page.path];
+        (
+            PageReport { source: page.path.clone(), title: title.clone(), permalink: permalink.clone(), blocks },
+            files.map(|(kind, text)| {
+                Entry::new(self.slug, &format!("content/pages/{}.{kind}", page.key), text.as_bytes())
+            }),
+        )
+    }
+
+    fn links(&self, items: &[Item]) -> Vec<Block> {
+        let link = |item: &Item| {
+            let name = if item.children.is_empty() { "navigation-link" } else { "navigation-submenu" };
+            let block = Block::parent(name, String::new(), self.links(&item.children), String::new())
+                .with("label", dom::escape(&item.label))
+                .with("url", item.url.as_str())
+                .with_metadata("source", json!({ "item": item.id }));
+            match page_key(&item.url)
+                .and_then(|(key, rest)| self.pages.iter().find(|page| page.key == key && rest.is_empty()))
+            {
+                Some(page) => {
+                    block.with("kind", "post-type").with("type", post_type(page)).with("id", post_id(&page.key))
+                }
+                None => block.with("kind", "custom"),
+            }
+        };
+        items.iter().map(link).collect()
+    }
+
+    /// What `runtime/php/Import.php` works through. A page comes after the one above it.
+    fn import_list(&self) -> Value {
+        let media = self.pictures.values().filter_map(|picture| {
+            Some(json!({ "key": picture.library_key.as_ref()?, "file": picture.path, "alt": picture.alt }))
+        });
+        let mut pages: Vec<_> = self.pages.iter().map(|page| (page, &self.places[&page.path])).collect();
+        pages.sort_by_key(|(_, place)| place.permalink.matches('/').count());
+        let pages = pages.iter().map(|(page, place)| {
+            let (article, description) = (page.article.as_ref(), page.shell.social_tag("description"));
+            // Posts of one day keep their order by the second.
+            let time = |rank: usize| jiff::civil::time(12, 0, 0, 0).saturating_sub(jiff::SignedDuration::from_secs(rank as i64));
+            json!({
+                "key": page.key,
+                "type": post_type(page),
+                "title": place.title,
+                "slug": place.slug,
+                "parent": place.parent.as_ref().map_or_else(String::new, |parent| key(self.slug, parent)),
+                "excerpt": article.and_then(|post| post.excerpt.clone()).or(description.map(dom::escape)).unwrap_or_default(),
+                "date": article.map_or_else(String::new, |post| format!("{} {}", post.date, time(post.rank))),
+                "image": article.and_then(|post| post.image.clone()).unwrap_or_default(),
+            })
+        });
+        let menus = self.structure.menus.menus.iter().map(|menu| {
+            json!({
+                "key": menu.key, "type": "wp_navigation", "title": menu.title, "slug": format!("menu-{}", menu.key),
+                "parent": "", "excerpt": "", "date": "", "image": "",
+            })
+        });
+        json!({ "media": media.collect::<Value>(), "pages": pages.chain(menus).collect::<Value>() })
+    }
+
+    fn theme_json(&self) -> Value {
+        let mut theme: Value = serde_json::from_str(runtime::THEME_JSON).expect("the runtime's theme.json is valid");
+        self.presets.add_to(&mut theme);
+        let parts = self.structure.parts.iter();
+        theme["templateParts"] =
+            parts.map(|part| json!({ "name": part.slug, "title": as_title(&part.slug), "area": part.area })).collect();
+        theme
+    }
+}
+
+fn post_type(page: &Draft) -> &'static str {
+    if page.article.is_some() { "post" } else { "page" }
+}
+
+fn markup(nodes: &[Node]) -> (String, BlockCounts) {
+    let (blocks, mut counts) = (blocks::convert(nodes), BlockCounts::default());
+    block_markup::count(&blocks, &mut counts);
+    (block_markup::serialize(&blocks), counts)
+}

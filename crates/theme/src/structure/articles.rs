@@ -1,0 +1,151 @@
+//! Which pages are articles, and so become posts.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::civil::Date;
+
+use super::cards::Row;
+use super::{Draft, dates, unsure};
+use crate::Warning;
+use crate::dom::{Element, Path};
+use crate::slot::Slot;
+
+const SETTING: &str = "data-trimsail-post";
+const BLOG_FOLDERS: &[&str] = &["blog", "blogs", "post", "posts", "news", "articles", "journal", "writing"];
+/// Folders of lists, not of articles.
+const LIST_FOLDERS: &[&str] = &["tag", "tags", "category", "categories", "author", "authors", "page", "topics"];
+
+#[derive(Clone, Debug)]
+pub struct Article {
+    pub title: String,
+    pub date: Date,
+    /// Its place among all posts, newest first.
+    pub rank: usize,
+    /// What its card says of it, as HTML.
+    pub excerpt: Option<String>,
+    /// The key of its card's picture.
+    pub image: Option<String>,
+}
+
+/// A page's heading and the date beside it.
+#[derive(Default)]
+pub struct Byline {
+    pub title: String,
+    heading: Path,
+    pub date: Option<Date>,
+    /// The text that shows the date.
+    shown: Option<Path>,
+    /// Whether the head or the user gave the date, so that it can't be that of a card.
+    is_declared: bool,
+}
+
+pub fn byline(page: &Draft) -> Byline {
+    let body = &page.body;
+    let Some(heading) = ["h1", "h2"].iter().find_map(|name| body.find(|element| element.name == *name)) else {
+        return Byline::default();
+    };
+    let texts = body.texts();
+    let start = texts.partition_point(|(path, _)| *path < heading);
+    let nearby = texts[start..].iter().take(10).chain(texts[..start].iter().rev().take(4));
+    let shown = nearby
+        .filter(|(path, _)| !path.starts_with(&heading))
+        .find_map(|(path, text)| Some((path.clone(), shown_date(body, path, text)?)));
+    let declared = [setting(page), page.shell.social_tag("article:published_time"), page.shell.published()];
+    let declared = declared.into_iter().flatten().find_map(dates::from_iso);
+    Byline {
+        title: body.at(&heading).text(),
+        heading,
+        date: declared.or(shown.as_ref().map(|(_, date)| *date)),
+        shown: shown.map(|(path, _)| path),
+        is_declared: declared.is_some(),
+    }
+}
+
+/// The date that the text at `path` stands for.
+pub fn shown_date(root: &Element, path: &Path, text: &str) -> Option<Date> {
+    root.along(path).find_map(|above| dates::from_iso(above.get("datetime")?)).or_else(|| dates::in_text(text))
+}
+
+fn setting(page: &Draft) -> Option<&str> {
+    page.body.descendants().find_map(|element| element.get(SETTING))
+}
+
+fn is_in(page: &Draft, folders: &[&str]) -> bool {
+    let path = page.path.trim_end_matches("/index.html").to_ascii_lowercase();
+    path.rsplit('/').skip(1).any(|folder| folders.contains(&folder))
+}
+
+/// Whether the page lists only some posts, such as those of one tag.
+pub fn is_partial_list(page: &Draft) -> bool {
+    is_in(page, LIST_FOLDERS)
+}
+
+/// Sets each article's `article`. `rows` are the rows of cards on each page.
+pub fn recognise(pages: &mut [Draft], bylines: &[Byline], rows: &[Vec<Row>], warnings: &mut Vec<Warning>) {
+    // A card's date, and its place in the longest row, which orders the posts of one day.
+    let mut listed = HashMap::new();
+    let mut by_length: Vec<_> = rows.iter().flatten().collect();
+    by_length.sort_by_key(|row| std::cmp::Reverse(row.cards.len()));
+    for (place, card) in by_length.iter().flat_map(|row| row.cards.iter().enumerate()) {
+        card.target.map(|target| listed.entry(target).or_insert((place, card.date.as_ref().map(|(_, date)| *date))));
+    }
+
+    let (mut folders, mut doubtful) = (BTreeMap::<&str, Vec<_>>::new(), Vec::new());
+    let mut dated = Vec::new();
+    for (index, (page, byline)) in pages.iter().zip(bylines).enumerate() {
+        let setting = setting(page);
+        let is_other = page.is_front || page.is_404() || page.has_children || is_partial_list(page);
+        if is_other || byline.title.is_empty() || setting == Some("none") {
+            continue;
+        }
+        let is_of_a_card = |path: &Path| rows[index].iter().any(|row| row.holds(path) && !row.holds(&byline.heading));
+        let own = byline.date.filter(|_| byline.is_declared || !byline.shown.as_ref().is_some_and(is_of_a_card));
+        let (place, on_card) = listed.get(&index).copied().unwrap_or((usize::MAX, None));
+        let is_likely = setting.is_some() || is_in(page, BLOG_FOLDERS);
+        match own.or(on_card) {
+            Some(date) if setting.is_some() => dated.push((date, place, index)),
+            Some(date) if is_likely || listed.contains_key(&index) => {
+                let folder = page
+                    .path
+                    .split_once('/')
+                    .filter(|(_, rest)| *rest != "index.html")
+                    .map_or("", |(folder, _)| folder);
+                let is_year = folder.bytes().all(|digit| digit.is_ascii_digit());
+                folders.entry(if is_year { "" } else { folder }).or_default().push((date, place, index));
+            }
+            Some(_) if page.body.has(|element| element.name == "article") => doubtful.push(index),
+            None if is_likely => doubtful.push(index),
+            _ => {}
+        }
+    }
+    // A site may have dated projects or events beside its blog, and WordPress has one list of posts.
+    let mut folders: Vec<_> = folders.into_iter().collect();
+    folders.sort_by_key(|(folder, articles)| (BLOG_FOLDERS.contains(folder), articles.len()));
+    dated.extend(folders.pop().into_iter().flat_map(|(_, articles)| articles));
+    doubtful.extend(folders.iter().flat_map(|(_, articles)| articles).map(|&(.., index)| index));
+
+    dated.sort_by_key(|&(date, place, index)| (std::cmp::Reverse(date), place, index));
+    for (rank, (date, _, index)) in dated.into_iter().enumerate() {
+        pages[index].article =
+            Some(Article { title: bylines[index].title.clone(), date, rank, excerpt: None, image: None });
+    }
+    let doubtful: Vec<_> = doubtful.iter().map(|&index| pages[index].path.as_str()).collect();
+    let message =
+        format!("this may be an article, but stays a page; give its <body> {SETTING}=\"YYYY-MM-DD\" or \"none\"");
+    warnings.extend(unsure(&doubtful, &message));
+}
+
+/// Lets the post's own title and date show where the article had them, wherever that changes nothing.
+pub fn bind(page: &mut Draft, byline: &Byline) {
+    let Some(article) = &page.article else { return };
+    let texts = page.body.texts();
+    let title = texts.iter().find(|(path, text)| path.starts_with(&byline.heading) && *text == article.title);
+    let date = texts.iter().find(|(path, _)| Some(path) == byline.shown.as_ref()).and_then(|(path, text)| {
+        let format = dates::shared_format(&[(text, article.date)])?;
+        Some((path.clone(), dates::write(article.date, format), Slot::Date(Some(format.0))))
+    });
+    let mut fields: Vec<_> =
+        title.map(|(path, _)| (path.clone(), article.title.clone(), Slot::Title)).into_iter().chain(date).collect();
+    fields.sort_by(|a, b| b.0.cmp(&a.0));
+    fields.into_iter().for_each(|(path, words, slot)| page.body.cut_out(&path, &words, slot));
+}

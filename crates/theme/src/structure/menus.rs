@@ -1,0 +1,266 @@
+//! Rows of links in the parts become navigation menus.
+//!
+//! The labels and addresses go to the database. The markup of each item stays in the theme as a design, which
+//! `runtime/php/menus.php` fills in, so menus with the same items, such as a phone's copy, are edited once.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::states::{self, SPOT, States};
+use super::{Draft, Part};
+use crate::dom::{self, Element, Node};
+use crate::naming::{as_title, key};
+use crate::relink::page_key;
+use crate::slot::Slot;
+
+const SETTING: &str = "data-trimsail-menu";
+/// Marks the element that gets the item's address.
+const LINK: &str = "data-trimsail-link";
+/// Stands for a number that keeps the ids of an added item unique.
+const NUMBER: &str = "trimsail-number";
+const MAX_LEVELS: usize = 3;
+
+#[derive(Default)]
+pub struct Menus {
+    pub menus: Vec<Menu>,
+    pub designs: BTreeMap<String, Design>,
+}
+
+pub struct Menu {
+    pub key: String,
+    pub title: String,
+    pub items: Vec<Item>,
+}
+
+pub struct Item {
+    /// Ties the item to its markup, whatever the owner renames it to.
+    pub id: String,
+    pub label: String,
+    pub url: String,
+    pub children: Vec<Item>,
+    /// The item's element, with slots for the label and the children.
+    look: Element,
+    /// The dividers and white space before it.
+    before: Vec<Node>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Design {
+    /// The markup and the address of each of the source's items.
+    items: BTreeMap<String, [String; 2]>,
+    /// The markup for items that the owner adds, from the top level down.
+    levels: Vec<Level>,
+}
+
+#[derive(Serialize)]
+struct Level {
+    link: Option<String>,
+    current: Option<String>,
+    parent: Option<String>,
+}
+
+pub fn extract(parts: &mut [Part], pages: &[Draft], theme_slug: &str) -> Menus {
+    let states = pages.iter().map(|page| (page.key.as_str(), &page.shell.states)).collect();
+    let mut search = Search { theme_slug, states, part: String::new(), designs: 0, found: Menus::default() };
+    for part in parts {
+        (search.part, search.designs) = (part.slug.clone(), 0);
+        search.below(&mut part.root, false);
+    }
+    search.found
+}
+
+struct Search<'a> {
+    theme_slug: &'a str,
+    /// By the page's key.
+    states: HashMap<&'a str, &'a States>,
+    part: String,
+    /// How many the part has so far.
+    designs: usize,
+    found: Menus,
+}
+
+impl Search<'_> {
+    fn below(&mut self, parent: &mut Element, in_navigation: bool) {
+        let is_named = |words: &[&str]| parent.names().any(|name| words.iter().any(|word| name.contains(word)));
+        let is_other =
+            is_named(&["pagination", "breadcrumb", "social", "nav-tabs"]) || parent.has_word("role", "tablist");
+        let setting = parent.get(SETTING);
+        if setting == Some("none") || (is_other && setting.is_none()) {
+            return;
+        }
+        let is_chosen = setting.is_some();
+        let in_navigation = in_navigation || parent.name == "nav" || is_named(&["nav", "menu"]);
+        let mut removed = 0;
+        for (range, items) in rows(parent, 1) {
+            let urls: Vec<_> = flatten(&items).into_iter().map(|item| item.url.as_str()).collect();
+            let to_pages = urls.iter().filter(|url| page_key(url).is_some()).count();
+            if is_chosen || (items.len() > 1 && to_pages > usize::from(!in_navigation)) {
+                let slot = self.add(items);
+                parent.children.splice(range.start - removed..range.end - removed, [slot.bare()]);
+                removed += range.len() - 1;
+            }
+        }
+        for child in &mut parent.children {
+            if let Node::Element(child) = child {
+                self.below(child, in_navigation);
+            }
+        }
+    }
+
+    fn add(&mut self, mut items: Vec<Item>) -> Slot {
+        name_items(&mut items, "");
+        self.designs += 1;
+        let name = if self.designs == 1 {
+            format!("{}-menu", self.part)
+        } else {
+            format!("{}-menu-{}", self.part, self.designs)
+        };
+        let mut design = Design::default();
+        for item in flatten(&items) {
+            design.items.insert(item.id.clone(), [dom::to_html(&item.before) + &item.look.to_html(), item.url.clone()]);
+        }
+        let mut level: Vec<_> = items.iter().collect();
+        while !level.is_empty() {
+            design.levels.push(self.level(&level));
+            level = level.iter().flat_map(|item| &item.children).collect();
+        }
+        self.found.designs.insert(name.clone(), design);
+
+        let usual = &usual(&Vec::from_iter(&items), false).unwrap_or(&items[0]).look;
+        let link = usual.descendants().find(|element| element.get(LINK).is_some());
+        let classes = [Some(usual).filter(|item| item.get(LINK).is_none()), link]
+            .map(|element| element.and_then(|element| element.get("class")).unwrap_or_default().to_owned());
+        let ids = |items: &[Item]| flatten(items).iter().map(|item| item.id.clone()).collect::<Vec<_>>();
+        let key = match self.found.menus.iter().find(|menu| ids(&menu.items) == ids(&items)) {
+            Some(same) => same.key.clone(),
+            None => {
+                let key = key(self.theme_slug, &format!("menu\n{name}"));
+                self.found.menus.push(Menu { key: key.clone(), title: as_title(&name), items });
+                key
+            }
+        };
+        Slot::Menu { key, design: name, classes }
+    }
+
+    fn level(&self, items: &[&Item]) -> Level {
+        let gap = items.get(1).and_then(|second| second.before.last()).filter(|gap| gap.is_blank()).map_or("", |_| " ");
+        let link = usual(items, false);
+        // An item like it, as the page that it leads to shows it.
+        let alike =
+            items.iter().filter(|item| link.is_some_and(|link| for_any_link(&link.look) == for_any_link(&item.look)));
+        let current = alike.filter_map(|item| {
+            let mut look = item.look.clone();
+            states::apply(&mut look, self.states.get(page_key(&item.url)?.0)?);
+            Some(for_any_link(&look)).filter(|marked| *marked != for_any_link(&item.look))
+        });
+        let spaced = |markup: String| format!("{gap}{markup}");
+        Level {
+            current: current.map(spaced).next(),
+            link: link.map(|item| spaced(for_any_link(&item.look))),
+            parent: usual(items, true).map(|item| spaced(for_any_link(&item.look))),
+        }
+    }
+}
+
+/// The first of the items whose markup is the most frequent.
+fn usual<'a>(items: &[&'a Item], has_children: bool) -> Option<&'a Item> {
+    let items = items.iter().filter(|item| item.children.is_empty() != has_children);
+    let mut counts = HashMap::new();
+    items.clone().for_each(|item| *counts.entry(for_any_link(&item.look)).or_insert(0) += 1);
+    items.rev().max_by_key(|item| counts[&for_any_link(&item.look)]).copied()
+}
+
+/// An item's markup without what belongs to that item alone.
+fn for_any_link(look: &Element) -> String {
+    let ids: Vec<_> = look.descendants().filter_map(|element| element.get("id")).collect();
+    let mut look = look.clone();
+    look.each_mut(&mut |element| {
+        [SPOT, "title", "target", "rel", "aria-label"].iter().for_each(|name| element.remove(name));
+        if element.get(LINK).is_some() && element.get("href").and_then(page_key).is_some() {
+            element.set("href", "#");
+        }
+        for (_, value) in element.attributes.iter_mut().filter(|(name, _)| name != "class") {
+            if ids.contains(&value.trim_start_matches('#')) {
+                value.extend(["-", NUMBER]);
+            }
+        }
+    });
+    look.outline()
+}
+
+fn flatten(items: &[Item]) -> Vec<&Item> {
+    items.iter().flat_map(|item| [vec![item], flatten(&item.children)].concat()).collect()
+}
+
+fn name_items(items: &mut [Item], parent: &str) {
+    let mut repeats = HashMap::new();
+    for item in items {
+        let likeness = format!("{}\n{}", item.label, item.url);
+        let number = repeats.entry(likeness.clone()).and_modify(|number| *number += 1).or_insert(0);
+        item.id = key(parent, &format!("{likeness}\n{number}"))[..8].to_owned();
+        name_items(&mut item.children, &item.id);
+    }
+}
+
+/// The runs of items among the children.
+fn rows(parent: &Element, level: usize) -> Vec<(Range<usize>, Vec<Item>)> {
+    let is_divider = |node: &Node| {
+        let is_content =
+            |element: &Element| matches!(&*element.name, "a" | "button" | "img" | "input" | "form" | "script");
+        !node.has_text() && !node.element().is_some_and(|element| element.has(is_content))
+    };
+    let mut rows: Vec<(Range<usize>, Vec<Item>)> = Vec::new();
+    for (index, mut item) in parent.indexed().filter_map(|(index, child)| Some((index, item(child, level)?))) {
+        let goes_on = |(range, items): &&mut (Range<usize>, Vec<Item>)| {
+            let is_alike =
+                |last: &Item| last.look.name == item.look.name || last.children.len() + item.children.len() > 0;
+            parent.children[range.end..index].iter().all(is_divider) && items.last().is_some_and(is_alike)
+        };
+        match rows.last_mut().filter(goes_on) {
+            Some((range, items)) => {
+                item.before = parent.children[range.end..index].to_vec();
+                range.end = index + 1;
+                items.push(item);
+            }
+            None => rows.push((index..index + 1, vec![item])),
+        }
+    }
+    rows
+}
+
+/// An item has one text, and perhaps a submenu that holds all its other texts.
+fn item(element: &Element, level: usize) -> Option<Item> {
+    if !matches!(&*element.name, "a" | "li" | "div") || element.has(|part| part.name == "img" || part.slot.is_some()) {
+        return None;
+    }
+    let texts = element.texts();
+    let ((label_path, label), rest) = texts.split_first()?;
+    let link = element.along(label_path).position(|above| above.link().is_some());
+    let is_in = |names: &dyn Fn(&Element) -> bool| element.along(label_path).any(names);
+    let mut look = element.clone();
+    let mut children = Vec::new();
+    match rest.first() {
+        None if link.is_some() && element.descendants().filter(|part| part.link().is_some()).count() == 1 => {}
+        Some((first, _)) if level < MAX_LEVELS && !is_in(&|above| above.is_heading() || above.name == "p") => {
+            let mut lists =
+                (1..first.len()).map(|length| &first[..length]).filter(|list| !label_path.starts_with(list));
+            let (list, (range, items)) = lists.find_map(|list| {
+                let row = rows(element.at(list), level + 1).into_iter().next()?;
+                let is_whole = flatten(&row.1).len() == rest.len();
+                (is_whole && (row.1.len() > 1 || row.1[0].look.name == "li")).then_some((list, row))
+            })?;
+            look.at_mut(list).children.splice(range, [Slot::Items.bare()]);
+            children = items;
+        }
+        _ => return None,
+    }
+    let url = link.map(|depth| look.at_mut(&label_path[..depth])).map(|link| {
+        link.set(LINK, "");
+        link.get("href").unwrap_or_default().to_owned()
+    });
+    look.cut_out(label_path, label, Slot::Label);
+    let label = label.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+    Some(Item { id: String::new(), label, url: url.unwrap_or_default(), children, look, before: Vec::new() })
+}

@@ -1,0 +1,207 @@
+//! Headers, footers and sidebars that pages share become template parts.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rayon::prelude::*;
+
+use super::states::{self, SPOT, States};
+use super::{Draft, unsure};
+use crate::Warning;
+use crate::dom::{Element, Node, Path};
+use crate::naming::{key, theme_slug};
+use crate::relink::{page_key, page_url};
+use crate::slot::Slot;
+
+const SETTING: &str = "data-trimsail-part";
+
+pub struct Part {
+    pub slug: String,
+    /// One of WordPress's areas.
+    pub area: &'static str,
+    pub root: Element,
+    pub pages: usize,
+}
+
+struct Candidate {
+    page: usize,
+    path: Path,
+    /// `header`, `footer`, `sidebar`, or the name that the user gave.
+    name: String,
+    is_chosen_by_user: bool,
+    /// Equal for copies of one part.
+    shape: u64,
+}
+
+pub fn extract(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<Part> {
+    let candidates: Vec<_> =
+        pages.par_iter().enumerate().flat_map_iter(|(page, draft)| candidates(page, &draft.body)).collect();
+    let (chosen, left) = choose(candidates, pages);
+
+    let mut groups: BTreeMap<(String, u64), Vec<Candidate>> = BTreeMap::new();
+    for candidate in chosen {
+        let shape = if candidate.is_chosen_by_user { 0 } else { candidate.shape };
+        groups.entry((candidate.name.clone(), shape)).or_default().push(candidate);
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.sort_by_key(|group| (std::cmp::Reverse(group.len()), group[0].page, group[0].path.clone()));
+    warnings.extend(near_copies(&groups, &left, pages));
+
+    let mut taken = HashSet::new();
+    let mut slug = |name: &str| {
+        let mut slugs = (1..).map(|number| if number == 1 { name.to_owned() } else { format!("{name}-{number}") });
+        slugs.find(|slug| taken.insert(slug.clone())).unwrap_or_default()
+    };
+    groups.into_iter().map(|group| share(slug(&group[0].name), group, pages)).collect()
+}
+
+fn candidates(page: usize, body: &Element) -> Vec<Candidate> {
+    let mut found = Vec::new();
+    body.walk(&mut |element, path| {
+        let setting = element.get(SETTING).filter(|_| !path.is_empty());
+        let name = match setting {
+            Some("none") => return false,
+            Some(name) => Some(theme_slug(if name.is_empty() { &element.name } else { name })),
+            None if path.is_empty() || body.along(path).any(|above| above.name == "article") => None,
+            None => area(element)
+                .filter(|&area| area == "footer" || element.has(|link| link.link().is_some()))
+                .map(str::to_owned),
+        };
+        let is_chosen_by_user = setting.is_some();
+        found.extend(name.map(|name| Candidate {
+            page,
+            path: path.to_vec(),
+            name,
+            is_chosen_by_user,
+            shape: shape(element),
+        }));
+        !is_chosen_by_user && !element.foreign
+    });
+    found
+}
+
+fn area(element: &Element) -> Option<&'static str> {
+    let by_word = |word: &str| match word {
+        "header" | "banner" | "navbar" | "topbar" | "nav" | "navigation" => Some("header"),
+        "footer" | "contentinfo" => Some("footer"),
+        "sidebar" | "aside" | "sidenav" => Some("sidebar"),
+        _ => None,
+    };
+    let by_name = |name: String| {
+        let word = ["site", "main", "top", "global"].iter().find_map(|start| name.strip_prefix(start)).unwrap_or(&name);
+        by_word(word.trim_start_matches(['-', '_'])).filter(|_| word != "banner")
+    };
+    let named = || element.names().find_map(by_name).or_else(|| by_word(element.get("role")?));
+    named().or_else(|| by_word(&element.name)).filter(|_| element.name != "main" && element.has_text())
+}
+
+/// The elements, the words, and where links and pictures lead. Other attributes may differ from page to page.
+fn shape(root: &Element) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for element in root.descendants() {
+        // The page that has `#team` leaves out its own name.
+        let link =
+            element.get("href").map(|url| url.find('#').filter(|at| at + 1 < url.len()).map_or(url, |at| &url[at..]));
+        (&element.name, link, element.get("src"), element.children.len()).hash(&mut hasher);
+        for child in &element.children {
+            match child {
+                Node::Text(text) => text.split_ascii_whitespace().for_each(|word| word.hash(&mut hasher)),
+                Node::Element(_) => 0.hash(&mut hasher),
+            }
+        }
+    }
+    hasher.finish()
+}
+
+/// Parts the candidates into the outermost that become parts, and those outside any.
+fn choose(candidates: Vec<Candidate>, pages: &[Draft]) -> (Vec<Candidate>, Vec<Candidate>) {
+    let mut showing: HashMap<u64, BTreeSet<usize>> = HashMap::new();
+    candidates.iter().for_each(|candidate| _ = showing.entry(candidate.shape).or_default().insert(candidate.page));
+    let is_shared = |candidate: &Candidate| candidate.is_chosen_by_user || showing[&candidate.shape].len() > 1;
+
+    // New pages need a header and a footer even if no two pages agree on one.
+    let own = |name: &str| {
+        let is_fit = |candidate: &&Candidate| {
+            let Draft { is_front, body, .. } = &pages[candidate.page];
+            let (above, element) = (&candidate.path[..candidate.path.len() - 1], body.at(&candidate.path));
+            let is_hero =
+                name == "header" && element.has(|title| title.name == "h1") && element.has(|text| text.name == "p");
+            *is_front
+                && !is_hero
+                && !body.along(above).any(|above| matches!(&*above.name, "section" | "blockquote" | "li"))
+        };
+        let mut named = candidates.iter().filter(|candidate| candidate.name == name);
+        let found = if named.clone().any(is_shared) { None } else { named.find(is_fit) };
+        found.map(|candidate| (candidate.page, candidate.path.clone()))
+    };
+    let own: Vec<_> = ["header", "footer", "sidebar"].into_iter().filter_map(own).collect();
+
+    let (mut chosen, mut left) = (Vec::<Candidate>::new(), Vec::new());
+    for candidate in candidates {
+        if chosen.last().is_some_and(|outer| outer.page == candidate.page && candidate.path.starts_with(&outer.path)) {
+            continue;
+        }
+        let is_own = own.iter().any(|(page, path)| *page == candidate.page && *path == candidate.path);
+        if is_shared(&candidate) || is_own { chosen.push(candidate) } else { left.push(candidate) }
+    }
+    (chosen, left)
+}
+
+/// Warns of elements that start like a part but say something else.
+fn near_copies(groups: &[Vec<Candidate>], left: &[Candidate], pages: &[Draft]) -> Vec<Warning> {
+    let start = |candidate: &Candidate| pages[candidate.page].body.at(&candidate.path).start_tag();
+    let mut seen = HashSet::new();
+    let firsts = groups.iter().enumerate().filter(|(_, group)| seen.insert(start(&group[0])));
+    let warn = |(index, group): (usize, &Vec<Candidate>)| {
+        let (name, tag) = (&group[0].name, start(&group[0]));
+        let with_part: HashSet<_> = group.iter().map(|copy| copy.page).collect();
+        let others = groups[index + 1..].iter().flatten().chain(left);
+        let others =
+            others.filter(|other| other.name == *name && !with_part.contains(&other.page) && start(other) == tag);
+        let paths: BTreeSet<_> = others.map(|other| pages[other.page].path.as_str()).collect();
+        let message = format!(
+            "the {name} differs from that of {}, so the two are edited separately; to make them one, give both \
+             {SETTING}=\"{name}\"",
+            pages[group[0].page].path
+        );
+        unsure(&Vec::from_iter(paths), &message)
+    };
+    firsts.filter_map(warn).collect()
+}
+
+/// Takes the copies out of their pages. Where the user named differing copies, the front page's or the first wins.
+fn share(slug: String, mut group: Vec<Candidate>, pages: &mut [Draft]) -> Part {
+    group.sort_by_key(|copy| !pages[copy.page].is_front);
+    let area = ["header", "footer"].into_iter().find(|area| *area == group[0].name).unwrap_or("uncategorized");
+    let (mut copies, mut owners) = (Vec::new(), Vec::new());
+    for copy in &group {
+        let slot = Slot::Part { slug: slug.clone(), area }.bare();
+        if let Node::Element(element) = pages[copy.page].body.replace(&copy.path, slot)
+            && copy.shape == group[0].shape
+        {
+            copies.push(element);
+            owners.push(copy.page);
+        }
+    }
+    let (mut root, mut states) = states::merge(&slug, &copies);
+    if let [owner] = owners[..] {
+        point_home(&mut root, &pages[owner], &mut states[0]);
+    }
+    owners.into_iter().zip(states).for_each(|(owner, states)| pages[owner].shell.states.extend(states));
+    Part { slug, area, root, pages: group.len() }
+}
+
+/// Makes the links of a one-page site, such as `#team`, work from other pages too.
+fn point_home(root: &mut Element, home: &Draft, states: &mut States) {
+    let ids: HashSet<_> = home.body.descendants().filter_map(|element| element.get("id")).collect();
+    root.each_mut(&mut |link| {
+        let is_control = link.attributes.iter().any(|(name, _)| name.ends_with("toggle") || name == "aria-controls");
+        let url = link.link().filter(|url| !is_control && page_key(url).is_none());
+        let Some(fragment) = url.filter(|url| url.strip_prefix('#').is_some_and(|id| ids.contains(id))) else { return };
+        let (spot, fragment) = (key("", fragment)[..8].to_owned(), fragment.to_owned());
+        let url = page_url(&home.key) + &fragment;
+        link.set("href", &url);
+        link.set(SPOT, &spot);
+        states.entry(spot).or_default().insert("href".to_owned(), [Some(url), Some(fragment)]);
+    });
+}

@@ -1,0 +1,123 @@
+//! Parts, menus, posts, listings, forms and templates.
+
+use trimsail_theme::WarningKind;
+
+use crate::{Built, built};
+
+fn page(header: &str, main: &str) -> String {
+    format!("<!doctype html><title>T</title><header>{header}</header><main>{main}</main><footer><p>Ours</p></footer>")
+}
+
+fn unsure(theme: &Built) -> Vec<&str> {
+    let warnings = theme.report.warnings.iter().filter(|warning| warning.kind == WarningKind::Unsure);
+    warnings.map(|warning| warning.message.as_str()).collect()
+}
+
+fn parts(theme: &Built) -> Vec<(&str, usize)> {
+    theme.report.structure.parts.iter().map(|part| (part.name.as_str(), part.pages)).collect()
+}
+
+/// A blog of two articles, listed by `cards`.
+fn blog(cards: &str) -> Built {
+    let article = |title: &str, day: u8| page("", &format!("<h1>{title}</h1><time datetime=2024-05-0{day}>May {day}, 2024</time>"));
+    let files = [
+        ("index.html", page("", "<h1>Home</h1>")),
+        ("log/index.html", page("", &format!("<h1>Log</h1>{cards}"))),
+        ("log/a.html", article("First", 1)),
+        ("log/b.html", article("Second", 2)),
+    ];
+    built(&files)
+}
+
+#[test]
+fn copies_that_differ_only_in_the_marked_link_are_one_part_with_one_menu() {
+    let links = |a: &str, b: &str| format!("<a href=index.html class={a}>Home</a><a href=b.html class={b}>B</a>");
+    let header = |a, b| format!("<nav>{0}</nav><div class=phone-menu>{0}</div>", links(a, b));
+    let theme = built(&[("index.html", page(&header("current", "x"), "A")), ("b.html", page(&header("x", "current"), "B"))]);
+    assert_eq!(parts(&theme), [("header", 2), ("footer", 2)]);
+    assert_eq!(theme.report.structure.menus, ["Header menu"]);
+    assert_eq!(theme.text("parts/header.html").matches("wp:navigation ").count(), 2);
+    assert_eq!(theme.pages("json").matches(r#"{"class":["x","current"]}"#).count(), 4);
+    assert!(theme.text("content/menus/header-menu.json").contains(r##""current":"<a href=\"#\" class=\"current\""##));
+}
+
+#[test]
+fn a_copy_with_other_words_stays_until_an_attribute_settles_it() {
+    let site = |setting: &str| {
+        let page = |words: &str| format!("<!doctype html><p>{words}</p><footer {setting}>{words}</footer>");
+        built(&[("index.html", page("2024")), ("a.html", page("2024")), ("b.html", page("2023"))])
+    };
+    assert_eq!(parts(&site("")), [("footer", 2)]);
+    assert!(unsure(&site(""))[0].starts_with("b.html: the footer differs"));
+    assert_eq!(parts(&site("data-trimsail-part=footer")), [("footer", 3)]);
+    assert_eq!(parts(&site("data-trimsail-part=none")), []);
+}
+
+#[test]
+fn a_one_page_site_lends_its_menu_to_new_pages() {
+    let theme = built(&[("index.html", page("<nav><a href=#a>A</a> <a href=#b>B</a></nav>", "<p id=a>a<p id=b>b"))]);
+    assert!(theme.pages("html").contains(r#"/#b","kind":"custom""#));
+    for template in ["singular", "single", "index", "archive", "search", "404"] {
+        assert_eq!(theme.text(&format!("templates/{template}.html")).matches("wp:template-part").count(), 2, "{template}");
+    }
+}
+
+#[test]
+fn cards_that_the_posts_give_back_become_a_loop() {
+    let theme = blog("<ul><li><a href=b.html>Second</a> 2 May 2024<li><a href=a.html>First</a> 1 May 2024</ul>");
+    assert_eq!(theme.report.structure.posts, ["log/b.html", "log/a.html"]);
+    assert!(theme.report.pages.iter().any(|page| page.title == "First" && page.permalink == "/log/a/"));
+    let markup = theme.pages("html");
+    assert!(markup.contains(r#""format":"j F Y""#) && !markup.contains("Second") && !markup.contains("writtenInWordPress"));
+    assert_eq!(unsure(&theme), [""; 0]);
+}
+
+#[test]
+fn cards_that_say_more_stay_below_a_loop_of_new_posts() {
+    let theme = blog("<ul><li><a href=b.html>Second</a> <b>Ann</b><li><a href=a.html>First</a> <b>Bo</b></ul>");
+    let markup = theme.pages("html");
+    assert!(markup.contains("writtenInWordPress"));
+    assert_eq!(markup.matches("Ann").count(), 1);
+    assert!(unsure(&theme)[0].starts_with("log/index.html: the cards say more"));
+}
+
+#[test]
+fn dated_cards_without_articles_become_a_listing_only_when_asked() {
+    let site = |setting: &str| {
+        let card = |day: u8| format!("<div><h2><a href=#>Race {day}</a></h2>May {day}, 2024</div>");
+        built(&[("index.html", page("", &format!("<div {setting}>{}{}</div>", card(2), card(1))))])
+    };
+    assert!(site("").report.structure.listings.is_empty() && unsure(&site(""))[0].contains("data-trimsail-listing"));
+    assert_eq!(site("data-trimsail-listing=posts").report.structure.listings, ["index.html"]);
+}
+
+#[test]
+fn an_article_without_a_date_stays_a_page_until_it_is_given_one() {
+    let site = |setting: &str| built(&[("index.html", "<p>x"), ("blog/a.html", &*format!("<body {setting}><h1>A</h1>"))]);
+    assert!(site("").report.structure.posts.is_empty() && unsure(&site(""))[0].contains("data-trimsail-post"));
+    assert_eq!(site("data-trimsail-post=2024-05-01").report.structure.posts, ["blog/a.html"]);
+}
+
+#[test]
+fn only_forms_for_messages_are_received() {
+    for (form, is_received, is_warned_of) in [
+        ("<form><input type=email>", true, false),
+        ("<form action=send.php><textarea></textarea>", true, false),
+        ("<form action=https://forms.example/1><input type=email>", false, false),
+        ("<form><input placeholder=Search>", false, false),
+        ("<form method=post><input type=email><input type=password>", false, true),
+        ("<form method=post><input type=email><input type=file>", false, true),
+        ("<form><input type=number>", false, true),
+        ("<form data-trimsail-form=entries><input type=number>", true, false),
+    ] {
+        let report = built(&[("index.html", form)]).report;
+        assert_eq!(!report.structure.forms.is_empty(), is_received, "{form}");
+        assert_eq!(report.warnings.iter().any(|warning| warning.kind == WarningKind::FormWithoutEndpoint), is_warned_of, "{form}");
+    }
+}
+
+#[test]
+fn a_heading_stays_text_in_its_pattern() {
+    let theme = built(&[("index.html", "<section><h2>A */ ?> &lt;?php B</h2></section>")]);
+    assert_eq!(theme.report.structure.patterns, ["A php B"]);
+}
