@@ -2,6 +2,7 @@
 
 pub mod batch;
 mod context;
+pub mod hub;
 pub mod images;
 pub mod memory;
 pub mod pages;

@@ -4,26 +4,34 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use trimsail_base::{Result, cores, state};
 
-pub(crate) const LOCAL_PLAN: &str = "local";
+use crate::hub::plan::Plan;
+use crate::hub::usage;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {
-    /// Whether a licence is in use.
+    /// Whether a licence has been activated, even if it has expired since.
     pub activated: bool,
     pub expired: bool,
     /// `local` without a hub.
     pub plan: String,
     pub expires_at: Option<String>,
     pub limits: Limits,
+    /// Runs in the last minute, where the plan counts them.
     pub tarpit_recent_calls: u32,
     pub tarpit_next_delay_seconds: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hub: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upgrade_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
     pub version: String,
     pub cores: usize,
     pub state_directory: String,
 }
 
 /// Null is no limit.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Limits {
     pub max_files_per_run: Option<u32>,
     pub concurrent_workers: Option<u32>,
@@ -31,14 +39,23 @@ pub struct Limits {
 }
 
 pub fn status() -> Result<Status> {
+    let plan = Plan::in_force(true)?;
+    let (pace, limits) = (usage::pace(&plan)?, plan.limits);
     Ok(Status {
-        activated: false,
-        expired: false,
-        plan: LOCAL_PLAN.to_owned(),
-        expires_at: None,
-        limits: Limits::default(),
-        tarpit_recent_calls: 0,
-        tarpit_next_delay_seconds: 0,
+        activated: plan.licensed_until.is_some(),
+        expired: plan.is_expired,
+        plan: plan.name,
+        expires_at: plan.licensed_until.map(trimsail_api::timestamp),
+        limits: Limits {
+            max_files_per_run: limits.max_files_per_run,
+            concurrent_workers: limits.concurrent_workers,
+            cooldown_seconds: limits.cooldown_seconds,
+        },
+        tarpit_recent_calls: pace.recent_calls,
+        tarpit_next_delay_seconds: pace.delay_seconds,
+        hub: plan.hub,
+        upgrade_url: plan.upgrade_url,
+        warning: plan.warning,
         version: env!("CARGO_PKG_VERSION").to_owned(),
         cores: cores::total(),
         state_directory: state::root()?.to_string_lossy().into_owned(),

@@ -104,7 +104,7 @@ impl Site {
         naming::theme_slug(&self.name)
     }
 
-    pub(crate) fn left_out(&self) -> Vec<LeftOut> {
+    pub fn left_out(&self) -> Vec<LeftOut> {
         let is_out = |entry: &&LeftOut| !self.files.contains_key(&entry.path) && !self.pages.contains_key(&entry.path);
         let mut left_out: Vec<_> = self.folder.left_out.iter().filter(is_out).cloned().collect();
         left_out.sort();

@@ -12,11 +12,15 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == isolation::ARGUMENT) {
         return isolation::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    // On Linux this name still leads to the running program after an upgrade has replaced its file.
-    let running = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
-    if let Some(program) = running.or_else(|| std::env::current_exe().ok()) {
+    if let Some(program) = own_program() {
         isolation::enable(program);
     }
     trimsail_base::hush_caught_panics();
     cli::run()
+}
+
+fn own_program() -> Option<PathBuf> {
+    // On Linux this name still leads to the running program after an upgrade has replaced its file.
+    let running = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
+    running.or_else(|| std::env::current_exe().ok())
 }

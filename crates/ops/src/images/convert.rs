@@ -17,6 +17,8 @@ use super::select::Selection;
 use super::standing::{Inspector, Standing};
 use super::work::{Done, Worker};
 use super::{ConvertRequest, manifest};
+use crate::hub::plan::Plan;
+use crate::hub::usage;
 use crate::{Context, Progress, batch};
 
 /// The outputs of interrupted runs in this process. A retry that replaces existing files passes over these, or a
@@ -44,6 +46,8 @@ pub(super) fn convert_some(
 ) -> Result<ConvertReport> {
     let (settings, selection) = (request.settings()?, Selection::new(request)?);
     check_destinations(request, context)?;
+    let in_force = Plan::in_force(false)?;
+    let cap = in_force.limits.max_files_per_run.map_or(usize::MAX, |cap| cap as usize);
     let (output, formats) = (request.output.as_deref(), request.format.formats());
     let ledger = Ledger::open(&request.inputs);
     let found = Finder { is_recursive: request.recursive, output, ledger: &ledger, context }.find(&request.inputs)?;
@@ -85,6 +89,7 @@ pub(super) fn convert_some(
         resumed.extend(kept);
         // Until a task is done, its slot holds what a dry run says of it.
         let reason = task.reason_to_skip(request.replaces_existing() && kept.is_none(), request.allow_larger);
+        let reason = reason.or((tasks.len() >= cap).then_some(Reason::PlanLimit));
         results.push(task.skipped(reason.unwrap_or(Reason::DryRun)));
         match (reason, standing) {
             (None, _) => tasks.push(task),
@@ -98,7 +103,11 @@ pub(super) fn convert_some(
     }
     let total = results.len();
     if request.dry_run {
-        return Ok(ConvertReport::new(total, results, warnings, true));
+        return Ok(ConvertReport::new(total, results, warnings, true, in_force));
+    }
+    // A watch looks often, and only a pass with something new is a run.
+    if total > 0 {
+        usage::start_run(&in_force)?;
     }
 
     let folders: HashSet<_> = jobs.iter().map(Job::output_folder).collect();
@@ -113,7 +122,8 @@ pub(super) fn convert_some(
         cancel: &context.cancel,
     };
     let mut written = Vec::new();
-    run(tasks, &worker, request.concurrency.unwrap_or_else(cores::total), context, |task, done| {
+    let most_workers = in_force.limits.concurrent_workers.map_or(usize::MAX, |most| most as usize);
+    run(tasks, &worker, request.concurrency.unwrap_or_else(cores::total).min(most_workers), context, |task, done| {
         on_file(&done.result);
         results[task.slot].settle(done.result);
         warnings.extend(done.warnings);
@@ -127,7 +137,7 @@ pub(super) fn convert_some(
         false => resumed.iter().for_each(|version| _ = resumable().remove(version)),
     }
 
-    let mut report = ConvertReport::new(total, results, warnings, false);
+    let mut report = ConvertReport::new(total, results, warnings, false, in_force);
     if let Some(path) = request.manifest_path.as_deref().filter(|_| report.succeeded > 0) {
         report.manifest = Some(manifest::write(path, report.results.iter().chain(&untouched))?);
     }
@@ -173,7 +183,8 @@ impl Task<'_> {
     }
 
     fn skipped(&self, reason: Reason) -> FileResult {
-        let output = (!matches!(reason, Reason::SameFile | Reason::NotSmaller)).then(|| self.job.output(self.format));
+        let output = (!matches!(reason, Reason::SameFile | Reason::NotSmaller | Reason::PlanLimit))
+            .then(|| self.job.output(self.format));
         let result = FileResult::skipped(&self.job.source, self.facts.size, reason, output.as_deref());
         match self.standing {
             Standing::Current { size, .. } if reason == Reason::UpToDate => {

@@ -7,17 +7,22 @@ use serde::Serialize;
 use trimsail_base::{Code, Error};
 
 use super::manifest::ManifestSummary;
-use crate::status::LOCAL_PLAN;
+use crate::hub::plan::Plan;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ConvertReport {
     /// False if any file failed, or the run was interrupted.
     pub success: bool,
-    pub plan: &'static str,
+    pub plan: String,
     pub total: usize,
     pub succeeded: usize,
     pub failed: usize,
     pub skipped: usize,
+    /// Those of the skipped files that were over the plan's cap. The same call again converts the next of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped_by_limit: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upgrade_url: Option<String>,
     /// The bytes of the sources that were converted, and of their outputs.
     pub original_size: u64,
     pub new_size: u64,
@@ -32,19 +37,29 @@ pub struct ConvertReport {
 }
 
 impl ConvertReport {
-    pub(super) fn new(total: usize, mut results: Vec<FileResult>, mut warnings: Vec<String>, dry_run: bool) -> Self {
+    pub(super) fn new(
+        total: usize,
+        mut results: Vec<FileResult>,
+        mut warnings: Vec<String>,
+        dry_run: bool,
+        plan: Plan,
+    ) -> Self {
+        warnings.extend(plan.warning);
         // Files finish in any order, and the report should not.
         warnings.sort_unstable();
         results.sort_unstable_by(|first, second| (first.status, &first.file).cmp(&(second.status, &second.file)));
         let with = |status| results.iter().filter(move |result| result.status == status);
         let (failed, remaining) = (with(Status::Error).count(), total - results.len());
+        let over_cap = results.iter().filter(|result| result.reason == Some(Reason::PlanLimit)).count();
         Self {
             success: failed + remaining == 0,
-            plan: LOCAL_PLAN,
+            plan: plan.name,
             total,
             succeeded: with(Status::Success).count(),
             failed,
             skipped: with(Status::Skipped).count(),
+            skipped_by_limit: (over_cap > 0).then_some(over_cap),
+            upgrade_url: plan.upgrade_url.filter(|_| over_cap > 0),
             original_size: with(Status::Success).filter_map(|result| result.original_size).sum(),
             new_size: with(Status::Success).filter_map(|result| result.new_size).sum(),
             dry_run,
@@ -73,6 +88,7 @@ pub enum Reason {
     NotSmaller,
     SameFile,
     Animated,
+    PlanLimit,
     DryRun,
 }
 
@@ -87,6 +103,7 @@ impl Reason {
             Self::NotSmaller => "the output would be no smaller than the source; --allow-larger writes it anyway",
             Self::SameFile => "the output would replace a source; name another folder with --output",
             Self::Animated => "the image is animated, and only WebP output keeps that; use --format webp",
+            Self::PlanLimit => "the plan caps the files in one run; run again for the rest, or upgrade",
             Self::DryRun => "it would be converted without --dry-run",
         }
     }

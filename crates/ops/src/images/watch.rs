@@ -14,8 +14,10 @@ use trimsail_base::{Code, Error, Result};
 use super::convert::convert_some;
 use super::file::Version;
 use super::find;
-use super::{ConvertReport, ConvertRequest, FileResult};
+use super::plan::Job;
+use super::{ConvertReport, ConvertRequest, FileResult, Reason};
 use crate::Context;
+use crate::hub::usage;
 
 /// A file that changed more recently than this may still be being written.
 const QUIET_PERIOD: Duration = Duration::from_millis(400);
@@ -26,6 +28,7 @@ pub fn watch(
     context: &Context,
     on_file: &(dyn Fn(&FileResult) + Sync),
     on_pass: &dyn Fn(&ConvertReport),
+    on_cooldown: &dyn Fn(&Error),
 ) -> Result<()> {
     let (sender, changes) = mpsc::channel();
     let mut _watcher;
@@ -40,9 +43,9 @@ pub fn watch(
         };
         _watcher = start_watching(&present, context, sender.clone())?;
         let (mut seen, mut is_waiting) = (HashMap::new(), present.inputs.len() < request.inputs.len());
-        let pass = convert_some(&present, context, on_file, &mut |job| {
+        let mut admit = |job: &Job| {
             let version = job.facts.as_ref().ok().map(|facts| facts.version);
-            let (earlier, output) = handled.remove(&*job.source).unzip();
+            let (earlier, output) = handled.get(&*job.source).cloned().unzip();
             let output = output.flatten();
             if job.facts.as_ref().is_ok_and(|facts| facts.is_newer_than(QUIET_PERIOD)) {
                 is_waiting = true;
@@ -51,7 +54,9 @@ pub fn watch(
             let is_handled = earlier == Some(version) && output.as_deref().is_none_or(Path::exists);
             seen.insert(job.source.to_path_buf(), (version, output.filter(|_| is_handled)));
             !is_handled
-        });
+        };
+        let pass =
+            usage::patiently(&context.cancel, on_cooldown, || convert_some(&present, context, on_file, &mut admit));
         let mut report = match pass {
             Err(error) if error.code == Code::Cancelled => return Ok(()),
             Err(error) if error.code == Code::InputNotFound && !is_first => continue,
@@ -59,6 +64,11 @@ pub fn watch(
         };
         for result in report.results.iter().filter(|result| result.new_size.is_some()) {
             seen.entry(result.file.clone().into()).and_modify(|(_, output)| *output = result.output.clone());
+        }
+        // Files over the plan's cap are the next pass's.
+        for result in report.results.iter().filter(|result| result.reason == Some(Reason::PlanLimit)) {
+            seen.remove(Path::new(&result.file));
+            is_waiting = true;
         }
         handled = seen;
         if !is_first {

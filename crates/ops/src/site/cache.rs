@@ -20,7 +20,10 @@ pub struct Cache {
 impl Cache {
     /// It must lie outside the `sites`, or it would be published.
     pub fn open(chosen: Option<&Path>, sites: [&Path; 2]) -> Result<Self> {
-        let parent = chosen.map_or_else(|| Ok(state::root()?.join("cache")), |chosen| Ok(chosen.to_owned()))?;
+        let parent = match chosen {
+            Some(chosen) => chosen.to_owned(),
+            None => state::root()?.join("cache"),
+        };
         let folder = resolve_links(&parent.join(FORMAT)).map_err(|cause| Error::io("resolve", &parent, &cause))?;
         if sites.iter().any(|site| folder.starts_with(site)) {
             let message =

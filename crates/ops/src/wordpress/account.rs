@@ -1,64 +1,26 @@
-//! Quota, connection, plans and checkout. On this machine alone, everything is unlimited and free.
+//! Connection, plans and checkout. On this machine alone, nothing is needed and everything is free.
+
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+pub use trimsail_api::wire::Order;
+use trimsail_api::wire::{CheckoutRequest, ConnectKind, Offer};
+use trimsail_base::{Code, Result};
 
 use super::{Advice, Next};
-use crate::status::LOCAL_PLAN;
+use crate::Context;
+use crate::hub::access::LinkReport;
+use crate::hub::{Connection, plan};
 
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Quota {
-    pub quota: Allowance,
-    pub summary: QuotaSummary,
-    pub capabilities_available: bool,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Allowance {
-    pub plan: &'static str,
-    pub unlimited: bool,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct QuotaSummary {
-    pub can_start: bool,
-    pub mode: &'static str,
-    /// What a conversion uses up.
-    pub consumes: &'static str,
-    pub download_available: bool,
-}
-
-impl Advice for Quota {
-    fn sentence(&self) -> String {
-        "Conversions run on this machine and are unlimited.".to_owned()
-    }
-
-    fn next(&self) -> Next {
-        Next::CONVERT
-    }
-}
-
-pub fn quota() -> Quota {
-    Quota {
-        quota: Allowance { plan: LOCAL_PLAN, unlimited: true },
-        summary: QuotaSummary { can_start: true, mode: "full", consumes: "none", download_available: true },
-        capabilities_available: true,
-    }
-}
+/// Well within the time after which clients give up on a call.
+const LINK_WAIT: Duration = Duration::from_secs(20);
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ConnectRequest {
-    /// Whether to connect as a guest or to sign in.
+    /// Whether to connect as a guest or to sign in. Left out, as a guest if the hub takes guests.
     pub kind: Option<ConnectKind>,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum ConnectKind {
-    Guest,
-    Login,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -69,79 +31,157 @@ pub struct PlansRequest {
     pub job_id: Option<String>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct CheckoutRequest {
-    /// A subscription, or `payg` for a pack of conversions.
-    pub kind: Purchase,
-    /// The job that the purchase unlocks.
-    pub job_id: Option<String>,
-    /// How often a subscription is paid.
-    pub interval: Option<String>,
-    /// How many conversions a pack holds.
-    pub pack_size: Option<u32>,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Purchase {
-    Starter,
-    Pro,
-    Agency,
-    Payg,
-}
-
-/// The answer to every question about accounts while there is no hub.
+/// The answer to every question about accounts.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Standing {
-    /// `local` without a hub.
+    /// `local` without a hub. With one, `disconnected`, `guest` or `account`.
     pub mode: &'static str,
     pub connection_needed: bool,
     pub everything_unlocked: bool,
     /// What can be bought.
-    pub options: Vec<Map<String, Value>>,
-    pub message: &'static str,
+    pub options: Vec<Offer>,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hub: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub email: Option<String>,
+    /// The link that waits for the user.
+    #[serde(flatten)]
+    pub link: Option<LinkReport>,
+    /// For the user to open and pay.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkout_url: Option<String>,
     #[serde(skip)]
-    has_job: bool,
+    next: Next,
 }
 
 impl Advice for Standing {
     fn sentence(&self) -> String {
-        self.message.to_owned()
+        self.message.clone()
     }
 
     fn next(&self) -> Next {
-        if self.has_job { Next::DOWNLOAD } else { Next::CONVERT }
+        self.next.clone()
     }
 }
 
-fn local(message: &'static str, has_job: bool) -> Standing {
-    Standing {
-        mode: LOCAL_PLAN,
-        connection_needed: false,
-        everything_unlocked: true,
-        options: Vec::new(),
-        message,
-        has_job,
+impl Standing {
+    fn local(message: &str, has_job: bool) -> Self {
+        Self {
+            mode: plan::LOCAL,
+            connection_needed: false,
+            everything_unlocked: true,
+            options: Vec::new(),
+            message: message.to_owned(),
+            hub: None,
+            plan: None,
+            email: None,
+            link: None,
+            checkout_url: None,
+            next: if has_job { Next::DOWNLOAD } else { Next::CONVERT },
+        }
+    }
+
+    /// Asks the hub who the user is, since a saved key may have been revoked.
+    fn at(connection: &mut Connection) -> Result<Self> {
+        let hub = connection.address();
+        let known = |message: String| Self { hub: Some(hub.clone()), ..Self::local(&message, false) };
+        match connection.client().and_then(|client| client.quota(None)) {
+            Ok((quota, _)) => Ok(Self {
+                mode: if quota.guest { "guest" } else { "account" },
+                everything_unlocked: quota.capabilities.conversion.reason.as_deref() == Some("unlimited"),
+                plan: Some(quota.plan),
+                email: quota.email.clone(),
+                ..known(format!("trimsail is connected to {hub} as {}.", quota.email.as_deref().unwrap_or("a guest")))
+            }),
+            Err(error) if matches!(error.code, Code::NotConnected | Code::InvalidApiKey | Code::SignInRequired) => {
+                Ok(Self {
+                    mode: "disconnected",
+                    connection_needed: true,
+                    everything_unlocked: false,
+                    next: error.next(),
+                    ..known(format!("Not connected: {error}."))
+                })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn waiting_for(self, link: LinkReport) -> Self {
+        let message = format!("Ask the user to open {} and confirm the code {}.", link.url, link.user_code);
+        Self { message, link: Some(link), next: Next::AWAIT_LINK, ..self }
     }
 }
 
-pub fn connect(_: &ConnectRequest) -> Standing {
-    local(
-        "No connection is needed: trimsail converts on this machine. TRIMSAIL_API_BASE is the setting that names a \
-         hub, and this version does not connect to one.",
-        false,
-    )
+pub fn connect(request: &ConnectRequest) -> Result<Standing> {
+    let Some(mut connection) = Connection::current()? else {
+        let message = "No connection is needed: trimsail converts on this machine. To use a hub, run \
+                       `trimsail login --hub URL` or set TRIMSAIL_API_BASE.";
+        return Ok(Standing::local(message, false));
+    };
+    let standing = Standing::at(&mut connection)?;
+    let link = match (standing.mode, request.kind) {
+        ("account", _) | ("guest", None | Some(ConnectKind::Guest)) => return Ok(standing),
+        (_, Some(kind)) => connection.start_link(kind),
+        (_, None) => match connection.start_link(ConnectKind::Guest) {
+            Err(error) if error.code == Code::SignInRequired => connection.start_link(ConnectKind::Login),
+            link => link,
+        },
+    };
+    Ok(standing.waiting_for(link?))
 }
 
-pub fn connection() -> Standing {
-    local("trimsail runs on this machine, with no hub and no account.", false)
+pub fn connection(context: &Context) -> Result<Standing> {
+    let Some(mut connection) = Connection::current()? else {
+        return Ok(Standing::local("trimsail runs on this machine, with no hub and no account.", false));
+    };
+    connection.await_link(LINK_WAIT, &context.cancel)?;
+    let standing = Standing::at(&mut connection)?;
+    Ok(match connection.link() {
+        Some(link) => standing.waiting_for(link),
+        None if standing.mode == "account" && has_guest_theme(&connection) => {
+            Standing { next: Next::PLANS, ..standing }
+        }
+        None => standing,
+    })
 }
 
-pub fn plans(request: &PlansRequest) -> Standing {
-    local("Everything is unlocked: there are no plans on this machine.", request.job_id.is_some())
+/// Whether the user signed in with a theme waiting to be bought.
+fn has_guest_theme(connection: &Connection) -> bool {
+    let jobs = connection.guest_token().and_then(|token| connection.anonymous().with_key(token).jobs().ok());
+    jobs.is_some_and(|list| list.jobs.iter().any(|job| job.preview_available))
 }
 
-pub fn checkout(request: &CheckoutRequest) -> Standing {
-    local("There is nothing to buy: every conversion and download is free on this machine.", request.job_id.is_some())
+pub fn plans(request: &PlansRequest) -> Result<Standing> {
+    let Some(mut connection) = Connection::current()? else {
+        return Ok(Standing::local(
+            "Everything is unlocked: there are no plans on this machine.",
+            request.job_id.is_some(),
+        ));
+    };
+    let (standing, mut options) = (Standing::at(&mut connection)?, connection.anonymous().offers()?.options);
+    options.iter_mut().for_each(|offer| offer.checkout_arguments.job_id.clone_from(&request.job_id));
+    let listed: Vec<_> = options.iter().map(|offer| format!("{}, {}", offer.name, offer.price)).collect();
+    let (message, next) = match (options.is_empty(), standing.mode) {
+        (true, _) => ("This hub sells nothing; its operator sets each account's plan.".to_owned(), standing.next()),
+        (_, "account") => (format!("The user can buy: {}.", listed.join("; ")), Next::CHECKOUT),
+        _ => (format!("After signing in, the user can buy: {}.", listed.join("; ")), Next::SIGN_IN),
+    };
+    Ok(Standing { options, message, next, ..standing })
+}
+
+pub fn checkout(order: Order) -> Result<Standing> {
+    let Some(mut connection) = Connection::current()? else {
+        let message = "There is nothing to buy: every conversion and download is free on this machine.";
+        return Ok(Standing::local(message, order.job_id.is_some()));
+    };
+    let standing = Standing::at(&mut connection)?;
+    let next = if order.job_id.is_some() { Next::AWAIT_UNLOCK } else { Next::AWAIT_PAYMENT };
+    let guest_token = connection.guest_token().map(str::to_owned);
+    let checkout = connection.client()?.checkout(&CheckoutRequest { order, guest_token })?;
+    let message =
+        format!("Ask the user to pay for {} ({}) at {}", checkout.name, checkout.price, checkout.checkout_url);
+    Ok(Standing { message, checkout_url: Some(checkout.checkout_url), next, ..standing })
 }

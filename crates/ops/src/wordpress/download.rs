@@ -37,7 +37,7 @@ impl Advice for DownloadReport {
     }
 
     fn next(&self) -> Next {
-        Next::PREVIEW
+        Next::FINISHED
     }
 }
 
@@ -46,9 +46,9 @@ pub fn download(request: DownloadRequest, context: &Context) -> Result<DownloadR
     let folder = request.out_dir.unwrap_or_else(|| ".".into());
     let folder = std::path::absolute(&folder).map_err(|cause| Error::io("resolve", &folder, &cause))?;
     context.roots.check(&folder)?;
-    let (report, zip) = job::result(&request.job_id)?;
+    let (slug, zip) = fetch(&request.job_id)?;
     fs::create_dir_all(&folder).map_err(|cause| Error::io("create", &folder, &cause))?;
-    let mut path = folder.join(format!("{}.zip", report.theme.slug));
+    let mut path = folder.join(format!("{slug}.zip"));
     for number in 2.. {
         let has_its_size =
             path.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() == zip.len() as u64);
@@ -58,10 +58,21 @@ pub fn download(request: DownloadRequest, context: &Context) -> Result<DownloadR
         match atomic::write(&path, &zip, Existing::Keep) {
             Ok(()) => break,
             Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
-                path.set_file_name(format!("{}-{number}.zip", report.theme.slug))
+                path.set_file_name(format!("{slug}-{number}.zip"))
             }
             Err(cause) => return Err(Error::io("write", &path, &cause)),
         }
     }
     Ok(DownloadReport { job_id: request.job_id, path: path.to_string_lossy().into_owned(), size: zip.len() })
+}
+
+/// The theme's slug and its zip.
+fn fetch(id: &str) -> Result<(String, Vec<u8>)> {
+    let Some(mut connection) = job::hub_of(id)? else {
+        return job::result(id).map(|(report, zip)| (report.theme.slug, zip));
+    };
+    let (link, mut zip) = (connection.for_job(|client| client.download(id))?, Vec::new());
+    connection.anonymous().fetch(&link.download_url, &mut zip)?;
+    // The hub chose the name, and it must not lead out of the folder.
+    Ok((link.name.trim_end_matches(".zip").replace(|letter: char| !letter.is_ascii_alphanumeric(), "-"), zip))
 }

@@ -7,37 +7,59 @@ use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 use trimsail_base::{Cancel, Code, Error, Result};
 use trimsail_web::http::request::Parts;
 use trimsail_web::http::{Method, Response, StatusCode, header};
-use trimsail_web::{Bytes, Server, Url};
+use trimsail_web::{Bytes, Server};
 
-use super::{Advice, Next, job};
+use super::playground::{self, LIFETIME};
+use super::{Advice, JobRequest, Next, job};
 use crate::Context;
 use crate::token::random_token;
 
-const PLAYGROUND: &str = "https://playground.wordpress.net";
-const LIFETIME: Duration = Duration::from_mins(10);
-
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PreviewReport {
-    /// For the user to open, in a browser on this machine.
+    /// For the user to open. Without a hub it works on this machine alone.
     pub preview_url: String,
     /// The Playground blueprint that the link runs.
     pub blueprint_url: String,
     pub expires_at: String,
     pub expires_in_seconds: u64,
+    /// Whether the theme has to be bought before it can be downloaded.
+    pub preview_only: bool,
+    #[serde(skip)]
+    is_on_hub: bool,
 }
 
 impl Advice for PreviewReport {
     fn sentence(&self) -> String {
-        format!("The user can open this link on this machine for ten minutes: {}", self.preview_url)
+        let place = if self.is_on_hub { "" } else { " on this machine" };
+        format!("The user can open this link{place} for ten minutes: {}", self.preview_url)
     }
 
     fn next(&self) -> Next {
-        Next::DOWNLOAD
+        if self.preview_only { Next::PLANS } else { Next::DOWNLOAD }
     }
+}
+
+/// A link to a job's theme. For a job on this machine, this process serves it.
+pub fn preview(request: &JobRequest) -> Result<PreviewReport> {
+    let id = &request.job_id;
+    let Some(mut connection) = job::hub_of(id)? else {
+        let preview = Preview::serve(job::result(id)?.1)?;
+        let report = preview.report.clone();
+        std::thread::spawn(move || preview.wait(&Cancel::default()));
+        return Ok(report);
+    };
+    let (job, session) = connection.for_job(|client| Ok((client.job(id)?, client.preview(id)?)))?;
+    Ok(PreviewReport {
+        preview_url: session.playground_url,
+        blueprint_url: session.blueprint_url,
+        expires_at: session.expires_at,
+        expires_in_seconds: LIFETIME.as_secs(),
+        preview_only: job.preview_only,
+        is_on_hub: true,
+    })
 }
 
 /// The link works until it expires or this is dropped.
@@ -58,23 +80,19 @@ impl Preview {
         Self::serve(std::fs::read(path).map_err(|cause| Error::input(path, &cause))?)
     }
 
-    pub fn of_job(id: &str) -> Result<Self> {
-        Self::serve(job::result(id)?.1)
-    }
-
     fn serve(zip: Vec<u8>) -> Result<Self> {
         let (zip, secret, ends) = (Bytes::from(zip), random_token()?, Instant::now() + LIFETIME);
         let folder = format!("/{secret}/");
         let server = Server::start(move |request| answer(request, &folder, &zip, ends))?;
         let blueprint_url = format!("{}{secret}/blueprint.json", server.url());
-        let link =
-            Url::parse_with_params(PLAYGROUND, [("blueprint-url", &blueprint_url)]).expect("the constant is a URL");
         let expires_at = format!("{:.0}", jiff::Timestamp::now() + LIFETIME);
         let report = PreviewReport {
-            preview_url: link.into(),
+            preview_url: playground::link(&blueprint_url),
             blueprint_url,
             expires_at,
             expires_in_seconds: LIFETIME.as_secs(),
+            preview_only: false,
+            is_on_hub: false,
         };
         Ok(Self { report, ends, _server: server })
     }
@@ -89,7 +107,7 @@ impl Preview {
 
 fn answer(request: &Parts, folder: &str, zip: &Bytes, ends: Instant) -> Response<Bytes> {
     let response = Response::builder()
-        .header(header::ACCESS_CONTROL_ALLOW_ORIGIN, PLAYGROUND)
+        .header(header::ACCESS_CONTROL_ALLOW_ORIGIN, playground::ORIGIN)
         .header("access-control-allow-private-network", "true")
         .header(header::CACHE_CONTROL, "no-store");
     let file = request.uri.path().strip_prefix(folder).filter(|_| Instant::now() < ends);
@@ -99,9 +117,7 @@ fn answer(request: &Parts, folder: &str, zip: &Bytes, ends: Instant) -> Response
         (_, Some("blueprint.json")) => {
             // The server answers only to its own address, so this is it.
             let host = request.headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
-            let theme = json!({ "resource": "url", "url": format!("http://{host}{folder}theme.zip") });
-            let install = json!({ "step": "installTheme", "themeData": theme, "options": { "activate": true } });
-            let blueprint = json!({ "landingPage": "/", "login": true, "steps": [install] });
+            let blueprint = playground::blueprint(&format!("http://{host}{folder}theme.zip"));
             response.header(header::CONTENT_TYPE, "application/json").body(blueprint.to_string().into())
         }
         _ => response.status(StatusCode::NOT_FOUND).body(Bytes::new()),

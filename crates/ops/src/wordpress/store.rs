@@ -14,6 +14,8 @@ use trimsail_base::{Code, Error, Result, state};
 
 use super::ThemeReport;
 
+/// No id that a hub gives starts so.
+pub const ID_PREFIX: &str = "job_";
 const FORMAT: u32 = 1;
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 

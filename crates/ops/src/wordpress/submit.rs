@@ -8,17 +8,18 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use trimsail_api::wire::{JobOptions, MAX_IDEMPOTENCY_KEY_CHARACTERS as MAX_KEY_CHARACTERS, Product};
 use trimsail_base::atomic::Existing;
 use trimsail_base::{Code, Error, Result, catch_panic};
 use trimsail_theme::{Site, Warning, WarningKind};
 
-use super::store::{Job, Store};
+use super::store::{ID_PREFIX, Job, Store};
 use super::theme::{self, ThemeRequest};
-use super::{Advice, Capture, CaptureOptions, JobStatus, Next};
+use super::{Advice, Capture, CaptureOptions, JobStatus, Next, upload};
 use crate::Context;
+use crate::hub::Connection;
 use crate::token::random_token;
 
-const MAX_KEY_CHARACTERS: usize = 128;
 /// Most jobs end within this, and no client gives up so soon.
 const WAIT: Duration = Duration::from_secs(20);
 
@@ -48,13 +49,6 @@ pub struct SubmitRequest {
     pub idempotency_key: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Product {
-    #[default]
-    Theme,
-}
-
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct SubmitReport {
     pub idempotency_key: String,
@@ -63,6 +57,13 @@ pub struct SubmitReport {
     pub next_action: String,
     #[serde(flatten)]
     pub job: JobStatus,
+}
+
+impl SubmitReport {
+    fn new(job: JobStatus, idempotency_key: String, idempotent_replay: bool) -> Self {
+        let next_action = format!("Call {} with jobId {}.", job.next().tool, job.job_id);
+        Self { idempotency_key, idempotent_replay, next_action, job }
+    }
 }
 
 impl Advice for SubmitReport {
@@ -84,8 +85,17 @@ pub fn submit(request: SubmitRequest, context: &Context) -> Result<SubmitReport>
     let chosen = if capture == Capture::Auto { String::new() } else { format!(" {capture:?}") };
     let options = format!("{root:?} {max_asset_size_mb:?} {include_env}{chosen}");
     let site = theme::read(&ThemeRequest { path, name, root, max_asset_size_mb, ..ThemeRequest::default() }, context)?;
+    if let Some(mut connection) = Connection::current()? {
+        let capture = (capture != Capture::Auto).then(|| format!("{capture:?}").to_lowercase());
+        let options = JobOptions { project_name: Some(site.name().to_owned()), capture, ..JobOptions::default() };
+        let (submission, key) = upload::submit(&mut connection, &site, options, idempotency_key, context)?;
+        let mut job = JobStatus::on_hub(submission.job, &connection, None);
+        job.left_out = site.left_out();
+        job.warnings.extend(include_env.then(env_ignored));
+        return Ok(SubmitReport::new(job, key, submission.idempotent_replay));
+    }
     let key = idempotency_key.map_or_else(random_token, Ok)?;
-    let id = format!("job_{}", hex::encode(&Sha256::digest(&key)[..10]));
+    let id = format!("{ID_PREFIX}{}", hex::encode(&Sha256::digest(&key)[..10]));
     let job = Job::new(id.clone(), format!("{} {options}", site.fingerprint()?), site.name().to_owned(), source);
 
     let store = Store::open()?;
@@ -99,9 +109,7 @@ pub fn submit(request: SubmitRequest, context: &Context) -> Result<SubmitReport>
             drop(lock);
         })?;
     }
-    let job = JobStatus::of(store.get(&id)?);
-    let next_action = format!("Call {} with jobId {id}.", job.next().tool);
-    Ok(SubmitReport { idempotency_key: key, idempotent_replay, next_action, job })
+    Ok(SubmitReport::new(JobStatus::of(store.get(&id)?), key, idempotent_replay))
 }
 
 /// Records the job and gives its lock, unless it is running or done already. A failed job is tried again.
@@ -127,14 +135,15 @@ fn claim(store: &Store, job: &Job, key: &str) -> Result<Option<File>> {
 fn run(job: Job, site: Site, include_env: bool, mode: Capture, store: &Store, context: &Context) -> Job {
     let outcome = catch_panic(Code::InternalError, || {
         let mut theme = theme::build(site, CaptureOptions { mode, offline: false }, context)?;
-        if include_env {
-            let message =
-                "includeEnv was ignored because a theme's folder is public; set secrets on the server".to_owned();
-            theme.report.warnings.push(Warning { kind: WarningKind::OptionIgnored, file: ".env".to_owned(), message });
-        }
+        theme.report.warnings.extend(include_env.then(env_ignored));
         theme::save(theme, &store.zip(&job.id), Existing::Replace)
     });
     Job { outcome: Some(outcome), ..job }
+}
+
+fn env_ignored() -> Warning {
+    let message = "includeEnv was ignored because a theme's folder is public; set secrets on the server".to_owned();
+    Warning { kind: WarningKind::OptionIgnored, file: ".env".to_owned(), message }
 }
 
 /// Runs `work` on a thread that outlives the call. While the caller waits, it hears progress and can cancel.

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use trimsail_base::{Result, cores};
+use trimsail_base::{Error, Result, cores};
 use trimsail_image::{DEFAULT_EFFORT, Target};
+use trimsail_ops::hub::usage;
 use trimsail_ops::images::{self, ConvertReport, ConvertRequest, FileResult, Reason, Status};
 
 use super::output::{bytes, counted, printable};
@@ -119,13 +120,21 @@ impl Arguments {
 
 pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
     let start = Instant::now();
-    let report = images::convert(&arguments.into_request(), &output.context(), &|result| announce(result, output))?;
+    let (request, context) = (arguments.into_request(), output.context());
+    let convert = || images::convert(&request, &context, &|result| announce(result, output));
+    let report = usage::patiently(&context.cancel, &|error| wait(error, output), convert)?;
     show(&report, &format!(" in {:.1} s", start.elapsed().as_secs_f64()), output);
     Ok(match report.failed {
+        0 if report.skipped_by_limit.is_some() && !report.dry_run => Exit::Capped,
         0 => Exit::Done,
         failed if failed == report.total => Exit::Failed,
         _ => Exit::SomeFailed,
     })
+}
+
+pub fn wait(cooldown: &Error, output: &Output) {
+    output.event("cooldown", &cooldown.message, &cooldown.context);
+    output.note(&format!("waiting, since {cooldown}"));
 }
 
 pub fn announce(result: &FileResult, output: &Output) {
@@ -137,6 +146,7 @@ pub fn show(report: &ConvertReport, duration: &str, output: &Output) {
     if report.warnings.len() > SHOWN {
         output.warn(&format!("and {} more, which --json lists", report.warnings.len() - SHOWN));
     }
+    report.upgrade_url.iter().for_each(|url| output.note(&format!("plans without a cap are at {url}")));
     for result in &report.results {
         result.error.iter().for_each(|error| output.error(&format!("{}: {error}", result.file)));
     }

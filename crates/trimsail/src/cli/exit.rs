@@ -9,7 +9,9 @@ pub enum Exit {
     Failed = 1,
     Usage = 2,
     SomeFailed = 3,
+    Licence = 4,
     Network = 5,
+    Capped = 6,
     Interrupted = 130,
     Terminated = 143,
 }
@@ -18,7 +20,8 @@ impl From<&Error> for Exit {
     fn from(error: &Error) -> Self {
         match error.code {
             Code::InvalidArgument => Self::Usage,
-            Code::BlockedUrl | Code::FetchFailed => Self::Network,
+            Code::BlockedUrl | Code::FetchFailed | Code::NetworkError => Self::Network,
+            Code::InvalidLicense | Code::LicenseExpired | Code::InvalidApiKey | Code::NotConnected => Self::Licence,
             _ => Self::Failed,
         }
     }

@@ -48,6 +48,7 @@ pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
 
 fn row(job: &JobStatus) -> [String; 6] {
     let status = match job.status {
+        Stage::Queued => "queued",
         Stage::Generating => "running",
         Stage::Done => "done",
         Stage::Failed => "failed",

@@ -1,10 +1,13 @@
 //! The command line: one file for each command.
 
+mod access;
 mod audit;
 mod compare;
 mod convert;
 mod exit;
+mod hub;
 mod jobs;
+mod manual;
 mod mcp;
 mod optimize;
 mod output;
@@ -72,8 +75,20 @@ enum Command {
     Quota,
     /// Show the plan and the limits in force
     Status,
+    /// Activate a licence, or save an API key
+    Auth(access::AuthArguments),
+    /// Sign in to a hub through the browser
+    Login(access::LoginArguments),
+    /// Forget the hub, its keys and its licence, and work on this machine alone
+    Logout,
     /// Serve the tools to a coding agent over MCP
     Mcp(mcp::Arguments),
+    /// Run a hub: trimsail as a service, with accounts, plans and theme jobs
+    Hub(hub::Arguments),
+    /// Print the script that completes trimsail's commands in a shell
+    Completions(manual::CompletionsArguments),
+    /// Write the manual pages to a folder
+    Man(manual::ManArguments),
 }
 
 pub fn run() -> ExitCode {
@@ -97,13 +112,19 @@ fn dispatch(command: Command, output: &Output) -> Result<Exit> {
         Command::Theme(arguments) => theme::run(arguments, output),
         Command::Preview(arguments) => preview::run(arguments, output),
         Command::Jobs(arguments) => jobs::run(arguments, output),
-        Command::Quota => Ok(quota::run(output)),
+        Command::Quota => quota::run(output),
         Command::Optimize(arguments) => optimize::run(arguments, output),
         Command::Variants(arguments) => variants::run(arguments, output),
         Command::Compare(arguments) => compare::run(arguments, output),
         Command::Audit(arguments) => audit::run(arguments, output),
         Command::Site(arguments) => site::run(arguments, output),
         Command::Status => status::run(output),
+        Command::Auth(arguments) => access::auth(arguments, output),
+        Command::Login(arguments) => access::login(arguments, output),
+        Command::Logout => access::logout(output),
+        Command::Hub(arguments) => hub::run(arguments, output),
         Command::Mcp(arguments) => mcp::run(arguments, output),
+        Command::Completions(arguments) => Ok(manual::completions(&arguments, Arguments::command(), output)),
+        Command::Man(arguments) => manual::man(&arguments, Arguments::command(), output),
     }
 }

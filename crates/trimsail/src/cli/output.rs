@@ -47,6 +47,10 @@ impl Output {
         output
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.is_quiet
+    }
+
     /// A context that drives the progress bar, and that Ctrl-C cancels.
     pub fn context(&self) -> Context {
         let bar = self.bar.clone();
@@ -63,6 +67,14 @@ impl Output {
     pub fn event(&self, kind: &str, message: &str, data: impl Serialize) {
         if !self.is_quiet {
             self.line("info", kind, message, data);
+        }
+    }
+
+    /// What the command is of no use without, such as a link or a key. Even `--quiet` shows it.
+    pub fn announce(&self, kind: &str, message: &str, data: impl Serialize) {
+        self.line("info", kind, message, data);
+        if !self.is_json {
+            let _ = writeln!(io::stdout(), "{}", printable(message));
         }
     }
 

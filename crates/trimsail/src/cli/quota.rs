@@ -1,9 +1,10 @@
-use trimsail_ops::wordpress::{Advice, account};
+use trimsail_base::Result;
+use trimsail_ops::wordpress::{self, Advice};
 
 use super::{Exit, Output};
 
-pub fn run(output: &Output) -> Exit {
-    let quota = account::quota();
+pub fn run(output: &Output) -> Result<Exit> {
+    let quota = wordpress::quota()?;
     output.finish(&quota.sentence(), &quota, |_| Ok(()));
-    Exit::Done
+    Ok(Exit::Done)
 }

@@ -8,6 +8,9 @@ pub fn run(arguments: convert::Arguments, output: &Output) -> Result<Exit> {
         convert::show(report, "", output);
         output.note("watching for changes; Ctrl-C stops");
     };
-    images::watch(&arguments.into_request(), &output.context(), &|result| convert::announce(result, output), &on_pass)?;
+    let on_file = |result: &_| convert::announce(result, output);
+    images::watch(&arguments.into_request(), &output.context(), &on_file, &on_pass, &|error| {
+        convert::wait(error, output)
+    })?;
     Ok(Exit::Done)
 }

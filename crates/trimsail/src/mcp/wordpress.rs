@@ -5,9 +5,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use trimsail_base::{Cancel, Error, Result};
+use trimsail_base::{Error, Result};
 use trimsail_ops::Context;
-use trimsail_ops::wordpress::{self, Advice, JobRequest, Next, Preview, account};
+use trimsail_ops::hub::Connection;
+use trimsail_ops::wordpress::{self, Advice, Next, account};
 
 use super::answer::Answer;
 use super::tool::{Effects, NoArguments, Tool};
@@ -16,15 +17,20 @@ use super::tool::{Effects, NoArguments, Tool};
 const ADDS: Effects = Effects { read_only: false, destructive: false, idempotent: false, open_world: false };
 
 pub fn tools() -> Vec<Tool> {
+    let has_hub = matches!(Connection::current(), Ok(Some(_)));
+    let reads = Effects { open_world: has_hub, ..Effects::READ_ONLY };
+    let adds = Effects { open_world: has_hub, ..ADDS };
+    // Without a hub, the tools for accounts only answer.
+    let on_account = if has_hub { adds } else { reads };
     vec![
         tool(
             "wpconvert_convert_folder",
             "Convert a site to a WordPress theme",
             "Turns a built website (a folder or a zip) into a WordPress block theme that looks the same and whose text \
-             and images can be edited. It runs on this machine, never changes the source, and leaves secrets out. Build \
-             the project first: no build script is run. Returns a jobId, most often already done. Pick this first; \
+             and images can be edited. It runs on this machine, or on a hub if one is set, never changes the source, and \
+             leaves secrets out. Build the project first: no build script is run. Returns a jobId. Pick this first; \
              to retry without a second job, pass the idempotency_key from the first answer.",
-            ADDS,
+            adds,
             wordpress::submit,
         ),
         tool(
@@ -32,7 +38,7 @@ pub fn tools() -> Vec<Tool> {
             "Check a theme job",
             "Gives a job's status and, once it is done, its pages and what did not carry over. Jobs outlive the server. \
              Pick this while a job runs; for a failed one, pick wpconvert_explain_failure.",
-            Effects::READ_ONLY,
+            reads,
             |request, _| wordpress::status(&request),
         ),
         tool(
@@ -40,68 +46,65 @@ pub fn tools() -> Vec<Tool> {
             "Save a theme's zip",
             "Saves the zip of a finished job in a folder, under a name that replaces no other file. Pick this to get \
              the theme for installing; to look at it first, pick wpconvert_create_preview.",
-            Effects { idempotent: true, ..ADDS },
+            Effects { idempotent: true, ..adds },
             wordpress::download,
         ),
         tool(
             "wpconvert_create_preview",
             "Preview a theme",
-            "Gives a link that opens a finished job's theme in WordPress Playground, in the user's browser on this \
-             machine. It works for ten minutes while this server runs. Hand the link to the user. Pick this to try the \
-             theme without a WordPress site; to keep it, pick wpconvert_download_result.",
-            ADDS,
-            |request: JobRequest, _| {
-                let preview = Preview::of_job(&request.job_id)?;
-                let report = preview.report.clone();
-                std::thread::spawn(move || preview.wait(&Cancel::default()));
-                Ok(report)
-            },
+            "Gives a link that opens a finished job's theme in WordPress Playground, in the user's browser. It works \
+             for ten minutes; without a hub, only on this machine while this server runs. Hand the link to the user. \
+             Pick this to try the theme without a WordPress site; to keep it, pick wpconvert_download_result.",
+            adds,
+            |request, _| wordpress::preview(&request),
         ),
         tool(
             "wpconvert_explain_failure",
             "Explain a failed job",
             "Gives the cause of a job's failure and the fix. Pick this when wpconvert_check_status says failed.",
-            Effects::READ_ONLY,
+            reads,
             |request, _| wordpress::explain(&request),
         ),
         tool(
             "wpconvert_quota",
             "Show the conversion quota",
-            "Says whether a theme conversion can start and what it uses up. On this machine they are unlimited, so pick \
-             this only when the user asks; for the image tools' limits, pick get_status.",
-            Effects::READ_ONLY,
-            |_: NoArguments, _| Ok(account::quota()),
+            "Says whether a theme conversion can start and what it uses up. Without a hub they are unlimited, and \
+             wpconvert_convert_folder checks by itself, so pick this when the user asks or has just paid; for the image \
+             tools' limits, pick get_status.",
+            reads,
+            |_: NoArguments, _| wordpress::quota(),
         ),
         tool(
             "wpconvert_connect",
             "Connect to a hub",
-            "For connecting to a hub as a guest or with an account. Converting on this machine needs neither, and the \
-             answer says so. Pick this only when another answer recommends it.",
-            Effects::READ_ONLY,
-            |request, _| Ok(account::connect(&request)),
+            "Gives a link for the user to open, which connects trimsail to a hub as a guest or with an account. Converting \
+             on this machine needs neither, and the answer says so. Pick this only when another answer recommends it.",
+            on_account,
+            |request, _| account::connect(&request),
         ),
         tool(
             "wpconvert_connect_status",
             "Show the connection",
-            "Says how trimsail is connected: to a hub, or working on this machine alone. Pick this after wpconvert_connect.",
-            Effects::READ_ONLY,
-            |_: NoArguments, _| Ok(account::connection()),
+            "Says how trimsail is connected: to a hub, or working on this machine alone. While a link is open it waits up \
+             to 20 seconds for the user to confirm it. Pick this after wpconvert_connect.",
+            Effects { idempotent: true, ..on_account },
+            |_: NoArguments, context| account::connection(context),
         ),
         tool(
             "wpconvert_plans",
             "List plans",
-            "Lists what can be bought. On this machine everything is unlocked and the list is empty. Pick this only \
-             when a download is locked or the user asks about prices.",
-            Effects::READ_ONLY,
-            |request, _| Ok(account::plans(&request)),
+            "Lists what the hub sells, with prices and the arguments for wpconvert_checkout. Without a hub everything is \
+             unlocked and the list is empty. Pick this only when a download is locked or the user asks about prices.",
+            reads,
+            |request, _| account::plans(&request),
         ),
         tool(
             "wpconvert_checkout",
             "Start a checkout",
-            "For buying an option from wpconvert_plans. On this machine there is nothing to buy, and the answer says so. \
-             It never pays. Pick this only after the user has chosen an option.",
-            Effects::READ_ONLY,
-            |request, _| Ok(account::checkout(&request)),
+            "Gives a link where the user can pay for an option from wpconvert_plans. It never pays by itself. Without a hub \
+             there is nothing to buy, and the answer says so. Pick this only after the user has chosen an option.",
+            on_account,
+            |order, _| account::checkout(order),
         ),
     ]
 }

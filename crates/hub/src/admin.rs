@@ -1,0 +1,125 @@
+//! What the operator does from a shell. It needs only the database, so it works whether or not a server runs.
+
+use serde::Serialize;
+use trimsail_api::{now, timestamp};
+use trimsail_base::{Error, Result};
+
+use crate::accounts::{Account, normal_email};
+use crate::billing::{FOR_EVER, Purchase};
+use crate::database::{Database, setting};
+use crate::failure::{Failure, Outcome};
+use crate::plans::Plans;
+use crate::secret::{Secret, hashed};
+use crate::{Places, block_on, licences, passwords};
+
+pub struct Admin<'a>(pub &'a Places);
+
+#[derive(Debug, Serialize)]
+pub struct AccountSummary {
+    pub email: String,
+    pub created_at: String,
+    pub keys: i64,
+    pub jobs: i64,
+}
+
+impl Admin<'_> {
+    pub fn create_key(&self, email: &str) -> Result<String> {
+        self.run(async |database, _| {
+            let account = ensure_account(database, email).await?;
+            account.create_key(&mut *database.write.acquire().await?, "From the operator").await
+        })
+    }
+
+    /// Ends an API key or a licence.
+    pub fn revoke(&self, key: &str) -> Result<()> {
+        self.run(async |database, secret| {
+            let statement = match licences::purchase_id(secret, key) {
+                Ok(id) => sql!("UPDATE purchases SET active_until = 0 WHERE id = $1 AND stripe_session IS NULL", id),
+                Err(_) => sql!("DELETE FROM api_keys WHERE hash = $1", hashed(key)),
+            };
+            match statement.execute(&database.write).await?.rows_affected() {
+                0 => Err(Failure::invalid("that is no key of this hub, or a paid licence; end a paid one at Stripe")),
+                _ => Ok(()),
+            }
+        })
+    }
+
+    /// Revokes the account's keys, sessions and password.
+    pub fn lock_out(&self, email: &str) -> Result<()> {
+        self.run(async |database, _| {
+            let mut transaction = database.begin().await?;
+            let found = Account::with_email(&mut transaction, &normal_email(email)?).await?;
+            let account = found.ok_or_else(|| Failure::invalid("no account has that email; list the accounts"))?;
+            for statement in [
+                "DELETE FROM api_keys WHERE account_id = $1",
+                "DELETE FROM sessions WHERE account_id = $1",
+                "DELETE FROM devices WHERE account_id = $1",
+            ] {
+                sql!(statement, &account.id).execute(&mut *transaction).await?;
+            }
+            // No password matches this, and it voids every link that would set one.
+            let unusable = crate::secret::random_id();
+            sql!("UPDATE accounts SET password_hash = $2 WHERE id = $1", &account.id, unusable)
+                .execute(&mut *transaction)
+                .await?;
+            Ok(transaction.commit().await?)
+        })
+    }
+
+    /// Puts the account on `plan` for `seconds`, and returns the licence key.
+    pub fn issue_licence(&self, email: &str, plan: &str, seconds: i64) -> Result<String> {
+        self.run(async |database, secret| {
+            let served = setting(&mut *database.read.acquire().await?, "plans").await?;
+            if served.is_some_and(|text| Plans::parse(&text).is_ok_and(|plans| plans.get(plan).is_none())) {
+                return Err(Failure::invalid(format!("the hub has no plan {plan:?}; name one from its plans file")));
+            }
+            let purchase = Purchase::licence(plan, None);
+            let account = ensure_account(database, email).await?;
+            purchase.grant(database, &account, now().saturating_add(seconds)).await?;
+            Ok(licences::key(secret, &purchase.id))
+        })
+    }
+
+    pub fn add_credits(&self, email: &str, credits: u32) -> Result<()> {
+        self.run(async |database, _| {
+            Purchase::credits("payg", credits).grant(database, &ensure_account(database, email).await?, FOR_EVER).await
+        })
+    }
+
+    /// A link that sets the account's password, once and within a day.
+    pub fn password_link(&self, email: &str) -> Result<String> {
+        self.run(async |database, secret| {
+            let public_url = setting(&mut *database.read.acquire().await?, "public_url").await?;
+            let public_url = public_url.ok_or_else(|| Failure::invalid("the hub has never run; start it first"))?;
+            let ticket = passwords::ticket(database, secret, &ensure_account(database, email).await?.id).await?;
+            Ok(format!("{public_url}/password?ticket={ticket}"))
+        })
+    }
+
+    pub fn accounts(&self) -> Result<Vec<AccountSummary>> {
+        self.run(async |database, _| {
+            let all: Vec<(_, i64, _, _)> = rows!(
+                "SELECT email, created_at, (SELECT COUNT(*) FROM api_keys WHERE account_id = accounts.id),
+                        (SELECT COUNT(*) FROM jobs WHERE account_id = accounts.id)
+                 FROM accounts WHERE email IS NOT NULL ORDER BY email"
+            )
+            .fetch_all(&database.read)
+            .await?;
+            let summary = |(email, at, keys, jobs)| AccountSummary { email, created_at: timestamp(at), keys, jobs };
+            Ok(all.into_iter().map(summary).collect())
+        })
+    }
+
+    fn run<T>(&self, command: impl AsyncFnOnce(&Database, &Secret) -> Outcome<T>) -> Result<T> {
+        block_on(async {
+            let database = Database::open(self.0.database_url.as_deref()).await?;
+            command(&database, &Secret::load(&database).await?).await.map_err(Error::from)
+        })
+    }
+}
+
+async fn ensure_account(database: &Database, email: &str) -> Outcome<Account> {
+    let (email, mut connection) = (normal_email(email)?, database.write.acquire().await?);
+    Account::create(&mut connection, Some(&email), None).await?;
+    Account::with_email(&mut connection, &email).await?.ok_or_else(|| Failure::not_found("account"))
+}

@@ -1,0 +1,62 @@
+//! Receives a zip. It goes to disk as it arrives, so an upload of any size takes a few hundred kilobytes of memory.
+
+use std::fs::File;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::http::StatusCode;
+use futures_util::{Stream, StreamExt};
+use ring::digest::{Context, SHA256};
+use tokio::io::{AsyncWriteExt, BufWriter};
+
+use crate::archive;
+use crate::failure::{Failure, Outcome};
+use crate::storage::Storage;
+
+pub const PATIENCE: Duration = Duration::from_secs(60);
+/// How much of a refused body is still read.
+const MOST_DISCARDED: usize = 64 << 20;
+
+pub struct Spooled {
+    pub file: File,
+    /// SHA-256, in hex.
+    pub digest: String,
+}
+
+pub async fn receive_zip<E>(
+    chunks: &mut (impl Stream<Item = Result<Bytes, E>> + Unpin),
+    max_mb: u64,
+    storage: &Storage,
+) -> Outcome<Spooled> {
+    let mut file = BufWriter::with_capacity(1 << 18, tokio::fs::File::from_std(storage.scratch_file()?));
+    let (mut hasher, mut size) = (Context::new(&SHA256), 0);
+    while let Some(chunk) = next(chunks).await? {
+        size += chunk.len() as u64;
+        if size > max_mb << 20 {
+            let message = format!("the zip is over the plan's {max_mb} MB; leave large files out, or change the plan");
+            return Err(
+                Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "file_too_large", message).with("maxSizeMB", max_mb)
+            );
+        }
+        hasher.update(&chunk);
+        file.write_all(&chunk).await?;
+    }
+    file.flush().await?;
+    let file = archive::check(file.into_inner().into_std().await).await?;
+    Ok(Spooled { file, digest: hex::encode(hasher.finish()) })
+}
+
+/// Reads on for a while. Most clients take no answer while they are still sending, and would report a broken pipe.
+pub async fn discard<E>(chunks: &mut (impl Stream<Item = Result<Bytes, E>> + Unpin)) {
+    let mut discarded = 0;
+    while discarded < MOST_DISCARDED
+        && let Ok(Some(chunk)) = next(chunks).await
+    {
+        discarded += chunk.len();
+    }
+}
+
+async fn next<E>(chunks: &mut (impl Stream<Item = Result<Bytes, E>> + Unpin)) -> Outcome<Option<Bytes>> {
+    let chunk = tokio::time::timeout(PATIENCE, chunks.next()).await.ok().and_then(|chunk| chunk.transpose().ok());
+    chunk.ok_or_else(|| Failure::invalid("the upload stalled or was cut short; send it again"))
+}

@@ -1,0 +1,213 @@
+//! Jobs as their owners see them, and the transaction that accepts one.
+
+use axum::http::StatusCode;
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, FromRow, Row};
+use trimsail_api::wire::{self, JobOptions, Stage};
+use trimsail_api::{now, timestamp};
+use trimsail_base::Error;
+
+use crate::accounts::{self, Account};
+use crate::allowance::{self, Allowance, PREVIEW};
+use crate::database::Database;
+use crate::failure::{Failure, Outcome};
+use crate::secret::hashed;
+use crate::server::Hub;
+use crate::storage::keep_until;
+
+macro_rules! select_jobs {
+    ($rest:literal) => {
+        concat!(
+            "SELECT id, name, fingerprint, consumes, status, slug, theme_size, failure, jobs.created_at, expires_at
+             FROM jobs ",
+            $rest
+        )
+    };
+}
+
+pub struct Job {
+    pub id: String,
+    name: String,
+    fingerprint: String,
+    pub is_locked: bool,
+    pub stage: Stage,
+    slug: Option<String>,
+    theme_size: Option<i64>,
+    failure: Option<Error>,
+    created_at: i64,
+    expires_at: i64,
+}
+
+impl FromRow<'_, AnyRow> for Job {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        let unreadable = |cause: serde_json::Error| sqlx::Error::Decode(cause.into());
+        let failure: Option<String> = row.try_get("failure")?;
+        Ok(Self {
+            id: row.try_get("id")?,
+            name: row.try_get("name")?,
+            fingerprint: row.try_get("fingerprint")?,
+            is_locked: row.try_get::<String, _>("consumes")? == PREVIEW,
+            stage: serde_json::from_value(row.try_get::<String, _>("status")?.into()).map_err(unreadable)?,
+            slug: row.try_get("slug")?,
+            theme_size: row.try_get("theme_size")?,
+            failure: failure.as_deref().map(serde_json::from_str).transpose().map_err(unreadable)?,
+            created_at: row.try_get("created_at")?,
+            expires_at: row.try_get("expires_at")?,
+        })
+    }
+}
+
+/// The name of a job's theme in storage.
+pub fn theme_file(job_id: &str) -> String {
+    format!("theme-{job_id}.zip")
+}
+
+impl Job {
+    /// The job, if it belongs to the account of `key`. One query answers a poll.
+    pub async fn owned(database: &Database, key: &str, id: &str) -> Outcome<Self> {
+        let query = select_jobs!("JOIN api_keys ON api_keys.account_id = jobs.account_id WHERE hash = $1 AND id = $2");
+        match rows!(query, hashed(key), id).fetch_optional(&database.read).await? {
+            Some(job) => Ok(job),
+            None => Account::with_key(database, key).await.and(Err(Failure::not_found("job"))),
+        }
+    }
+
+    pub async fn of_account(database: &Database, account: &Account, id: &str) -> Outcome<Self> {
+        let found = rows!(select_jobs!("WHERE account_id = $1 AND id = $2"), &account.id, id);
+        found.fetch_optional(&database.read).await?.ok_or_else(|| Failure::not_found("job"))
+    }
+
+    /// For the holder of a signed URL.
+    pub async fn with_id(connection: &mut AnyConnection, id: &str) -> Outcome<Self> {
+        let found = rows!(select_jobs!("WHERE id = $1"), id).fetch_optional(connection).await?;
+        found.ok_or_else(|| Failure::not_found("job"))
+    }
+
+    pub async fn with_idempotency_key(
+        connection: &mut AnyConnection,
+        account: &Account,
+        key: Option<&str>,
+    ) -> Outcome<Option<Self>> {
+        let query = rows!(select_jobs!("WHERE account_id = $1 AND idempotency_key = $2"), &account.id, key);
+        Ok(query.fetch_optional(connection).await?)
+    }
+
+    pub async fn latest(database: &Database, account: &Account) -> Outcome<Vec<Self>> {
+        let query = rows!(select_jobs!("WHERE account_id = $1 ORDER BY created_at DESC LIMIT 100"), &account.id);
+        Ok(query.fetch_all(&database.read).await?)
+    }
+
+    /// Fails unless the theme exists.
+    pub fn check_done(&self) -> Outcome<()> {
+        let refuse = |status, code, message: String| Err(Failure::new(status, code, message).with("jobId", &*self.id));
+        match (self.stage, &self.failure) {
+            (_, Some(failure)) => {
+                refuse(StatusCode::CONFLICT, "conversion_failed", format!("the job failed: {failure}"))
+            }
+            (Stage::Done, _) if self.expires_at > now() => Ok(()),
+            (Stage::Done, _) => {
+                refuse(StatusCode::GONE, "theme_expired", "the theme has expired; convert again".into())
+            }
+            _ => {
+                refuse(StatusCode::CONFLICT, "conversion_not_ready", "the job is still running; try again soon".into())
+            }
+        }
+    }
+
+    pub fn check_downloadable(&self, public_url: &str) -> Outcome<()> {
+        self.check_done()?;
+        if self.is_locked {
+            let message = "this theme is a preview; buy it, or a plan, to download it";
+            return Err(Failure::new(StatusCode::FORBIDDEN, "upgrade_required", message)
+                .with("jobId", &*self.id)
+                .with("preview_only", true)
+                .with("buy_credits_url", format!("{public_url}/plans")));
+        }
+        Ok(())
+    }
+
+    pub fn file_name(&self) -> String {
+        format!("{}.zip", self.slug.as_deref().unwrap_or("theme"))
+    }
+
+    pub fn view(self) -> wire::Job {
+        let has_theme = self.stage == Stage::Done && self.expires_at > now();
+        wire::Job {
+            project_id: self.id.clone(),
+            job_id: self.id,
+            project_name: self.name,
+            status: self.stage,
+            conversion_mode: allowance::mode(!self.is_locked).to_owned(),
+            preview_only: self.is_locked,
+            preview_available: has_theme,
+            download_available: has_theme && !self.is_locked,
+            theme_size: self.theme_size.map(|size| size as u64),
+            error: self.failure.as_ref().map(|failure| failure.message.clone()),
+            failure: self.failure,
+            created_at: timestamp(self.created_at),
+            expires_at: timestamp(self.expires_at),
+            guest: false,
+            remaining_previews: None,
+        }
+    }
+}
+
+/// An upload that is in storage, and what to make of it.
+pub struct NewJob {
+    pub id: String,
+    pub idempotency_key: Option<String>,
+    /// The upload's name in storage, and its SHA-256.
+    pub file: String,
+    pub digest: String,
+    pub options: JobOptions,
+}
+
+impl NewJob {
+    /// Records and charges for the job, or finds the one that the same request made. Says whether it was found.
+    pub async fn accept(self, hub: &Hub, account: &Account) -> Outcome<(Job, bool)> {
+        let options = serde_json::to_string(&self.options).expect("options are plain data");
+        let fingerprint = hashed(&format!("{} {options}", self.digest));
+        let mut transaction = hub.database.begin().await?;
+        accounts::lock(&mut transaction, &account.id).await?;
+        let earlier = rows!(
+            select_jobs!("WHERE id = $3 OR (account_id = $1 AND idempotency_key = $2)"),
+            &account.id,
+            &self.idempotency_key,
+            &self.id
+        );
+        if let Some::<Job>(earlier) = earlier.fetch_optional(&mut *transaction).await? {
+            if earlier.fingerprint != fingerprint {
+                let message = "this idempotency key or upload was used with other content or options; use a new one";
+                return Err(Failure::new(StatusCode::CONFLICT, "idempotency_payload_mismatch", message)
+                    .with("jobId", earlier.id));
+            }
+            return Ok((earlier, true));
+        }
+        let consumes = Allowance::of(&mut transaction, &hub.plans, account).await?.admit(&hub.public_url)?;
+        let (created_at, name) = (now(), self.options.project_name.as_deref().unwrap_or_default());
+        sql!(
+            "INSERT INTO jobs (id, account_id, idempotency_key, fingerprint, name, options, upload, consumes,
+                               status, attempts, leased_until, created_at, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'queued', 0, 0, $9, $10)",
+            &self.id,
+            &account.id,
+            &self.idempotency_key,
+            fingerprint,
+            name,
+            options,
+            &self.file,
+            consumes,
+            created_at,
+            created_at + hub.keep_seconds,
+        )
+        .execute(&mut *transaction)
+        .await?;
+        // However long the queue is. The worker has it deleted when the job ends.
+        keep_until(&mut transaction, &self.file, i64::MAX).await?;
+        let job = Job::with_id(&mut transaction, &self.id).await?;
+        transaction.commit().await?;
+        hub.new_work.notify_one();
+        tracing::info!(job = self.id, account = account.id, consumes, "job accepted");
+        Ok((job, false))
+    }
+}

@@ -1,0 +1,78 @@
+//! Where a guest or sign-in link leads: the user confirms the code that their terminal or agent shows.
+
+use axum::extract::{Query, State};
+use axum::response::{IntoResponse, Redirect};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use trimsail_api::wire::ConnectKind;
+
+use super::Page;
+use super::visitor::{Posted, Visitor};
+use crate::devices::{self, Decision, normal_code};
+use crate::failure::{Failure, Outcome};
+use crate::plans::GUEST;
+use crate::server::{Hub, Peer, Shared};
+use crate::throttle::Throttle;
+
+const TEMPLATE: &str = "device.html";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Fields {
+    code: String,
+    decision: String,
+    /// The human check's answer.
+    #[serde(alias = "cf-turnstile-response")]
+    proof: String,
+}
+
+/// The code in its normal form, and the kind of its link.
+async fn look_up(hub: &Hub, peer: &str, typed: &str) -> Outcome<(String, ConnectKind)> {
+    Throttle::CODE_ENTRIES.count(&hub.database, peer).await?;
+    let code = normal_code(typed);
+    let unknown = || Failure::invalid("that code is wrong, used or expired; check it, or ask for a new link");
+    devices::pending(&hub.database, &code).await?.map(|kind| (code, kind)).ok_or_else(unknown)
+}
+
+fn guest_values(hub: &Hub, code: &str) -> Value {
+    let previews = hub.plans.get(GUEST).map(|plan| plan.previews);
+    json!({ "step": "guest", "code": code, "previews": previews, "check": hub.human_check.values(&hub.secret, code) })
+}
+
+fn to_sign_in(code: &str) -> Page {
+    Ok(Redirect::to(&format!("/signin?code={code}")).into_response())
+}
+
+pub async fn page(State(hub): Shared, Peer(peer): Peer, visitor: Visitor, Query(fields): Query<Fields>) -> Page {
+    let entry = json!({ "step": "enter", "code": fields.code });
+    if fields.code.is_empty() {
+        return Ok(visitor.show(TEMPLATE, entry));
+    }
+    match look_up(&hub, &peer, &fields.code).await {
+        Ok((code, ConnectKind::Guest)) => Ok(visitor.show(TEMPLATE, guest_values(&hub, &code))),
+        Ok((code, ConnectKind::Login)) if visitor.account.is_none() => to_sign_in(&code),
+        Ok((code, ConnectKind::Login)) => Ok(visitor.show(TEMPLATE, json!({ "step": "confirm", "code": code }))),
+        Err(failure) => Ok(visitor.show_again(TEMPLATE, entry, &failure)),
+    }
+}
+
+pub async fn decide(State(hub): Shared, Peer(peer): Peer, Posted(visitor, fields): Posted<Fields>) -> Page {
+    let (code, kind) = look_up(&hub, &peer, &fields.code).await?;
+    if fields.decision != "approve" {
+        devices::decide(&hub.database, &code, Decision::Denied).await?;
+        return Ok(visitor.notice("Declined", "Nothing was connected. You can close this page."));
+    }
+    let decision = match (kind, &visitor.account) {
+        (ConnectKind::Login, Some(account)) => Decision::Account(account),
+        (ConnectKind::Login, None) => return to_sign_in(&code),
+        (ConnectKind::Guest, _) => {
+            if let Err(failure) = hub.human_check.verify(&hub.secret, &code, &fields.proof).await {
+                return Ok(visitor.show_again(TEMPLATE, guest_values(&hub, &code), &failure));
+            }
+            Throttle::GUESTS.count(&hub.database, &peer).await?;
+            Decision::Guest
+        }
+    };
+    devices::decide(&hub.database, &code, decision).await?;
+    Ok(visitor.notice("Connected", "Go back to your terminal or agent. You can close this page."))
+}

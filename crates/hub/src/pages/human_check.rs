@@ -1,0 +1,62 @@
+//! What makes guests cost something to mint: a proof of work, or Cloudflare Turnstile where it is set up.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use trimsail_api::transport::agent;
+use trimsail_base::Result;
+use url::Url;
+
+use super::forbidden;
+use crate::blocking;
+use crate::failure::{Failure, Outcome};
+use crate::options::{url_variable, variable_pair};
+use crate::secret::{Secret, hashed};
+
+/// The hex digits that must be zero: 65,536 hashes on average.
+const ZEROS: &str = "0000";
+const TURNSTILE: &str = "https://challenges.cloudflare.com";
+
+pub enum HumanCheck {
+    Work,
+    Turnstile { site_key: String, secret_key: String, verify_url: Url },
+}
+
+impl HumanCheck {
+    pub fn from_environment() -> Result<Self> {
+        let verify_url = url_variable("TURNSTILE_VERIFY_URL", &format!("{TURNSTILE}/turnstile/v0/siteverify"))?;
+        let keys = variable_pair("TURNSTILE_SITE_KEY", "TURNSTILE_SECRET_KEY")?;
+        Ok(keys.map_or(Self::Work, |(site_key, secret_key)| Self::Turnstile { site_key, secret_key, verify_url }))
+    }
+
+    /// The origin whose script and frame the check needs, if any.
+    pub(super) fn origin(&self) -> &'static str {
+        if matches!(self, Self::Work) { "" } else { TURNSTILE }
+    }
+
+    pub(super) fn values(&self, secret: &Secret, user_code: &str) -> Value {
+        match self {
+            Self::Work => json!({ "challenge": challenge(secret, user_code), "zeros": ZEROS.len() }),
+            Self::Turnstile { site_key, .. } => json!({ "site_key": site_key, "origin": TURNSTILE }),
+        }
+    }
+
+    pub(super) async fn verify(&self, secret: &Secret, user_code: &str, proof: &str) -> Outcome<()> {
+        let has_passed = match self {
+            Self::Work => hashed(&format!("{}:{proof}", challenge(secret, user_code))).starts_with(ZEROS),
+            Self::Turnstile { secret_key, verify_url, .. } => {
+                let request = agent(verify_url, Duration::from_secs(10)).post(verify_url.as_str());
+                let form = [("secret", secret_key.clone()), ("response", proof.to_owned())];
+                let answer = blocking(move || request.send_form(form)?.into_body().read_to_string()).await;
+                serde_json::from_str(&answer.map_err(Failure::internal)?)
+                    .is_ok_and(|said: Value| said["success"] == true)
+            }
+        };
+        has_passed.then_some(()).ok_or_else(|| forbidden("the check did not pass; let it finish, then continue"))
+    }
+}
+
+/// Tied to one link, so work is never done ahead or used twice.
+fn challenge(secret: &Secret, user_code: &str) -> String {
+    secret.sign("proof of work", user_code)
+}

@@ -1,0 +1,119 @@
+//! Who is looking at a page, and the check that a form came from one of ours.
+//!
+//! Every browser gets a random cookie, and a form's token is the hub's signature of it. Signing in replaces the
+//! cookie with one that the database knows.
+
+use std::sync::Arc;
+
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::header;
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::{Form, RequestExt};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use trimsail_api::now;
+
+use super::{Page, Problem, forbidden, render, sentence};
+use crate::accounts::Account;
+use crate::failure::Failure;
+use crate::secret::{hashed, random_id};
+use crate::server::Hub;
+
+const SESSION_SECONDS: i64 = 30 * 24 * 3600;
+const FORM: &str = "form";
+
+pub struct Visitor {
+    pub account: Option<Account>,
+    hub: Arc<Hub>,
+    cookie: String,
+    is_cookie_new: bool,
+}
+
+impl FromRequestParts<Arc<Hub>> for Visitor {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, Problem> {
+        let lists = parts.headers.get_all(header::COOKIE).iter().map(|list| String::from_utf8_lossy(list.as_bytes()));
+        let cookies = lists.collect::<Vec<_>>().join(";");
+        let own = cookies.split(';').find_map(|cookie| cookie.trim().strip_prefix(cookie_name(hub))?.strip_prefix('='));
+        let Some(cookie) = own else {
+            return Ok(Self { account: None, hub: hub.clone(), cookie: random_id(), is_cookie_new: true });
+        };
+        let session = rows!(
+            "SELECT id, email FROM sessions JOIN accounts ON id = account_id WHERE hash = $1 AND expires_at > $2",
+            hashed(cookie),
+            now()
+        );
+        let account = session.fetch_optional(&hub.database.read).await?.map(|(id, email)| Account { id, email });
+        Ok(Self { account, hub: hub.clone(), cookie: cookie.to_owned(), is_cookie_new: false })
+    }
+}
+
+/// A sibling domain cannot set a cookie that has the `__Host-` prefix, which needs HTTPS.
+fn cookie_name(hub: &Hub) -> &'static str {
+    if hub.public_url.starts_with("https:") { "__Host-trimsail" } else { "trimsail" }
+}
+
+impl Visitor {
+    /// Renders `template` with `values` and what every page knows.
+    pub fn show(&self, template: &str, mut values: Value) -> Response {
+        values["csrf"] = self.hub.secret.sign(FORM, &self.cookie).into();
+        values["email"] = json!(self.account.as_ref().map(|account| &account.email));
+        values["hub"] = self.hub.public_url.as_str().into();
+        values["open_sign_up"] = self.hub.plans.open_sign_up.into();
+        (self.is_cookie_new.then(|| self.set_cookie(&self.cookie)), render(template, &values)).into_response()
+    }
+
+    /// Shows a form again, with what was wrong.
+    pub fn show_again(&self, template: &str, mut values: Value, failure: &Failure) -> Response {
+        values["problem"] = sentence(failure).into();
+        (failure.status, failure.retry_after(), self.show(template, values)).into_response()
+    }
+
+    pub fn notice(&self, title: &str, text: &str) -> Response {
+        self.show("notice.html", json!({ "title": title, "text": text }))
+    }
+
+    pub async fn sign_in(&self, account_id: &str, destination: &str) -> Page {
+        let cookie = random_id();
+        sql!("INSERT INTO sessions VALUES ($1, $2, $3)", hashed(&cookie), account_id, now() + SESSION_SECONDS)
+            .execute(&self.hub.database.write)
+            .await?;
+        Ok((self.set_cookie(&cookie), Redirect::to(destination)).into_response())
+    }
+
+    pub async fn sign_out(&self) -> Page {
+        sql!("DELETE FROM sessions WHERE hash = $1", hashed(&self.cookie)).execute(&self.hub.database.write).await?;
+        Ok((self.set_cookie(&random_id()), Redirect::to("/")).into_response())
+    }
+
+    fn set_cookie(&self, value: &str) -> [(header::HeaderName, String); 1] {
+        let name = cookie_name(&self.hub);
+        let secure = if name.starts_with("__Host-") { "; Secure" } else { "" };
+        let cookie = format!("{name}={value}; Path=/; Max-Age={SESSION_SECONDS}; HttpOnly; SameSite=Lax{secure}");
+        [(header::SET_COOKIE, cookie)]
+    }
+}
+
+/// A form that this visitor sent from one of the hub's pages. No handler reads a form in any other way.
+pub struct Posted<Fields>(pub Visitor, pub Fields);
+
+impl<Fields: DeserializeOwned> FromRequest<Arc<Hub>> for Posted<Fields> {
+    type Rejection = Problem;
+
+    async fn from_request(mut request: Request, hub: &Arc<Hub>) -> Result<Self, Problem> {
+        #[derive(Deserialize)]
+        struct Signed<Fields> {
+            csrf: String,
+            #[serde(flatten)]
+            fields: Fields,
+        }
+        let visitor: Visitor = request.extract_parts_with_state(hub).await?;
+        match Form::<Signed<Fields>>::from_request(request, hub).await {
+            Ok(Form(form)) if hub.secret.is_signed(FORM, &visitor.cookie, &form.csrf) => Ok(Self(visitor, form.fields)),
+            _ => Err(forbidden("the form is out of date; go back, reload the page and send it again").into()),
+        }
+    }
+}

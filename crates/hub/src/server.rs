@@ -1,0 +1,166 @@
+//! Starts a server: what its handlers share, and its routes.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use axum::extract::{ConnectInfo, FromRequestParts, State};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use axum::routing::get;
+use axum::serve::ListenerExt;
+use axum::{Json, Router, middleware};
+use tokio::net::TcpListener;
+use tokio::sync::Notify;
+use trimsail_api::wire::Acknowledged;
+use trimsail_base::{Cancel, Code, Error, Result};
+use url::Url;
+
+use crate::billing::{self, Stripe};
+use crate::database::{self, Database};
+use crate::failure::{Failure, Outcome};
+use crate::metrics::{self, Metrics};
+use crate::pages::HumanCheck;
+use crate::plans::{self, Plans};
+use crate::secret::Secret;
+use crate::storage::Storage;
+use crate::worker::Worker;
+use crate::{Places, ServeOptions, api, block_on, cancelled, pages};
+
+pub type Shared = State<Arc<Hub>>;
+
+pub struct Hub {
+    pub database: Database,
+    pub storage: Storage,
+    pub secret: Secret,
+    pub plans: Plans,
+    pub stripe: Option<Stripe>,
+    pub human_check: HumanCheck,
+    /// An origin, with no slash at its end.
+    pub public_url: String,
+    pub keep_seconds: i64,
+    pub metrics: Metrics,
+    /// Spares this process's worker the wait for its next poll.
+    pub new_work: Arc<Notify>,
+    behind_proxy: bool,
+}
+
+/// Serves until `cancel`. `on_ready` hears the public URL and the bound address once requests are taken.
+pub fn serve(
+    places: &Places,
+    options: &ServeOptions,
+    cancel: &Cancel,
+    on_ready: impl FnOnce(&str, SocketAddr),
+) -> Result<()> {
+    block_on(async {
+        let cannot_listen = |cause| {
+            Error::new(Code::IoError, format!("cannot listen on {} ({cause}); change --listen", options.listen))
+        };
+        let listener = TcpListener::bind(options.listen).await.map_err(cannot_listen)?;
+        let address = listener.local_addr().map_err(cannot_listen)?;
+        let hub = Arc::new(Hub::open(places, options, address).await?);
+        let worker = options.worker.clone().map(|options| Worker {
+            database: hub.database.clone(),
+            storage: hub.storage.clone(),
+            new_work: hub.new_work.clone(),
+            options,
+        });
+        on_ready(&hub.public_url, address);
+        tracing::info!(%address, public_url = hub.public_url, "listening");
+
+        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+        let service = router(hub).into_make_service_with_connect_info::<SocketAddr>();
+        let serving = axum::serve(listener, service).with_graceful_shutdown(cancelled(cancel.clone()));
+        let working = async {
+            if let Some(worker) = worker {
+                worker.run(cancel).await;
+            }
+        };
+        tokio::join!(serving, working).0.map_err(cannot_listen)
+    })
+}
+
+impl Hub {
+    async fn open(places: &Places, options: &ServeOptions, address: SocketAddr) -> Result<Self> {
+        let plans_text = match &options.plans {
+            Some(path) => std::fs::read_to_string(path).map_err(|cause| Error::input(path, &cause))?,
+            None => plans::BUILT_IN.to_owned(),
+        };
+        let (plans, stripe) = (Plans::parse(&plans_text)?, Stripe::from_environment()?);
+        if stripe.is_none() && !billing::offers(&plans).is_empty() {
+            tracing::warn!("the plans have prices, but nothing can be bought until STRIPE_SECRET_KEY is set");
+        }
+        let public_url = public_url(options.public_url.as_deref(), address)?;
+        let database = Database::open(places.database_url.as_deref()).await?;
+        // `hub admin` reads these, so that it needs no flags of its own.
+        let publish = async {
+            let mut connection = database.write.acquire().await?;
+            database::set(&mut connection, "plans", &plans_text).await?;
+            database::set(&mut connection, "public_url", &public_url).await
+        };
+        publish.await.map_err(database::unusable)?;
+        Ok(Self {
+            storage: Storage::open(places.storage_url.as_deref()).await?,
+            secret: Secret::load(&database).await?,
+            human_check: HumanCheck::from_environment()?,
+            database,
+            plans,
+            stripe,
+            public_url,
+            keep_seconds: options.keep.as_secs() as i64,
+            metrics: Metrics::default(),
+            new_work: Arc::default(),
+            behind_proxy: options.behind_proxy,
+        })
+    }
+}
+
+/// Links never come from a request's `Host`, which its sender chooses.
+fn public_url(chosen: Option<&str>, bound: SocketAddr) -> Result<String> {
+    let Some(chosen) = chosen else {
+        if bound.ip().is_unspecified() {
+            tracing::warn!("links lead to localhost, so they work on this machine alone; set --public-url");
+            return Ok(format!("http://localhost:{}", bound.port()));
+        }
+        return Ok(format!("http://{bound}"));
+    };
+    let url = Url::parse(chosen).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.path() == "/");
+    url.map(|url| url.origin().ascii_serialization())
+        .ok_or_else(|| Error::invalid_argument("--public-url must be like https://hub.example.org, with no path"))
+}
+
+fn router(hub: Arc<Hub>) -> Router {
+    let wrong_method = || async {
+        Failure::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "the route takes another method; see Allow")
+    };
+    api::router()
+        .merge(pages::router(&hub))
+        .route("/healthz", get(health))
+        .route("/metrics", get(metrics::page))
+        .fallback(|| async { Failure::not_found("route") })
+        .method_not_allowed_fallback(wrong_method)
+        .layer(middleware::from_fn_with_state(hub.clone(), metrics::observe))
+        .with_state(hub)
+}
+
+async fn health(State(hub): Shared) -> Outcome<Json<Acknowledged>> {
+    sql!("SELECT 1").execute(&hub.database.read).await?;
+    Ok(Json(Acknowledged::OK))
+}
+
+/// Who a request counts against in rate limits: an IPv4 address, or an IPv6 network, which one user holds whole.
+pub struct Peer(pub String);
+
+impl FromRequestParts<Arc<Hub>> for Peer {
+    type Rejection = std::convert::Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, Self::Rejection> {
+        // Only the last entry is the proxy's own word.
+        let forwarded = parts.headers.get_all("x-forwarded-for").iter().next_back().filter(|_| hub.behind_proxy);
+        let forwarded = forwarded.and_then(|list| list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        let direct = parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
+        Ok(Self(match forwarded.or(direct).map(|address: IpAddr| address.to_canonical()) {
+            Some(IpAddr::V6(address)) => format!("{:x?}", &address.segments()[..4]),
+            other => format!("{other:?}"),
+        }))
+    }
+}

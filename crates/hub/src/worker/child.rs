@@ -1,0 +1,118 @@
+//! One job in a process of its own, which has a scratch folder, bounded time and memory, and none of the hub's secrets.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::process::{ExitStatus, Stdio};
+
+use tokio::io::AsyncReadExt;
+use tokio::process::Command;
+use trimsail_api::wire::JobOptions;
+use trimsail_base::{Code, Error, Result, catch_panic};
+use trimsail_ops::Context;
+use trimsail_ops::wordpress::{self, Capture, CaptureOptions, ThemeReport, ThemeRequest};
+
+use crate::WorkerOptions;
+
+pub(super) const SITE: &str = "site.zip";
+pub(super) const THEME: &str = "theme.zip";
+/// All that the child sees of the worker's environment.
+const INHERITED: [&str; 4] = ["PATH", "LANG", "SYSTEMROOT", "TRIMSAIL_CHROMIUM"];
+
+/// The child's side, in its scratch folder. The binary prints what this returns as JSON.
+pub fn run(options: &str, memory_bytes: u64) -> Result<ThemeReport> {
+    limit_memory(memory_bytes).map_err(|cause| Error::new(Code::InternalError, format!("no memory limit: {cause}")))?;
+    // The worker holds the other end of standard input, so this returns only if the worker dies.
+    std::thread::spawn(|| {
+        let _ = io::stdin().read(&mut [0]);
+        if let Some(scratch) = std::env::var_os("TRIMSAIL_JOB_SCRATCH") {
+            let _ = std::fs::remove_dir_all(scratch);
+        }
+        std::process::exit(1);
+    });
+    let options: JobOptions =
+        serde_json::from_str(options).map_err(|cause| Error::invalid_argument(cause.to_string()))?;
+    let request = request(&options)?;
+    catch_panic(Code::InternalError, || wordpress::theme(&request, &Context::default()))
+}
+
+/// What the child will run. A server calls this too, to refuse bad options before it takes the job.
+pub(crate) fn request(options: &JobOptions) -> Result<ThemeRequest> {
+    let mode = options.capture.as_deref().map_or(Ok(Capture::Auto), str::parse);
+    let mode = mode.map_err(|_| Error::invalid_argument("capture must be auto, always or never"))?;
+    Ok(ThemeRequest {
+        path: SITE.into(),
+        output: Some(THEME.into()),
+        name: options.project_name.clone(),
+        capture: CaptureOptions { mode, offline: true },
+        ..ThemeRequest::default()
+    })
+}
+
+/// The limit is on data, not on address space, which Chromium reserves by the terabyte.
+#[cfg(unix)]
+fn limit_memory(bytes: u64) -> io::Result<()> {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let bytes = Some(getrlimit(Resource::Data).maximum.map_or(bytes, |most| most.min(bytes)));
+    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+    Ok(setrlimit(Resource::Data, Rlimit { current: bytes, maximum: bytes })?)
+}
+
+#[cfg(not(unix))]
+fn limit_memory(_: u64) -> io::Result<()> {
+    Ok(())
+}
+
+pub(super) enum Ending {
+    Made(Box<ThemeReport>),
+    Failed(Error),
+    /// From outside, so the site is not at fault.
+    Killed,
+}
+
+/// The worker's side. `scratch` holds [`SITE`], and gains [`THEME`].
+pub(super) async fn supervise(limits: &WorkerOptions, scratch: &Path, options: &str) -> io::Result<Ending> {
+    let scratch = scratch.canonicalize()?;
+    let mut child = Command::new(&limits.program)
+        .args(["hub", "job", options, &limits.memory_bytes.to_string()])
+        .current_dir(&scratch)
+        .env_clear()
+        .envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
+        .envs(["HOME", "TMPDIR", "TMP", "TRIMSAIL_CONFIG_DIR", "TRIMSAIL_JOB_SCRATCH"].map(|name| (name, &scratch)))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .kill_on_drop(true)
+        .spawn()?;
+    let (_lifeline, mut output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+    let mut printed = String::new();
+    let ended = tokio::time::timeout(limits.timeout, async {
+        output.read_to_string(&mut printed).await?;
+        child.wait().await
+    });
+    let over_limit = |what: String| {
+        Ending::Failed(Error::new(Code::LimitExceeded, format!("the job {what}; convert a smaller part of the site")))
+    };
+    let Ok(status) = ended.await else {
+        child.kill().await?;
+        return Ok(over_limit(format!("took over {} s", limits.timeout.as_secs())));
+    };
+    // The machine's paths are none of the customer's business.
+    Ok(match serde_json::from_str(&printed.replace(&*scratch.to_string_lossy(), "")) {
+        Ok(Ok(report)) => Ending::Made(report),
+        Ok(Err(error)) => Ending::Failed(error),
+        Err(_) if was_killed(status?) => Ending::Killed,
+        Err(_) => over_limit(format!("crashed or needed over {} MiB of memory", limits.memory_bytes >> 20)),
+    })
+}
+
+#[cfg(unix)]
+fn was_killed(status: ExitStatus) -> bool {
+    use rustix::process::Signal;
+    let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+    [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP].iter().any(|kind| signal == Some(kind.as_raw()))
+}
+
+#[cfg(not(unix))]
+fn was_killed(_: ExitStatus) -> bool {
+    false
+}
