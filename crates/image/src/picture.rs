@@ -29,6 +29,10 @@ impl YCbCr {
         self.cb.size != self.y.size
     }
 
+    pub(crate) fn bytes(&self) -> [&[u8]; 3] {
+        [&self.y, &self.cb, &self.cr].map(Raster::bytes)
+    }
+
     /// By how much chroma is reduced, across and down.
     pub(crate) fn factors(&self) -> (u32, u32) {
         let (full, chroma) = (self.y.size, self.cb.size);
@@ -93,6 +97,17 @@ impl Picture {
                 [r, g, b].map(|sample| ((u32::from(sample) * alpha + page * (255 - alpha) + 127) / 255) as u8)
             })),
         }
+    }
+
+    /// The colours alone. Chroma stays at the size that it has.
+    pub(crate) fn to_ycbcr(&self) -> Cow<'_, YCbCr> {
+        let planes = match self {
+            Self::YCbCr(planes) => return Cow::Borrowed(planes),
+            Self::Rgb(raster) => trimsail_signal::to_ycbcr(&raster.pixels),
+            Self::Rgba(raster) => trimsail_signal::to_ycbcr(&raster.pixels),
+        };
+        let [y, cb, cr] = planes.map(|pixels| Raster { size: self.size(), pixels });
+        Cow::Owned(YCbCr { y, cb, cr })
     }
 
     pub fn to_rgba(&self) -> Cow<'_, Raster<[u8; 4]>> {

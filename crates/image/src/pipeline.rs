@@ -140,9 +140,8 @@ pub fn working_memory(source: &Info, settings: &Settings) -> u64 {
         _ => 10,
     };
     let to_encode = match (settings.format, settings.quality) {
-        (Target::Avif | Target::Auto, _) => 48,
-        (Target::Jpeg, _) => 24,
-        (Target::Png, _) | (_, Quality::Lossless) => 32,
+        (Target::Avif | Target::Auto | Target::Png, _) | (_, Quality::Lossless) => 32,
+        (Target::Jpeg, _) => 20,
         // A drawn picture may be tried lossless too.
         (Target::Webp, Quality::Score(_)) if source.format != Format::Jpeg => 32,
         _ => 14,

@@ -4,7 +4,6 @@ use fearless_simd::{Level, dispatch};
 
 use crate::bitstream::{self, MAX_FIRST_PARTITION, coded_odds, first_partition, tokens};
 use crate::effort::Effort;
-use crate::logarithm::exp2;
 use crate::macroblock::Pass;
 use crate::masking::{self, Weights};
 use crate::picture::{Picture, Plane};
@@ -13,6 +12,7 @@ use crate::rows::{self, Coded, WORTH_THREADS};
 use crate::segments::{Quantisers, SegmentMap};
 use crate::tables::DEFAULT_TOKEN_ODDS;
 use crate::{Tuning, loop_filter, quality};
+use trimsail_signal::exp2;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

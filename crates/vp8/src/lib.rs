@@ -15,7 +15,6 @@ mod bitstream;
 mod effort;
 mod frame;
 mod kernels;
-mod logarithm;
 mod loop_filter;
 mod macroblock;
 mod masking;
@@ -31,7 +30,7 @@ mod tuning;
 #[cfg(test)]
 extern crate self as trimsail_vp8;
 #[cfg(test)]
-#[path = "../examples/fit/libwebp.rs"]
+#[path = "../examples/fit-webp/libwebp.rs"]
 #[allow(dead_code, reason = "the fitting tool uses the rest")]
 mod libwebp;
 

@@ -5,14 +5,13 @@
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
+use trimsail_signal::features::{Features, THRESHOLD, blur, calm, halve, masked, measure};
+use trimsail_signal::{brightness_leak, exp2, log2};
 
 use crate::Tuning;
 use crate::kernels::trellis::DcAc;
-use crate::logarithm::{exp2, log2};
-use crate::picture::{Picture, Plane, brightness_leak};
+use crate::picture::Picture;
 
-/// The variance at which detail starts to hide errors.
-const THRESHOLD: f32 = 30.0;
 /// The mean log weight of a typical photograph, before it is brought to zero.
 const TYPICAL: f32 = -1.0;
 
@@ -34,23 +33,6 @@ pub struct MacroblockWeight {
     pub detailed: bool,
 }
 
-/// What is measured for each block.
-struct Features {
-    mean: Vec<f32>,
-    /// The variance of its pixels.
-    own: Vec<f32>,
-    /// The mean of `own` over three blocks by three.
-    texture: Vec<f32>,
-    /// The variance of blocks' means over three blocks by three, and over about seven by seven.
-    near: Vec<f32>,
-    wide: Vec<f32>,
-}
-
-#[inline(always)]
-fn masked(variance: f32) -> f32 {
-    log2(1.0 + variance * (1.0 / THRESHOLD))
-}
-
 /// An error in a plain area is handed on to every block that is predicted from it.
 #[inline(always)]
 fn inherited(variance: f32, tuning: &Tuning) -> f32 {
@@ -60,7 +42,7 @@ fn inherited(variance: f32, tuning: &Tuning) -> f32 {
 #[simd]
 pub fn weigh<S: Simd>(simd: S, picture: &Picture, tuning: &Tuning) -> Weights {
     let across = picture.luma.width / 4;
-    let features = measure(simd, &picture.luma);
+    let features = measure(simd, &picture.luma.samples, picture.luma.width);
     let mut luma = luma_weights(simd, &features, across, tuning);
     let mut macroblocks = macroblock_weights(simd, &luma, &features.texture, picture, tuning);
     let detailed = macroblocks.iter().filter(|weight| weight.detailed);
@@ -99,10 +81,7 @@ fn ignore_padding(weights: &mut DcAc<Vec<f32>>, across: usize, columns: usize, r
 #[simd]
 fn luma_weights<S: Simd>(simd: S, features: &Features, across: usize, t: &Tuning) -> DcAc<Vec<f32>> {
     let count = features.mean.len();
-    // Errors beside a calm area spill into it, and show there.
-    let mut calm: Vec<f32> = features.own.iter().map(|own| THRESHOLD / (THRESHOLD + own)).collect();
-    blur(simd, &mut calm, across);
-    let (mut dc, mut ac) = (vec![0.0; count], calm);
+    let (mut dc, mut ac) = (vec![0.0; count], calm(simd, features, across));
     let Features { mean, own, texture, near, wide } = features;
     let [mean, own, texture, near, wide] = [mean, own, texture, near, wide].map(|map| &map[..count]);
     for (i, (dc, ac)) in (0..count).zip(dc.iter_mut().zip(&mut ac)) {
@@ -128,7 +107,7 @@ fn chroma_weights<S: Simd>(
     let across = picture.luma.width / 4;
     let (luma_dc, luma_ac) = (halve(simd, &luma.dc, across), halve(simd, &luma.ac, across));
     let luma_mean = halve(simd, luma_mean, across);
-    let features = [measure(simd, &picture.chroma[0]), measure(simd, &picture.chroma[1])];
+    let features = picture.chroma.each_ref().map(|plane| measure(simd, &plane.samples, plane.width));
     let count = luma_mean.len();
     let mut weights = [(); 2].map(|()| DcAc { dc: vec![0.0; count], ac: vec![0.0; count] });
     for (plane, (weights, Features { texture, near, wide, .. })) in weights.iter_mut().zip(&features).enumerate() {
@@ -167,69 +146,4 @@ fn macroblock_weights<S: Simd>(
         MacroblockWeight { log, detailed: seen && texture[i] > 0.01 }
     };
     (0..dc.len()).map(weight).collect()
-}
-
-/// Means are measured from 128, which keeps their squares small.
-#[simd]
-fn measure<S: Simd>(simd: S, plane: &Plane) -> Features {
-    let (across, count) = (plane.width / 4, plane.samples.len() / 16);
-    let (mut mean, mut own) = (vec![0.0; count], vec![0.0; count]);
-    let outputs = mean.chunks_exact_mut(across).zip(own.chunks_exact_mut(across));
-    for (band, (mean, own)) in plane.samples.chunks_exact(plane.width * 4).zip(outputs) {
-        let rows = [0, 1, 2, 3].map(|y| &band[y * plane.width..].as_chunks::<4>().0[..across]);
-        for (x, (mean, own)) in (0..across).zip(mean.iter_mut().zip(own)) {
-            let (mut sum, mut squares) = (0, 0);
-            for row in rows {
-                let word = u32::from_le_bytes(row[x]);
-                for shift in [0, 8, 16, 24] {
-                    let sample = (word >> shift & 0xff) as i32;
-                    (sum, squares) = (sum + sample, squares + sample * sample);
-                }
-            }
-            (*mean, *own) = (sum as f32 / 16.0 - 128.0, (16 * squares - sum * sum) as f32 / 256.0);
-        }
-    }
-    let (mut texture, mut centre) = (own.clone(), mean.clone());
-    let mut wide: Vec<f32> = mean.iter().map(|mean| mean * mean).collect();
-    for map in [&mut texture, &mut centre, &mut wide] {
-        blur(simd, map, across);
-    }
-    let variance = |square: f32, centre: f32| (square - centre * centre).max(0.0);
-    let near = wide.iter().zip(&centre).map(|(&square, &centre)| variance(square, centre)).collect();
-    for _ in 0..2 {
-        blur(simd, &mut centre, across);
-        blur(simd, &mut wide, across);
-    }
-    wide.iter_mut().zip(&centre).for_each(|(square, &centre)| *square = variance(*square, centre));
-    Features { mean, own, texture, near, wide }
-}
-
-/// The mean over three by three, with the edges repeated.
-#[simd]
-fn blur<S: Simd>(_: S, map: &mut [f32], across: usize) {
-    let (mut above, mut sums) = (map[..across].to_vec(), vec![0.0; across + 2]);
-    for start in (0..map.len()).step_by(across) {
-        let below = if start + across < map.len() { start + across } else { start };
-        let column = map[start..].iter().zip(&map[below..]).zip(&mut above);
-        for (sum, ((&here, below), above)) in sums[1..].iter_mut().zip(column) {
-            (*sum, *above) = (*above + here + below, here);
-        }
-        (sums[0], sums[across + 1]) = (sums[1], sums[across]);
-        for (((out, left), here), right) in map[start..].iter_mut().zip(&sums).zip(&sums[1..]).zip(&sums[2..]) {
-            *out = (left + here + right) * (1.0 / 9.0);
-        }
-    }
-}
-
-/// The mean of each two by two.
-#[simd]
-fn halve<S: Simd>(_: S, map: &[f32], across: usize) -> Vec<f32> {
-    let mut half = vec![0.0; map.len() / 4];
-    for (rows, half) in map.chunks_exact(2 * across).zip(half.chunks_exact_mut(across / 2)) {
-        let pairs = rows[..across].as_chunks::<2>().0.iter().zip(rows[across..].as_chunks::<2>().0);
-        for (half, ([a, b], [c, d])) in half.iter_mut().zip(pairs) {
-            *half = ((a + c) + (b + d)) * 0.25;
-        }
-    }
-    half
 }

@@ -2,7 +2,7 @@
 
 /// A quality, the luma AC step at a weight of one, and the mean SSIMULACRA2 score of photographs there.
 ///
-/// The steps are those that score a little over libwebp at the same quality. `examples/fit` prints the table; the
+/// The steps are those that score a little over libwebp at the same quality. `examples/fit-webp` prints the table; the
 /// last step is finer than it says, because there the mean score is held down by chroma subsampling.
 pub const SCALE: [[f32; 3]; 12] = [
     [0.0, 275.5, -17.5],

@@ -3,9 +3,9 @@
 use crate::Tuning;
 use crate::bitstream::tokens::Kind;
 use crate::kernels::trellis::{PositionBits, Prices};
-use crate::logarithm::{bit_cost, exp2};
 use crate::modes::{BLOCK_MODES, BLOCK_PATHS, CHROMA_PATHS, LUMA_PATHS, Path, SPLIT_PATH, WHOLE_MODES};
 use crate::tables::{BANDS, BLOCK_MODE_ODDS, CHROMA_MODE_ODDS, LUMA_MODE_ODDS, TokenOdds, ZIGZAG};
+use trimsail_signal::{exp2, log2};
 
 pub struct Rates {
     /// By [`Kind`].
@@ -86,4 +86,9 @@ fn prices(kind: Kind, odds: &[[[u8; 11]; 3]; 8], tuning: &Tuning) -> Prices {
         },
         round_down: tuning.round_down,
     }
+}
+
+/// The bits that coding `bit` takes, where `odds` in 256 are zeros.
+pub fn bit_cost(bit: bool, odds: u8) -> f32 {
+    8.0 - log2(if bit { 256.0 - f32::from(odds) } else { f32::from(odds.max(1)) })
 }

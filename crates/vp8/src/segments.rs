@@ -2,9 +2,9 @@
 
 use crate::Tuning;
 use crate::kernels::trellis::DcAc;
-use crate::logarithm::{exp2, log2};
 use crate::masking::MacroblockWeight;
 use crate::tables::{AC_STEPS, DC_STEPS};
+use trimsail_signal::{exp2, log2};
 
 /// Which macroblocks share a quantiser. It does not depend on the quality.
 pub struct SegmentMap {

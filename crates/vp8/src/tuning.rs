@@ -1,30 +1,11 @@
-//! The encoder's fitted constants. `examples/fit` searches for them and prints them.
-
-macro_rules! tuning {
-    ($($(#[$doc:meta])* $name:ident = $value:literal by $step:literal,)*) => {
-        /// Every constant that was fitted to images rather than derived.
-        #[derive(Clone, Debug)]
-        pub struct Tuning {
-            $($(#[$doc])* pub $name: f32,)*
-        }
-
-        impl Tuning {
-            pub const FITTED: Self = Self { $($name: $value,)* };
-
-            /// Each constant's name, its value, and a change that is just large enough to measure.
-            pub fn knobs(&mut self) -> Vec<(&'static str, &mut f32, f32)> {
-                vec![$((stringify!($name), &mut self.$name, $step),)*]
-            }
-        }
-    };
-}
+//! The encoder's fitted constants. `examples/fit-webp` searches for them and prints them.
 
 // Those with a step of zero are not searched. The metrics would take the loop filter and fine colour away, and
 // overdo the luma repair; these were set by looking at enlarged crops.
 //
 // A block's weights are sums in the log domain: each `ac_*`, `dc_*` and `chroma_*` is the factor of one of the
 // features in `masking::Features`.
-tuning! {
+trimsail_signal::tuning! {
     ac_own = -0.19 by 0.1,
     ac_near = -0.27 by 0.1,
     ac_wide = 0.02 by 0.1,

@@ -1,6 +1,6 @@
 //! libwebp is the oracle: what it decodes must be what the encoder says it will.
 
-#[path = "../examples/fit/libwebp.rs"]
+#[path = "../examples/fit-webp/libwebp.rs"]
 #[allow(dead_code, reason = "the fitting tool uses the rest")]
 mod libwebp;
 

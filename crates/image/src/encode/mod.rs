@@ -30,7 +30,9 @@ pub struct Encoded {
 pub(crate) struct Recipe {
     pub format: Format,
     pub fidelity: Fidelity,
-    /// 4:4:4 in place of 4:2:0, where the format has it.
+    /// A screenshot, logo or diagram.
+    pub is_drawn: bool,
+    /// JPEG only: chroma is not halved, if the source has it at full size.
     pub full_chroma: bool,
     pub effort: u8,
 }
@@ -84,7 +86,7 @@ pub fn encode(image: &Image, settings: &Settings, cancel: &Cancel) -> Result<Enc
 
 pub(crate) fn still(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>) -> Result<Vec<u8>> {
     match recipe.format {
-        Format::Avif => avif::encode(picture, recipe, extras),
+        Format::Avif => Ok(avif::encode(picture, recipe, extras)),
         Format::Jpeg => jpeg::encode(picture, recipe, extras),
         Format::Png => png::encode(picture, recipe, extras),
         _ => webp::encode(picture, recipe, extras),

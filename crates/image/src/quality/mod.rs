@@ -59,10 +59,16 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     fn in_format(&self, format: Format, quality: Quality) -> Result<Chosen> {
-        let recipe = |fidelity, full_chroma| Recipe { format, fidelity, full_chroma, effort: self.effort };
+        let recipe = |fidelity, full_chroma| Recipe {
+            format,
+            fidelity,
+            is_drawn: self.is_drawn,
+            full_chroma,
+            effort: self.effort,
+        };
         match quality {
             Quality::Fixed(number) if format != Format::Png || number < 100 => {
-                self.follow(recipe(Fidelity::Lossy(number.into()), self.is_drawn && format == Format::Avif), None)
+                self.follow(recipe(Fidelity::Lossy(number.into()), false), None)
             }
             Quality::Score(target) if format != Format::Png => {
                 self.reaching(target, recipe(Fidelity::Lossless, self.is_drawn))
@@ -75,7 +81,7 @@ impl Chooser<'_> {
     fn reaching(&self, target: f64, mut recipe: Recipe) -> Result<Chosen> {
         let sample = Sample::new(&self.image.picture, self.is_drawn)?;
         let mut found = sample.search(&recipe, target, self.cancel)?;
-        if !found.reaches(target) && recipe.format != Format::Webp && !recipe.full_chroma {
+        if !found.reaches(target) && recipe.format == Format::Jpeg && !recipe.full_chroma {
             recipe.full_chroma = true;
             found = sample.search(&recipe, target, self.cancel)?;
         }

@@ -80,7 +80,7 @@ impl<'a> Sample<'a> {
     pub fn search(&self, recipe: &Recipe, target: f64, cancel: &Cancel) -> Result<Found> {
         // Against the logarithm of the distance from 100, the score is nearly a line in the quality.
         let loss = |score: f64| (100.5 - score).ln() as f32;
-        let (usual, slope) = if recipe.format == Format::Avif { (60.0, -0.022) } else { (80.0, -0.028) };
+        let (usual, slope) = if recipe.format == Format::Avif { (55.0, -0.03) } else { (80.0, -0.028) };
         let (mut below, mut above) = (None::<Found>, None::<Found>);
         let mut last = None::<Found>;
         let usual_for = |loss_there: f32| (usual + (loss_there - loss(75.0)) / slope).round().clamp(1.0, 100.0);

@@ -5,7 +5,7 @@ use fearless_simd_macros::simd;
 
 use super::boolean::BoolWriter;
 use super::odds_of;
-use crate::logarithm::bit_cost;
+use crate::rates::bit_cost;
 use crate::tables::{BANDS, CATEGORIES, DEFAULT_TOKEN_ODDS, KEEP_ODDS, TokenOdds};
 
 /// The kinds of block, each with its own probabilities.

@@ -7,7 +7,6 @@ use std::fmt;
 
 use crate::Tuning;
 use subsample::Source;
-pub(crate) use subsample::brightness_leak;
 
 /// The frame header has 14 bits for each side.
 pub const MAX_SIDE: usize = 16383;

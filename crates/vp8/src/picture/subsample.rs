@@ -6,6 +6,7 @@
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u32x4};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
+use trimsail_signal::brightness_leak;
 
 use super::Picture;
 use crate::Tuning;
@@ -32,19 +33,6 @@ const FROM_FULL_RANGE: Matrix = {
     const CHROMA: f32 = 224.0 / 255.0;
     [[219.0 / 255.0, 0.0, 0.0, 16.0], [0.0, CHROMA, 0.0, -128.0 * CHROMA], [0.0, 0.0, CHROMA, -128.0 * CHROMA]]
 };
-
-/// The change of luma that alters perceived brightness as much as one step of U does, and of V, at this colour.
-#[inline(always)]
-pub fn brightness_leak(y: f32, u: f32, v: f32) -> [f32; 2] {
-    // Light grows about as the square of a channel's value, so its slope grows as the value.
-    let slope = |value: f32, share: f32| value.clamp(8.0, 263.0) * share;
-    let grey = 1.164 * y - 10.6;
-    let red = slope(grey + 1.596 * v, 0.265);
-    let green = slope(grey - 0.392 * u - 0.813 * v, 0.657);
-    let blue = slope(grey + 2.017 * u, 0.078);
-    let per_luma = 0.859 / (red + green + blue);
-    [(2.017 * blue - 0.392 * green) * per_luma, (1.596 * red - 0.813 * green) * per_luma]
-}
 
 struct Job<'a> {
     source: Source<'a>,

@@ -30,10 +30,7 @@ pub(crate) fn analyse(picture: &Picture) -> Result<Encoder> {
     let planes = match picture {
         Picture::Rgb(raster) => trimsail_vp8::Picture::from_rgb(width, height, 3, raster.bytes(), threads),
         Picture::Rgba(raster) => trimsail_vp8::Picture::from_rgb(width, height, 4, raster.bytes(), threads),
-        Picture::YCbCr(planes) => {
-            let planes = [&planes.y, &planes.cb, &planes.cr].map(|plane| plane.bytes());
-            trimsail_vp8::Picture::from_full_range(width, height, planes, threads)
-        }
+        Picture::YCbCr(planes) => trimsail_vp8::Picture::from_full_range(width, height, planes.bytes(), threads),
     };
     planes.map(Encoder::new).map_err(|cause| failed(Format::Webp, cause))
 }

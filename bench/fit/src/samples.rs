@@ -1,4 +1,4 @@
-//! The pictures to measure on, their scorers, and libwebp's results for them.
+//! The pictures to measure on, and their scorers.
 
 use std::error::Error;
 use std::fs::File;
@@ -7,9 +7,6 @@ use std::path::Path;
 
 use butteraugli::{ButteraugliParams, ButteraugliReference};
 use fast_ssim2::{PixelDescriptor, PixelSlice, Ssimulacra2Reference};
-use trimsail_vp8::{Encoder, Picture, Tuning};
-
-use crate::libwebp;
 
 /// Higher is better for both.
 #[derive(Clone, Copy)]
@@ -67,25 +64,18 @@ impl Sample {
         })
     }
 
-    pub fn encoder(&self, tuning: &Tuning) -> Encoder {
-        let picture = Picture::from_rgb_tuned(self.width, self.height, 3, &self.rgb, 1, tuning);
-        Encoder::tuned(picture.expect("the picture fits WebP"), tuning.clone())
+    /// What a peer that cannot be linked made of this picture, from `$PEER/QUALITY/NAME.EXTENSION`.
+    pub fn peer_file(&self, quality: f32, extension: &str) -> Vec<u8> {
+        let path = format!("{}/{quality}/{}.{extension}", std::env::var("PEER").unwrap_or_default(), self.name);
+        std::fs::read(&path).unwrap_or_else(|cause| panic!("{path}: {cause}"))
     }
 
-    pub fn has_butteraugli(&self) -> bool {
-        self.butteraugli.is_some()
-    }
-
-    pub fn peer(&self, quality: f32) -> Vec<u8> {
-        libwebp::encode(self.width, self.height, &self.rgb, quality, 4)
-    }
-
-    pub fn score(&self, frame: &[u8]) -> Point {
-        let rgb = libwebp::decode_rgb(frame);
-        let ssimulacra2 = self.ssimulacra2.compare(&slice(&rgb, self.width, self.height)).expect("the sizes match");
-        let distance = self.butteraugli.as_ref().map(|source| source.compare(&rgb).expect("the sizes match").pnorm_3);
+    /// Judges a file of `bytes` that decodes to `rgb`.
+    pub fn score(&self, bytes: usize, rgb: &[u8]) -> Point {
+        let ssimulacra2 = self.ssimulacra2.compare(&slice(rgb, self.width, self.height)).expect("the sizes match");
+        let distance = self.butteraugli.as_ref().map(|source| source.compare(rgb).expect("the sizes match").pnorm_3);
         let butteraugli = distance.map_or(0.0, |distance| -distance.max(1e-3).ln());
-        Point { bytes: (frame.len() + libwebp::CONTAINER) as f64, scores: [ssimulacra2, butteraugli] }
+        Point { bytes: bytes as f64, scores: [ssimulacra2, butteraugli] }
     }
 }
 
@@ -95,7 +85,12 @@ fn slice(rgb: &[u8], width: usize, height: usize) -> PixelSlice<'_> {
 
 /// The log of the bytes that `curve` needs for `wanted`.
 fn log_bytes_at(wanted: f64, curve: &[Point], metric: Metric) -> f64 {
-    let score = |point: &Point| point.scores[metric as usize];
+    // On this axis the curve is nearly straight. On a bent one, any point between two rungs would look like a gain.
+    let straightened = |score: f64| match metric {
+        Metric::Ssimulacra2 => -(100.0 - score).ln(),
+        Metric::Butteraugli => score,
+    };
+    let (wanted, score) = (straightened(wanted), |point: &Point| straightened(point.scores[metric as usize]));
     let next = curve.iter().position(|point| score(point) >= wanted).unwrap_or(curve.len() - 1).max(1);
     let (low, high) = (&curve[next - 1], &curve[next]);
     let share = ((wanted - score(low)) / (score(high) - score(low)).max(1e-6)).clamp(-2.0, 2.0);

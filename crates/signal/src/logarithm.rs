@@ -21,11 +21,6 @@ pub fn exp2(x: f32) -> f32 {
     f32::from_bits(rounded.to_bits() << 23) * mantissa
 }
 
-/// The bits that coding `bit` takes, where `odds` in 256 are zeros.
-pub fn bit_cost(bit: bool, odds: u8) -> f32 {
-    8.0 - log2(if bit { 256.0 - f32::from(odds) } else { f32::from(odds.max(1)) })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use trimsail_fit::{Codec, Metric, Point, Sample, mean, mean_log_ratio, seconds};
 use trimsail_vp8::Tuning;
 
-use crate::samples::{Metric, Point, Sample, mean, mean_log_ratio};
-use crate::{QUALITIES, encode, libwebp, seconds};
+use crate::{Vp8, libwebp};
 
 const SIDES: [(&str, &str, &[u8]); 2] =
     [("libwebp", "#777", &[0, 2, 4, 6]), ("trimsail", "#0b6bcb", &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9])];
@@ -32,12 +32,12 @@ impl Axis {
 pub fn draw(samples: &[Sample], tuning: &Tuning, out: &Path) -> std::io::Result<()> {
     let frame = |side: usize, sample: &Sample, quality, effort| match side {
         0 => libwebp::encode(sample.width, sample.height, &sample.rgb, quality, effort),
-        _ => encode(sample, tuning, quality, effort),
+        _ => Vp8::encode(sample, tuning, quality, effort),
     };
     let curves = |side, effort| -> Vec<[Point; 4]> {
         samples
             .iter()
-            .map(|sample| QUALITIES.map(|quality| sample.score(&frame(side, sample, quality, effort))))
+            .map(|sample| Vp8::QUALITIES.map(|quality| Vp8::judge(sample, &frame(side, sample, quality, effort))))
             .collect()
     };
     let pixels = |sample: &Sample| (sample.width * sample.height) as f64;

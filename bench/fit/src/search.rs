@@ -1,53 +1,50 @@
 //! A coordinate search over the constants.
 
-use trimsail_vp8::Tuning;
+use trimsail_signal::Knobs;
 
 use crate::samples::{Metric, Point, Sample, log_ratio, mean};
-use crate::{QUALITIES, encode};
+use crate::{Codec, Job};
 
-struct Bench<'a> {
-    samples: &'a [Sample],
+struct Bench<'a, C: Codec> {
+    job: &'a Job<C>,
     /// Each picture's results with the constants that the search began with.
     curves: Vec<Vec<Point>>,
-    effort: u8,
-    butteraugli: f64,
 }
 
-impl Bench<'_> {
+impl<C: Codec> Bench<'_, C> {
     /// The loss, then the two log ratios of bytes and the mean score.
     ///
     /// Each picture is coded at one quality, which changes with the round: that is cheap, and does not fit the noise.
-    fn measure(&self, tuning: &Tuning, round: usize, shift: f32) -> [f64; 4] {
+    fn measure(&self, tuning: &C::Tuning, round: usize, shift: f32) -> [f64; 4] {
         let row = |(i, (sample, curve)): (usize, (&Sample, &Vec<Point>))| {
-            let quality = QUALITIES[(i + round) % QUALITIES.len()];
-            let point = sample.score(&encode(sample, tuning, quality + shift * (100.0 - quality), self.effort));
+            let quality = C::QUALITIES[(i + round) % C::QUALITIES.len()];
+            let point = C::ours(sample, tuning, quality + shift * (100.0 - quality), self.job.effort);
             [
                 log_ratio(point, curve, Metric::Ssimulacra2),
                 log_ratio(point, curve, Metric::Butteraugli),
                 point.scores[0],
             ]
         };
-        let rows: Vec<_> = self.samples.iter().zip(&self.curves).enumerate().map(row).collect();
+        let rows: Vec<_> = self.job.samples.iter().zip(&self.curves).enumerate().map(row).collect();
         let [ssimulacra2, butteraugli, score] = [0, 1, 2].map(|column| mean(rows.iter().map(|row| row[column])));
-        [ssimulacra2 + self.butteraugli * butteraugli, ssimulacra2, butteraugli, score]
+        [ssimulacra2 + self.job.butteraugli * butteraugli, ssimulacra2, butteraugli, score]
     }
 }
 
-pub fn run(samples: &[Sample], mut tuning: Tuning, effort: u8, butteraugli: f64, rounds: usize, only: &str) {
-    /// The mean score to fit at: about libwebp's over the qualities that people use.
+pub fn run<C: Codec>(job: &Job<C>) {
+    /// The mean score to fit at: about the peers' over the qualities that people use.
     const SCORE: f64 = 73.0;
-    let curve = |sample: &Sample| {
-        [20.0, 50.0, 72.0, 83.0, 90.0, 96.0]
-            .map(|quality| sample.score(&encode(sample, &tuning, quality, effort)))
-            .into()
-    };
-    let bench = Bench { samples, curves: samples.iter().map(curve).collect(), effort, butteraugli };
+    let mut tuning = job.tuning.clone();
+    let [a, b, c, d] = C::QUALITIES;
+    let ladder = [a / 2.0, 0.8 * a, a, a.midpoint(b), b, b.midpoint(c), c, c.midpoint(d), d, d.midpoint(100.0)];
+    let curve = |sample: &Sample| ladder.map(|quality| C::ours(sample, &tuning, quality, job.effort)).into();
+    let bench = Bench { job, curves: job.samples.iter().map(curve).collect() };
     let chosen = |(i, (name, _, step)): (usize, (&str, _, f32))| {
-        (step > 0.0 && only.split(',').any(|part| name.contains(part))).then_some((i, step))
+        (step > 0.0 && job.only.split(',').any(|part| name.contains(part))).then_some((i, step))
     };
     let knobs: Vec<(usize, f32)> = tuning.knobs().into_iter().enumerate().filter_map(chosen).collect();
     let mut shift = 0.0;
-    for round in 0..rounds {
+    for round in 0..job.rounds {
         for group in knobs.chunks(6) {
             // Most constants move the score too. Hold it, or the search drifts to other qualities.
             let score = bench.measure(&tuning, round, shift)[3];

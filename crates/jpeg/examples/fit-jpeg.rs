@@ -1,0 +1,36 @@
+//! Fits the encoder's constants, and measures the result beside sharp with mozjpeg's settings. Run it with no
+//! arguments for its tasks. sharp's files are read from `$PEER/QUALITY/NAME.jpg`.
+
+use std::error::Error;
+
+use libjpeg_turbo_rs::{PixelFormat, decompress_to};
+use trimsail_fit::{Codec, Job, Point, Sample};
+use trimsail_jpeg::{Options, Picture, SCALE, Tuning, encode};
+use trimsail_signal::{halved, to_ycbcr};
+
+struct Jpeg;
+
+impl Codec for Jpeg {
+    type Tuning = Tuning;
+    const FITTED: Tuning = Tuning::FITTED;
+    const QUALITIES: [f32; 4] = [55.0, 70.0, 82.0, 92.0];
+
+    fn encode(sample: &Sample, tuning: &Tuning, quality: f32, effort: u8) -> Vec<u8> {
+        let [luma, blue, red] = to_ycbcr::<3>(sample.rgb.as_chunks().0);
+        let planes = [&luma[..], &halved(&blue, sample.width), &halved(&red, sample.width)];
+        let picture = Picture { width: sample.width as u16, height: sample.height as u16, planes };
+        encode(&picture, Options { quality, is_progressive: effort > 0 }, tuning).expect("the picture fits JPEG")
+    }
+
+    fn peer(sample: &Sample, quality: f32) -> Vec<u8> {
+        sample.peer_file(quality, "jpg")
+    }
+
+    fn judge(sample: &Sample, file: &[u8]) -> Point {
+        sample.score(file.len(), &decompress_to(file, PixelFormat::Rgb).expect("the file decodes").data)
+    }
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    Job::<Jpeg>::from_arguments()?.run(&SCALE)
+}
