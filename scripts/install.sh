@@ -73,6 +73,13 @@ need_wordpress() {
   mkdir -p target && ln -sfn "$kit" target/wordpress-kit
 }
 
+# Builds the two apps that the tests of capture convert.
+need_apps() (
+  cd e2e/apps || return
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund
+  NEXT_TELEMETRY_DISABLED=1 npm run --silent build
+)
+
 # Formats, lints and type-checks PHP. No registry has a build of it, and an unoptimised one takes three minutes.
 need_mago() {
   local version=1.29.0

@@ -19,7 +19,8 @@ use crate::{Site, Warning, WarningKind};
 const MAX_VISITS: usize = 200;
 const MAX_TABS: usize = 4;
 const START_TIME: Duration = Duration::from_secs(60);
-const ROUTE_TIME: Duration = Duration::from_secs(180);
+/// Ends a page that hangs. One with many controls stops trying them well before this.
+const ROUTE_TIME: Duration = Duration::from_secs(300);
 /// Holds the frame in which `browser/stage.js` shows the page.
 const WINDOW: Viewport = Viewport { width: 1280, height: 800, pixel_ratio: 1.0, mobile: false };
 /// No site has this route, so it shows what the site draws for a wrong address.
@@ -184,8 +185,6 @@ struct Visitor<'a> {
     site: &'a Site,
     browser: Browser,
     server: Server,
-    /// The path below which the app expects to be, such as `shop/`.
-    base: &'a str,
     hash_prefix: String,
     unknown_text: Option<String>,
     cancel: &'a Cancel,
@@ -203,17 +202,12 @@ impl<'a> Visitor<'a> {
         let server = host::serve(site.folder.clone(), fallback)?;
         let guard = if offline { Guard::closed() } else { Guard::internet() }.allowing(AllowedHost::of(&server.url()));
         let browser = Browser::launch(&guard, &Deadline::after(START_TIME, cancel))?;
-        // A canonical link may name a folder that the build knows nothing of.
-        let served_at = format!("/{}", encode(&site.folder.served_at));
-        let mut code = detect::scripts(&site.pages[&site.front]).filter_map(|script| script.get("src"));
-        let is_at_root = code.any(|url| url.starts_with('/') && !url.starts_with("//") && !url.starts_with(&served_at));
-        let base = if is_at_root { "" } else { &site.folder.served_at };
-        Ok(Self { site, browser, server, base, hash_prefix: String::new(), unknown_text: None, cancel, progress })
+        Ok(Self { site, browser, server, hash_prefix: String::new(), unknown_text: None, cancel, progress })
     }
 
     /// The route of a path that the page gave.
     fn route(&self, path: &str) -> Option<String> {
-        Base::of_file("").resolve(path).map(|target| routes::of_path(&target.path, self.base))
+        Base::of_file("").resolve(path).map(|target| routes::of_path(&target.path, &self.site.folder.served_at))
     }
 
     /// An app without a router draws its front page at any address, and so has no page for a wrong one.
@@ -248,7 +242,7 @@ impl<'a> Visitor<'a> {
             Lookup::Found(file) => ("", if file.ends_with("/index.html") { "/" } else { "" }),
             _ => (self.hash_prefix.as_str(), ""),
         };
-        let base = format!("/{}", encode(self.base));
+        let base = format!("/{}", encode(&self.site.folder.served_at));
         let job = json!({
             "address": format!("{base}{prefix}{}{slash}", encode(route)),
             "base": base,

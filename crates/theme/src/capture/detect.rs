@@ -1,7 +1,7 @@
 //! Tells from a page's source whether JavaScript draws it.
 
+use super::routes::is_script;
 use crate::dom::{Element, Node};
-use crate::exclude::extension;
 use crate::folder::Folder;
 use crate::site::Page;
 
@@ -116,7 +116,7 @@ fn uses_framework(page: &Page, folder: &Folder) -> bool {
     let is_bundled = scripts(page).any(|script| {
         script.get("type") == Some("module") || script.get("src").is_some_and(|url| url.contains("static/js/"))
     });
-    let files = page.uses.iter().filter(|(path, _)| matches!(extension(path).as_str(), "js" | "mjs"));
+    let files = page.uses.iter().filter(|(path, _)| is_script(path));
     let mut code = files.filter_map(|(path, _)| String::from_utf8(folder.read(path).ok()?).ok());
     is_bundled && code.any(|code| FRAMEWORK_WORDS.iter().any(|word| code.contains(word)))
 }

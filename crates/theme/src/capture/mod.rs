@@ -18,19 +18,19 @@ use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Cancel, Code, Error, Result};
 use trimsail_markup::{html, splice};
-use trimsail_web::Browser;
 
 use self::crawl::Crawl;
 use self::detect::Drawing;
 pub use self::outcome::CapturedPage;
 use self::outcome::warning;
-use crate::exclude::extension;
 use crate::folder::{Folder, Lookup};
 use crate::references::{Base, encode};
 use crate::{LeftOut, Reason, Site, WarningKind};
 
 /// Captured pages load it from the site's root.
 const REPLAY_FILE: &str = "trimsail-replay.js";
+const FORCE: &str = "--capture always converts what it draws";
+const GET_A_BROWSER: &str = "install Chrome or Chromium, or set TRIMSAIL_CHROMIUM to its path";
 
 /// When to capture a site in Chromium.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -76,29 +76,32 @@ impl Site {
             Capture::Never => false,
         };
         if !is_wanted {
-            self.warn_of_copies(&drawings, "--capture always converts what it draws");
+            self.warn_of_copies(&drawings, FORCE);
             return Ok(());
         }
-        if let Err(missing) = Browser::locate() {
-            let fix = "install Chrome or Chromium, or set TRIMSAIL_CHROMIUM to its path";
-            if front == Drawing::Hydrated && options.mode == Capture::Auto {
-                self.warn_of_copies(&drawings, &format!("to make it editable, {fix}"));
-                return Ok(());
-            }
-            let cause = missing.message.split_once(": install").map_or(&*missing.message, |(cause, _)| cause);
-            let message = format!(
-                "{} is drawn by JavaScript, so converting it needs a browser, but {cause}; {fix}. \
-                 --capture never copies the site as it is, with no text to edit",
-                self.front
-            );
-            return Err(Error::new(Code::BrowserUnavailable, message));
-        }
-
         let is_chosen = |drawing: Drawing| drawing.is_certain() || options.mode == Capture::Always;
-        let (chosen, others) = drawings.into_iter().partition(|(_, drawing)| is_chosen(*drawing));
-        let crawl = Crawl::run(self, &chosen, options.offline, cancel, progress)?;
-        self.adopt(crawl, cancel)?;
-        self.warn_of_copies(&others, "--capture always converts what it draws");
+        let (chosen, others) = drawings.clone().into_iter().partition(|(_, drawing)| is_chosen(*drawing));
+        let base = routes::base(&self.pages[&self.front], front, &self.folder)?;
+        let base_of_copy = std::mem::replace(&mut self.folder.served_at, base);
+        match Crawl::run(self, &chosen, options.offline, cancel, progress) {
+            Ok(crawl) => {
+                self.adopt(crawl, cancel)?;
+                self.warn_of_copies(&others, FORCE);
+            }
+            Err(cause) if cause.code != Code::BrowserUnavailable => return Err(cause),
+            Err(_) if front == Drawing::Hydrated && options.mode == Capture::Auto => {
+                self.folder.served_at = base_of_copy;
+                self.warn_of_copies(&drawings, &format!("to capture it, {GET_A_BROWSER}"));
+            }
+            Err(cause) => {
+                let message = format!(
+                    "capturing {} needs a browser, and none could be started; {GET_A_BROWSER}. \
+                     --capture never copies the site as it is, and what JavaScript draws cannot then be edited",
+                    self.front
+                );
+                return Err(Error::new(Code::BrowserUnavailable, message).with("cause", cause.message));
+            }
+        }
         Ok(())
     }
 
@@ -116,6 +119,12 @@ impl Site {
         }
         folder.files.retain(|path| !superseded.contains(path));
         folder.files.extend(pages.keys().cloned());
+        if let Some(origin) = &mut folder.origin
+            && pages.contains_key(&format!("{}.html", origin.base_path.trim_end_matches('/')))
+        {
+            // It was a route, taken for a folder.
+            origin.base_path.clear();
+        }
         for (path, page) in &pages {
             let html = retarget(&page.html, &aliases, folder);
             folder.drawn.insert(path.clone(), html.into_bytes());
@@ -147,7 +156,7 @@ impl Site {
 /// Scripts, and the text files from which Next draws its pages.
 fn is_framework_file(path: &str, folder: &Folder) -> bool {
     let is_payload = |stem: &str| stem.contains("__next.") || folder.files.contains(&format!("{stem}.html"));
-    matches!(extension(path).as_str(), "js" | "mjs") || path.strip_suffix(".txt").is_some_and(is_payload)
+    routes::is_script(path) || path.strip_suffix(".txt").is_some_and(is_payload)
 }
 
 /// Points links at where their routes redirect, and buttons at the files of their pages, as relinking expects.

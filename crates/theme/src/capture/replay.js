@@ -6,7 +6,7 @@
   /** @typedef {Record<string, string | null | Record<string, string>>} Change */
 
   const PREFIX = "data-trimsail-";
-  const CONTROLS = ["toggles", "opens", "closes", "href"];
+  const CONTROLS = ["toggles", "opens", "closes", "href", "back"];
   const HOVER_DELAY = 200;
 
   /** @type {(...names: string[]) => string} */
@@ -20,21 +20,26 @@
   /** @param {Element} control */
   const statesOf = (control) => listed(control, "toggles", "opens", "hovers");
 
-  /** A copy of a question or a card gets states of its own, within the part of the page that holds it alone. */
+  /** A question or a card that the owner has copied gets a state of its own. */
   function separateCopies() {
     const controls = all(marked("toggles", "opens", "hovers"));
+    const parts = all(marked("if", "unless", "changes"));
     controls.forEach((control, index) => {
       const [state] = statesOf(control);
-      const twins = controls.filter((other) => other !== control && statesOf(other)[0] === state);
-      let scope = control;
-      while (twins.length && !twins.some((twin) => scope.parentElement?.contains(twin))) scope = scope.parentElement ?? scope;
-      const elements = [scope, ...all("*", scope)];
-      if (!twins.length || !elements.some((element) => listed(element, "if").includes(state))) return;
-      if (!twins.some((twin) => twin.className === control.className)) return;
-      for (const element of elements) {
-        for (const attribute of [...element.attributes].filter(({ name }) => name.startsWith(PREFIX))) {
-          attribute.value = attribute.value.replace(/[^\s"]+/g, (word) => (word === state ? `${state}${state.includes(".") ? "_" : "."}${index}` : word));
-        }
+      const twins = controls.filter((other) => statesOf(other)[0] === state);
+      if (twins.length < 2) return;
+      const scopes = twins.map((twin) => {
+        let scope = twin;
+        while (scope.parentElement && !twins.some((other) => other !== twin && scope.parentElement?.contains(other))) scope = scope.parentElement;
+        return scope;
+      });
+      // Otherwise they are two controls of one thing.
+      const own = parts.filter((part) => listed(part, "if", "unless").includes(state) || state in changesOf(part));
+      const isShared = own.some((part) => !scopes.some((scope) => scope.contains(part)));
+      if (isShared || !scopes.every((scope) => own.some((part) => scope.contains(part)))) return;
+      const scope = scopes[twins.indexOf(control)];
+      for (const attribute of [scope, ...all("*", scope)].flatMap((element) => [...element.attributes])) {
+        if (attribute.name.startsWith(PREFIX)) attribute.value = attribute.value.replace(/[^\s"]+/g, (word) => (word === state ? `${state}.${index}` : word));
       }
     });
   }
@@ -139,7 +144,8 @@
     const closed = [...before].filter(([state]) => !active.has(state)).map(([, control]) => control);
     const dialog = opened.find((part) => part.matches("[role=dialog], [role=menu]"));
     const isFocusLost = document.activeElement === document.body;
-    (dialog ?? (isFocusLost ? [...closed, ...opened].find((element) => element?.isConnected) : undefined))?.focus({ preventScroll: true });
+    const heir = isFocusLost ? [...closed, ...opened].find((element) => element?.isConnected) : undefined;
+    (dialog ? (all("button, input", dialog)[0] ?? dialog) : heir)?.focus({ preventScroll: true });
   }
 
   /** @param {HTMLElement} control */
@@ -157,6 +163,7 @@
 
   /** @param {HTMLElement} control */
   function follow(control) {
+    if (control.hasAttribute(`${PREFIX}back`)) return history.back();
     const url = new URL(control.getAttribute(`${PREFIX}href`) ?? "", location.href);
     const isAnchor = control.getAttribute(`${PREFIX}href`)?.startsWith("#");
     const target = isAnchor && document.getElementById(decodeURIComponent(url.hash.slice(1)));
@@ -184,7 +191,7 @@
       if (opener.contains(target) || (control && listed(control, "toggles", "closes").includes(state))) return false;
       if (!isInPanel(state, target)) return listed(opener, "dismiss").includes("outside");
       // A menu closes behind a link to a place on this page.
-      return Boolean(control) && !isSwitch && opener.matches(`${marked("dismiss", "hovers")}, :is(nav, header) ${marked("toggles")}`);
+      return Boolean(control) && !isSwitch && (opener.matches(marked("hovers")) || listed(opener, "dismiss").includes("link"));
     });
     if (!control?.matches(marked(...CONTROLS))) return;
     const chosen = control;
@@ -215,6 +222,22 @@
       }
       control.addEventListener("click", enter);
     }
+  }
+
+  // The browser's own list lies unseen over the one that the app drew.
+  for (const picker of all(`${marked("picks")}:has(+ select)`)) {
+    const list = /** @type {HTMLSelectElement} */ (picker.nextElementSibling);
+    if (picker.hasAttribute("data-placeholder")) list.selectedIndex = -1;
+    list.removeAttribute("aria-hidden");
+    [list.tabIndex, picker.tabIndex] = [0, -1];
+    new ResizeObserver(() => {
+      const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = picker;
+      list.style.cssText = `position:absolute;opacity:0;margin:0;left:${offsetLeft}px;top:${offsetTop}px;width:${offsetWidth}px;height:${offsetHeight}px`;
+    }).observe(document.body);
+    list.addEventListener("change", () => {
+      picker.removeAttribute("data-placeholder");
+      (picker.querySelector("span") ?? picker).textContent = list.selectedOptions[0]?.text;
+    });
   }
 
   /** A dismissed notice and a choice of colours last from page to page. */

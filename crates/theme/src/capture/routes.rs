@@ -8,9 +8,11 @@ use trimsail_base::Result;
 use trimsail_markup::html;
 use url::Url;
 
+use super::detect::{self, Drawing};
 use crate::exclude::{extension, file_name, is_html};
 use crate::folder::Folder;
-use crate::references::Target;
+use crate::references::{Target, encode};
+use crate::site::Page;
 
 const MAX_ROUTE_BYTES: usize = 200;
 
@@ -30,6 +32,33 @@ pub fn is_plausible(route: &str) -> bool {
     route.is_empty() || (route.len() <= MAX_ROUTE_BYTES && !is_file && route.split('/').all(is_plain))
 }
 
+/// The path below which the app expects to be served, such as `shop/`. Most often empty.
+///
+/// What a shell's canonical link or sitemap suggests counts for nothing, since any of its routes leads to `index.html`.
+pub fn base(front: &Page, drawing: Drawing, folder: &Folder) -> Result<String> {
+    let prefix = format!("/{}", encode(&folder.served_at));
+    let mut code = detect::scripts(front).filter_map(|script| script.get("src"));
+    match code.find(|url| url.starts_with('/') && !url.starts_with("//")) {
+        Some(url) if url.starts_with(&prefix) => return Ok(folder.served_at.clone()),
+        Some(_) => return Ok(String::new()),
+        None if drawing != Drawing::Shell => return Ok(folder.served_at.clone()),
+        None => {}
+    }
+    // A build with relative URLs runs anywhere, unless its router was told where it is.
+    for (path, _) in front.uses.iter().filter(|(path, _)| is_script(path)) {
+        let code = String::from_utf8_lossy(&folder.read(path)?).into_owned();
+        let mut names = code.split("basename:").skip(1).filter_map(quoted).map(|name| name.trim_matches('/'));
+        if let Some(name) = names.find(|name| !name.is_empty() && is_plausible(name) && !name.contains('$')) {
+            return Ok(format!("{name}/"));
+        }
+    }
+    Ok(String::new())
+}
+
+pub fn is_script(path: &str) -> bool {
+    matches!(extension(path).as_str(), "js" | "mjs")
+}
+
 /// The routes that the sitemap lists.
 pub fn in_sitemap(folder: &Folder) -> Result<BTreeSet<String>> {
     let mut routes = BTreeSet::new();
@@ -45,7 +74,7 @@ pub fn in_sitemap(folder: &Folder) -> Result<BTreeSet<String>> {
 /// What the routers' tables in the site's scripts seem to hold, patterns such as `blog/:slug` included.
 pub fn in_scripts(folder: &Folder) -> Result<BTreeSet<String>> {
     let mut routes = BTreeSet::new();
-    for path in folder.files.iter().filter(|path| matches!(extension(path).as_str(), "js" | "mjs")) {
+    for path in folder.files.iter().filter(|path| is_script(path)) {
         routes.extend(in_script(&String::from_utf8_lossy(&folder.read(path)?)));
     }
     Ok(routes)

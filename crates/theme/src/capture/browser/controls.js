@@ -44,6 +44,7 @@ function takesClicks(element, effects) {
   const link = element.closest("a");
   const { form, type } = /** @type {HTMLButtonElement} */ (element);
   if (element.matches(NATIVE) || (form && type !== "button")) return false;
+  if (element.matches("a[href]") && !effects.handlesClicks(element)) return false;
   // An app's root hears every click.
   if (element.querySelector("main, h1") && !element.matches(CONTROLS)) return false;
   return !link || !isLink(link) || (link !== element && effects.handlesClicks(element));

@@ -10,8 +10,9 @@ import { declarations, inPairs, makeModel, mark, words } from "./tree.js";
  */
 
 /**
+ * An `offset` is that of a drop-down list from its control's left edge.
  * @typedef {{kind: "change", tree: Tree, change: Change} | {kind: "remove", tree: Tree} |
- *   {kind: "add", tree: Tree, parent: Tree, previous?: Tree}} Edit
+ *   {kind: "add", tree: Tree, parent: Tree, previous?: Tree, offset?: number}} Edit
  */
 
 /** An element that gets another of these is replaced, so that both stay where they are relinked and edited. */
@@ -109,10 +110,10 @@ function changeOf(old, now) {
 }
 
 /**
- * Notes in the model what happens in `state`.
- * @type {(edits: Edit[], state: string) => void}
+ * Notes in the model what happens in `state`, which `control` switches.
+ * @type {(edits: Edit[], state: string, control?: Model) => void}
  */
-export function record(edits, state) {
+export function record(edits, state, control) {
   for (const edit of edits) {
     const { model } = edit.kind === "add" ? edit.parent : edit.tree;
     if (!model) continue;
@@ -121,6 +122,8 @@ export function record(edits, state) {
     if (edit.kind !== "add") continue;
     const added = makeModel(edit.tree, model);
     mark(added, "if", state);
+    if (control && edit.parent.tag === "body") added.owner = control;
+    if (edit.offset !== undefined) added.marks.portal = String(edit.offset);
     model.children.splice(placeAfter(model, edit.previous?.model, state), 0, added);
   }
 }

@@ -5,9 +5,11 @@
  * @typedef {object} Effect What one gesture asked for.
  * @property {URL} [url] To go to this address.
  * @property {boolean} [inNewTab]
+ * @property {boolean} [goesBack] To go to the page before.
  * @property {Element | number} [scroll] To scroll to this element or height.
  * @property {boolean} [stores] To remember something.
- * @property {boolean} [needsApp] Something that no replay can do.
+ * @property {boolean} [needsApp] Something that no replay can do. It may be a side matter, such as counting the click.
+ * @property {boolean} [plays] To start or stop a sound or a video.
  */
 
 const CLICKS = ["click", "pointerdown", "mousedown"];
@@ -43,12 +45,13 @@ export class Effects {
       [page.navigator, ["sendBeacon", "share"]],
       [page.navigator.clipboard, ["write", "writeText"]],
       [page.WebSocket.prototype, ["send"]],
-      [page.HTMLMediaElement.prototype, ["play"]],
       [page.Element.prototype, ["scroll", "scrollTo", "scrollBy", "requestFullscreen"]],
     ];
     for (const [owner, names] of beyondReplay) {
       for (const name of names) this.#hold(owner, name, () => ({ needsApp: true }));
     }
+    for (const name of ["play", "pause"]) this.#hold(page.HTMLMediaElement.prototype, name, () => ({ needsApp: true, plays: true }));
+    wrap(page.AudioScheduledSourceNode.prototype, "start", () => void (this.latest.plays = true));
   }
 
   /**
@@ -94,6 +97,8 @@ export class Effects {
       event.preventDefault();
       this.latest.url = url;
     });
+    // The frame shares its history with this program, which a step back would end.
+    for (const name of ["back", "go"]) wrap(page.History.prototype, name, () => void (this.latest.goesBack = true));
     wrap(page, "open", (_, [url]) => {
       Object.assign(this.latest, { url: URL.parse(url, page.document.baseURI) ?? undefined, inNewTab: true });
       return null;

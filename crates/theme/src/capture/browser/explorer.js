@@ -1,40 +1,38 @@
 // Tries each control of the page, and marks in the model what it does: where it leads, or which state it switches.
 import { controlsIn, isVisible, kinOf, labelOf, PICKERS } from "./controls.js";
-import { compare, record } from "./difference.js";
+import { compare } from "./difference.js";
 import { Head } from "./head.js";
+import { markLink } from "./links.js";
+import { measureOverlay } from "./overlay.js";
+import { Recorder } from "./recorder.js";
 import { lineOf } from "./states.js";
 import { descendants, mark, textOf } from "./tree.js";
 
-/** @import {Edit} from "./difference.js" */
-/** @import {Effect} from "./effects.js" */
 /** @import {Notes} from "./notes.js" */
+/** @import {Sighting, Trial} from "./recorder.js" */
 /** @import {State, States, Step} from "./states.js" */
 /** @import {Model, Tree} from "./tree.js" */
 
-/** At each width. */
-const MAX_TRIALS = 150;
 /** Of states within states, such as an accordion in a tab. */
-const MAX_DEPTH = 2;
+const MAX_DEPTH = 3;
 /** Of the slides that one button turns through. */
 const MAX_CYCLE = 10;
 const MAX_WAYS_BACK = 6;
-/** A scroll that ends this near an element was meant for it. The gap is for a fixed header. */
-const SCROLL_GAP = 160;
-
-/** @typedef {{from: State, control: Tree, effect: Effect, sheets: Set<string>}} Trial */
+/** The rest of a long row of cards waits until the page's other controls have had their turn. */
+const FIRST_OF_A_KIND = 12;
+/** Less than this is a confirmation, and no content. */
+const MIN_REVEALED_LETTERS = 200;
 
 export class Explorer {
   /** @type {Set<Model | undefined>} Controls whose work is known. */
   #settled = new Set();
-  /** @type {Set<Model | undefined>} Controls that did nothing so far, as the tab that is already chosen. */
+  /** @type {Set<Model | undefined>} Controls that have opened nothing so far, as the tab that is already chosen. */
   #idle = new Set();
   /** @type {Set<string>} Of controls that need the app. Their twins on other cards are not tried. */
   #lostShapes = new Set();
-  /** @type {Set<string>} */
-  #names = new Set();
   #states;
-  #head;
   #notes;
+  #recorder;
 
   /**
    * @param {States} states
@@ -43,8 +41,8 @@ export class Explorer {
    */
   constructor(states, head, notes) {
     this.#states = states;
-    this.#head = head;
     this.#notes = notes;
+    this.#recorder = new Recorder(states, head);
   }
 
   /**
@@ -52,20 +50,12 @@ export class Explorer {
    * @param {State} root
    */
   async explore(root) {
-    const { known } = this.#states;
-    const earlier = new Set(known.values());
-    let trials = 0;
-    /** @param {State} state */
-    const visit = async (state) => {
-      if (!(await this.#states.reach(state))) return;
-      for (const control of this.#untriedIn(state)) {
-        if (trials++ < MAX_TRIALS && (await this.#states.reach(state))) await this.#try(state, control);
-        else this.#notes.lose("untried", labelOf(control));
-      }
-    };
-    await visit(root);
+    const earlier = new Set(this.#states.known.values());
+    if (!(await this.#states.reach(root))) return;
+    root.controls = controlsIn(root.tree, this.#states.stage);
+    await this.#tryAll(root);
     // The map grows on the way.
-    for (const state of known.values()) if (!earlier.has(state) && state.leave.length) await visit(state);
+    for (const state of this.#states.known.values()) if (!earlier.has(state) && state.leave.length) await this.#tryAll(state);
   }
 
   /**
@@ -76,162 +66,162 @@ export class Explorer {
     for (const control of parts.flatMap((part) => controlsIn(part, this.#states.stage))) {
       if (this.#settled.has(control.model) || this.#idle.has(control.model)) continue;
       this.#settled.add(control.model);
-      this.#markLink(root, control, (await this.#states.take({ control, gesture: "click" })).effect);
+      const { effect } = await this.#states.take({ control, gesture: "click" });
+      markLink(control, effect, root.tree, () => this.#recorder.name("section"));
     }
   }
 
   /** @param {State} state */
-  #untriedIn(state) {
-    const touched = state.edits.filter((edit) => edit.kind !== "remove" && !/^(html|body)$/.test(edit.tree.tag));
-    const isTouched = (/** @type {Tree} */ { live }) => touched.some(({ tree }) => tree.live.contains(live) || live.contains(tree.live));
-    const controls = controlsIn(state.tree, this.#states.stage).filter(({ model }) => model && !this.#settled.has(model));
-    return controls.filter((control) => !this.#idle.has(control.model) || isTouched(control));
+  async #tryAll(state) {
+    // An idle control gets another try where the state has changed it, or something in or around it.
+    const edited = state.edits.filter(({ kind, tree }) => kind !== "remove" && !/^(html|body)$/.test(tree.tag)).map(({ tree }) => tree);
+    const within = new Set(edited.flatMap((tree) => [...descendants(tree)]));
+    const isTouched = (/** @type {Tree} */ control) => [...descendants(control)].some((node) => within.has(node));
+    const isDue = (/** @type {Tree} */ control) =>
+      control.model && !this.#settled.has(control.model) && (!this.#idle.has(control.model) || isTouched(control)) && !closes(control, state);
+    const kinds = [...Map.groupBy(state.controls.filter(isDue), ({ live }) => kinOf(live)).values()];
+    const waiting = new Set(kinds.flatMap((kind) => kind.slice(FIRST_OF_A_KIND)));
+    for (const control of [...state.controls.filter((control) => isDue(control) && !waiting.has(control)), ...waiting]) {
+      if (!this.#states.isSpent && (await this.#states.reach(state))) await this.#try(state, control);
+      else if (!this.#idle.has(control.model)) this.#notes.lose("untried", labelOf(control));
+    }
   }
 
   /** @type {(from: State, control: Tree) => Promise<void>} */
   async #try(from, control) {
+    const shape = `${kinOf(control.live)} ${control.look.class} ${labelOf(control)}`;
+    const verdict = this.#lostShapes.has(shape) ? "lost" : await this.#judge(from, control);
+    (verdict === "idle" ? this.#idle : this.#settled).add(control.model);
+    if (verdict === "replayed") this.#notes.replay(labelOf(control));
+    if (verdict !== "lost") return;
+    this.#lostShapes.add(shape);
+    this.#notes.lose("control", labelOf(control));
+  }
+
+  /** @type {(from: State, control: Tree) => Promise<"replayed" | "idle" | "lost">} */
+  async #judge(from, control) {
     const { stage, known } = this.#states;
     const model = /** @type {Model} */ (control.model);
-    const shape = `${kinOf(control.live)} ${control.look.class} ${labelOf(control)}`;
-    const lose = () => {
-      this.#lostShapes.add(shape);
-      this.#settled.add(model);
-      this.#notes.lose("control", labelOf(control));
-    };
-    if (control.live.matches(PICKERS) || this.#lostShapes.has(shape)) return lose();
+    // In a form, Radix keeps a real list beside the one that it draws.
+    if (control.live.matches("[role=combobox]:has(+ select)")) {
+      model.marks.picks = "";
+      return "replayed";
+    }
+    if (control.live.matches(PICKERS)) return "lost";
 
     const sheets = Head.sheets(stage.document);
     const { effect, tree } = await this.#states.take({ control, gesture: "click" });
-    const [trial, there] = [{ from, control, effect, sheets }, known.get(tree.key)];
+    // That is the browser following an `href="#"`.
+    if (effect.url?.href === Reflect.get(control.live, "href")) delete effect.url;
+    const [trial, there] = [{ from, control, model, effect, sheets }, known.get(tree.key)];
     const isBack = there !== undefined && lineOf(from).includes(there);
-    if ((effect.url || isBack) && this.#markLink(from, control, effect)) {
-      this.#settled.add(model);
-    } else if (there === from) {
-      if (effect.needsApp || effect.url) lose();
-      else if (stage.effects.handlesHover(control.live) && (await this.#tryHover(trial))) this.#settled.add(model);
-      else this.#idle.add(model);
-    } else if (isBack) {
-      this.#markClosing(model, from, there);
-      this.#idle.add(model);
-    } else if (await this.#follow(trial, tree)) {
-      this.#settled.add(model);
-      this.#notes.replay(labelOf(control));
-    } else lose();
-  }
-
-  /** @type {(from: State, control: Tree, effect: Effect) => boolean} */
-  #markLink(from, { model }, { url, inNewTab, scroll }) {
-    if (!model) return false;
-    if (url) {
-      if (!/^(https?|mailto|tel|sms):$/.test(url.protocol)) return false;
-      const isAnchor = url.hash && url.href.split("#")[0] === this.#states.stage.page.location.href.split("#")[0];
-      Object.assign(model.marks, { href: isAnchor ? url.hash : url.href }, inNewTab && { target: "_blank" });
-      return true;
+    // A tab may scroll too, and is still a tab.
+    const mayBeLink = effect.url || effect.goesBack || isBack;
+    if (mayBeLink && markLink(control, effect, from.tree, () => this.#recorder.name("section"))) return "replayed";
+    if (there === from) {
+      if (effect.needsApp || effect.url) return "lost";
+      return stage.effects.handlesHover(control.live) && (await this.#tryHover(trial)) ? "replayed" : "idle";
     }
-    const id = scroll === undefined ? undefined : scroll === 0 ? "top" : this.#idAt(from, scroll);
-    if (id) model.marks.href = `#${id}`;
-    return Boolean(id);
+    // Another language would put every text into the page twice.
+    if (tree.look.lang !== from.tree.look.lang) {
+      await this.#states.take({ control, gesture: "click" });
+      return "lost";
+    }
+    if (isBack) {
+      markClosing(model, from, there);
+      return "idle";
+    }
+    if (!there && (await this.#addColourScheme(trial, tree))) return "replayed";
+    const isChoice = control.live.closest("form") && fieldsOf(tree) === fieldsOf(from.tree) && textOf(tree) === textOf(from.tree);
+    if (!(await this.#follow(trial, tree))) return "lost";
+    if (isChoice) this.#notes.lose("choice", labelOf(control));
+    return "replayed";
   }
 
   /**
-   * The id of the element that a scroll was for. It gets one if it has none.
-   * @type {(from: State, scroll: Element | number) => string | undefined}
-   */
-  #idAt(from, scroll) {
-    const gap = (/** @type {Tree} */ { live }) => Math.abs(live.getBoundingClientRect().top - Number(scroll));
-    const nodes = [...descendants(from.tree)];
-    const places = nodes.filter((node) => node.attributes.id || node.tag === "section");
-    const near = typeof scroll === "number" ? places.filter((node) => gap(node) <= SCROLL_GAP && isVisible(node.live)) : [];
-    const model = (nodes.find((node) => node.live === scroll) ?? near.sort((a, b) => gap(a) - gap(b))[0])?.model;
-    return model && (model.attributes.id ||= this.#name("section"));
-  }
-
-  /** @type {(model: Model, from: State, to: State | undefined) => void} */
-  #markClosing(model, from, to) {
-    const left = lineOf(from).filter((state) => !lineOf(to).includes(state));
-    mark(model, "closes", ...left.map((state) => state.id));
-  }
-
-  /**
-   * Learns what a control does that has changed the page into `first`. Tells whether that can be replayed.
+   * Clicks on until the page repeats itself, to tell a toggle or a carousel from a control that only opens.
+   * Tells whether the control can be replayed.
    * @type {(trial: Trial, first: Tree) => Promise<boolean>}
    */
   async #follow(trial, first) {
-    const { from, control } = trial;
+    const { from, control, model } = trial;
     const { known } = this.#states;
-    const model = /** @type {Model} */ (control.model);
     /** @type {Step} */
     const click = { control, gesture: "click" };
-    const trees = [first];
+    const sightings = [this.#sight(trial, first)];
     let last = first;
-    while (control.live.isConnected && isVisible(control.live) && trees.length <= MAX_CYCLE) {
+    while (isVisible(control.live) && !sightings[0].overlay?.coversControl && sightings.length <= MAX_CYCLE) {
       last = (await this.#states.take(click)).tree;
-      if (last.key === from.tree.key || trees.some((tree) => tree.key === last.key)) break;
-      trees.push(last);
+      if (last.key === from.tree.key || sightings.some(({ tree }) => tree.key === last.key)) break;
+      sightings.push(this.#sight(trial, last));
     }
+    // A play button would only change its icon.
+    if (trial.effect.plays && sightings.length === 1 && last.key === from.tree.key && !sightings[0].overlay) return false;
     const isTooDeep = lineOf(from).length > MAX_DEPTH;
 
     if (last.key === from.tree.key) {
       if (isTooDeep) return false;
-      const editLists = trees.map((tree) => this.#compare(trial, tree));
-      /** @type {State[]} */
-      const cycle = [];
-      for (const [turn, tree] of trees.entries()) {
-        const way = { enter: Array(turn + 1).fill(click), leave: Array(trees.length - turn).fill(click) };
-        const rival = cycle[0] ?? trees.map(({ key }) => known.get(key)).find(Boolean);
-        cycle.push(known.get(tree.key) ?? (await this.#add(trial, { tree, edits: editLists[turn], ...way }, rival)));
+      const found = () => sightings.flatMap(({ tree }) => known.get(tree.key) ?? []);
+      for (const [turn, sighting] of sightings.entries()) {
+        const way = { enter: Array(turn + 1).fill(click), leave: Array(sightings.length - turn).fill(click) };
+        if (!known.has(sighting.tree.key)) await this.#recorder.add(trial, sighting, way, found()[0]);
       }
-      mark(model, "toggles", ...cycle.map((state) => state.id));
-      if (cycle.length === 1) await this.#markDismissal(model, cycle[0]);
+      mark(model, "toggles", ...found().map((state) => state.id));
+      if (sightings.length === 1) await this.#recorder.markDismissal(model, found()[0]);
       return true;
     }
 
     if (last.key !== first.key) return false;
-    const state = known.get(last.key) ?? (isTooDeep ? undefined : await this.#addWithWayBack(trial, last));
+    const latest = sightings.length > 1 ? this.#sight(trial, last) : sightings[0];
+    const state = known.get(last.key) ?? (isTooDeep ? undefined : await this.#addWithWayBack(trial, latest));
     if (!state?.parent || !lineOf(from).includes(state.parent)) return false;
-    this.#markClosing(model, from, state.parent);
-    mark(model, "opens", state.id, ...trees.flatMap((tree) => known.get(tree.key)?.id ?? []));
-    await this.#markDismissal(model, state);
+    markClosing(model, from, state.parent);
+    mark(model, "opens", ...sightings.flatMap(({ tree }) => known.get(tree.key)?.id ?? []));
+    await this.#recorder.markDismissal(model, state);
     return true;
   }
 
   /**
    * For a state that the control only opens. Without a way back it is a cart or a counter, which a replay would fake,
    * unless the control has made way: for nothing, as a cookie notice does, or for more to read.
-   * @type {(trial: Trial, tree: Tree) => Promise<State | undefined>}
+   * @type {(trial: Trial, sighting: Sighting) => Promise<State | undefined>}
    */
-  async #addWithWayBack(trial, tree) {
-    const { from, control, effect } = trial;
-    const edits = this.#compare(trial, tree);
+  async #addWithWayBack(trial, sighting) {
+    const { from, control, model, effect } = trial;
     /** @type {Step[]} */
     const enter = [{ control, gesture: "click" }];
-    const hasMadeWay = !control.live.isConnected || !isVisible(control.live);
-    for (const step of this.#waysBack(trial, tree)) {
+    const hasMadeWay = !isVisible(control.live);
+    const isInHeader = [...descendants(from.tree)].some((node) => /^(nav|header)$/.test(node.tag) && [...descendants(node)].includes(control));
+    for (const step of this.#waysBack(trial, sighting)) {
       if (step.gesture === "click" && !step.control.live.isConnected) continue;
       if ((await this.#states.take(step)).tree.key !== from.tree.key) continue;
-      const state = await this.#add(trial, { tree, edits, enter, leave: [step] });
+      const state = await this.#recorder.add(trial, sighting, { enter, leave: [step] });
       if (step.gesture === "click" && step.control.model) mark(step.control.model, "closes", state.id);
+      // A burger that a cross takes the place of.
+      if (hasMadeWay && isInHeader) mark(model, "dismiss", "link");
       return state;
     }
-    const added = edits.filter((edit) => edit.kind === "add").map((edit) => textOf(edit.tree)).join("");
-    if (!hasMadeWay || (added && (effect.needsApp || added.length < 200))) return undefined;
-    if (!added && control.model) control.model.marks.remembers = "";
-    return this.#add(trial, { tree, edits, enter, leave: [] });
+    const added = sighting.edits.map((edit) => (edit.kind === "add" ? textOf(edit.tree) : "")).join("");
+    if (!hasMadeWay || (added && (effect.needsApp || added.length < MIN_REVEALED_LETTERS))) return undefined;
+    if (!added && effect.stores) model.marks.remembers = "";
+    return this.#recorder.add(trial, sighting, { enter, leave: [] });
   }
 
   /**
    * What may undo a click, likeliest first: the tab that was chosen, Escape, and a new button without text.
-   * @type {(trial: Trial, tree: Tree) => Step[]}
+   * @type {(trial: Trial, sighting: Sighting) => Step[]}
    */
-  #waysBack({ from, control }, tree) {
-    const before = new Map([...descendants(from.tree)].map((node) => [node.model, node.key]));
+  #waysBack({ from, control }, { controls, overlay }) {
+    const before = new Map(from.controls.map((other) => [other.model, other.key]));
     /** @param {Tree} other */
     const rank = (other) => {
-      const [isIdle, isChanged] = [this.#idle.has(other.model), before.get(other.model) !== other.key];
-      if (other.model) return isChanged ? 0 : isIdle ? 4 : this.#settled.has(other.model) ? Infinity : 5;
-      return /^$|close|back|cancel|less|[×✕]/i.test(textOf(other)) ? 2 : 3;
+      const isNew = !before.has(other.model);
+      if (isNew) return /^$|close|back|cancel|less|[×✕]/i.test(textOf(other)) ? 2 : 3;
+      if (overlay?.isModal) return Infinity;
+      if (before.get(other.model) !== other.key) return 0;
+      return this.#idle.has(other.model) ? 4 : this.#settled.has(other.model) ? Infinity : 5;
     };
-    const others = controlsIn(tree, this.#states.stage).filter((other) => other.live !== control.live && rank(other) < Infinity);
+    const others = controls.filter((other) => other.live !== control.live && rank(other) < Infinity);
     /** @type {[number, Step][]} */
     const ways = others.map((other) => [rank(other), { control: other, gesture: "click" }]);
     ways.push([1, { control, gesture: "escape" }]);
@@ -239,107 +229,62 @@ export class Explorer {
   }
 
   /**
+   * An item of a menu that closes the menu and leaves the page in other colours. The other items undo that.
+   * @type {(trial: Trial, tree: Tree) => Promise<boolean>}
+   */
+  async #addColourScheme(trial, tree) {
+    const { from, control, model, effect } = trial;
+    const { parent } = from;
+    if (!parent || !effect.stores || control.live.isConnected || textOf(tree) !== textOf(parent.tree)) return false;
+    if (JSON.stringify(tree.look) === JSON.stringify(parent.tree.look)) return false;
+    const sighting = { tree, edits: compare(parent.tree, tree, () => true), controls: [] };
+    const state = await this.#recorder.add({ ...trial, from: parent }, sighting, { enter: [], leave: [] });
+    for (const item of model.parent?.children ?? []) mark(item, "closes", state.id);
+    mark(model, "opens", state.id);
+    markClosing(model, from, parent);
+    return true;
+  }
+
+  /**
    * A menu that opens under the pointer. Any other effect of pointing is decoration.
    * @param {Trial} trial
    */
   async #tryHover(trial) {
-    const { from, control } = trial;
-    const links = () => [...control.live.ownerDocument.links].filter((link) => isVisible(link) && link.checkVisibility({ opacityProperty: true })).length;
-    const linksBefore = links();
+    const { from, control, model } = trial;
+    const choices = () => {
+      const all = [...control.live.ownerDocument.querySelectorAll("a, button")];
+      return all.filter((choice) => choice.checkVisibility({ opacityProperty: true, visibilityProperty: true })).length;
+    };
+    const choicesBefore = choices();
     /** @type {Step[]} */
     const [enter, leave] = [{ control, gesture: "hover" }, { control, gesture: "unhover" }];
-    const { tree } = await this.#states.take(enter);
-    const edits = this.#compare(trial, tree);
-    const isMenu = links() > linksBefore || edits.some((edit) => edit.kind === "add" && edit.tree.live.querySelector("button"));
-    const isUndone = (await this.#states.take(leave)).tree.key === from.tree.key;
-    if (!isMenu || !isUndone || !control.model) return false;
-    const state = this.#states.known.get(tree.key) ?? (await this.#add(trial, { tree, edits, enter: [enter], leave: [leave] }));
-    mark(control.model, "hovers", state.id);
-    this.#notes.replay(labelOf(control));
+    const sighting = this.#sight(trial, (await this.#states.take(enter)).tree);
+    const isMenu = choices() > choicesBefore && sighting.edits.length > 0;
+    if ((await this.#states.take(leave)).tree.key !== from.tree.key || !isMenu) return false;
+    const state = this.#states.known.get(sighting.tree.key) ?? (await this.#recorder.add(trial, sighting, { enter: [enter], leave: [leave] }));
+    mark(model, "hovers", state.id);
     return true;
   }
 
-  /** @type {(trial: Trial, tree: Tree) => Edit[]} */
-  #compare({ from, control }, tree) {
+  /**
+   * Takes down what can only be seen while the page is as `tree` has it.
+   * @type {(trial: Trial, tree: Tree) => Sighting}
+   */
+  #sight({ from, control }, tree) {
     // Some apps make their header anew at every click.
-    return compare(from.tree, tree, (old) => old !== control && [...descendants(old)].includes(control));
-  }
-
-  /**
-   * Puts a new state into the model.
-   * @type {(trial: Trial, found: Omit<State, "id">, rival?: State) => Promise<State>}
-   */
-  async #add({ from, control, effect, sheets }, found, rival) {
-    this.#head.gather(this.#states.stage.document, sheets);
-    rival ??= await this.#rivalOf(from, found);
-    const name = this.#name(labelOf(control));
-    const state = { ...found, id: rival ? `${rival.id.split(".")[0]}.${name}` : name, parent: from };
-    record(state.edits, state.id);
-    this.#states.known.set(state.tree.key, state);
-    for (const edit of state.edits) {
-      if (edit.kind === "add" && edit.parent.tag === "body" && edit.tree.model) edit.tree.model.owner = control.model;
-      // A choice of colours.
-      if (effect.stores && /^(html|body)$/.test(edit.tree.tag) && control.model) control.model.marks.remembers = "";
-    }
-    return state;
-  }
-
-  /**
-   * An earlier state that cannot be on beside the new one, as with tabs and with most accordions.
-   * @type {(from: State, found: Omit<State, "id">) => Promise<State | undefined>}
-   */
-  async #rivalOf(from, { tree, edits, enter: [step] }) {
-    const siblings = [...this.#states.known.values()].filter((state) => state.parent === from);
-    const removed = (/** @type {Edit[]} */ list) => list.filter((edit) => edit.kind === "remove").map((edit) => edit.tree.model);
-    const overlapping = siblings.find((state) => removed(state.edits).some((model) => removed(edits).includes(model)));
-    if (overlapping) return overlapping;
-    const kin = kinOf(step.control.live);
-    const neighbour = siblings.findLast((state) => state.leave.length && kinOf(state.enter[0].control.live) === kin);
-    if (!neighbour || !(await this.#states.reach(neighbour))) return undefined;
-    const both = await this.#states.take(step);
-    if (both.tree.key === tree.key) return neighbour;
-    if (both.tree.key !== neighbour.tree.key) await this.#states.take(step);
-    return undefined;
-  }
-
-  /**
-   * For what floats above the page: how it lies beside its control, and what else closes it.
-   * @type {(model: Model, state: State) => Promise<void>}
-   */
-  async #markDismissal(model, state) {
-    const parts = state.edits.filter((edit) => edit.kind !== "remove" && textOf(edit.tree)).map((edit) => edit.tree);
-    if (!state.leave.length || !(await this.#states.reach(state))) return;
-    const floats = (/** @type {Tree} */ { live }) => /^(fixed|absolute)$/.test(getComputedStyle(live).position);
-    if (!parts.some((part) => part.model?.owner || floats(part))) return;
-
-    const { control } = state.enter[0];
-    const { body } = this.#states.stage.document;
-    const bodyModel = state.tree.children[0].model;
-    // The sheet that locks the page's scrolling goes when the dialog does, and so is not in the head.
-    if (bodyModel && "data-scroll-locked" in state.tree.children[0].look && getComputedStyle(body).overflow === "hidden") {
-      const change = (bodyModel.changes[state.id] ??= {});
-      change.style = { .../** @type {object} */ (change.style), overflow: "hidden" };
-    }
-    for (const { model: popup, live, style } of parts) {
-      if (!popup?.owner || !/\dpx/.test(`${style.transform} ${style.top}`)) continue;
-      const [box, anchor] = [live.getBoundingClientRect(), control.live.getBoundingClientRect()];
-      popup.marks.portal = String(Math.round(box.left - anchor.left));
-    }
-    for (const gesture of /** @type {const} */ (["escape", "outside"])) {
-      if (!(await this.#states.reach(state))) return;
-      if ((await this.#states.take({ control, gesture })).tree.key === state.parent?.tree.key) mark(model, "dismiss", gesture);
-    }
-  }
-
-  /**
-   * A name that this page has not used. The same control gets the same one on every page, so headers stay alike.
-   * @param {string} label
-   */
-  #name(label) {
-    const stem = label.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.slice(0, 4).join("_") ?? "state";
-    let name = stem;
-    for (let count = 2; this.#names.has(name); count++) name = `${stem}_${count}`;
-    this.#names.add(name);
-    return name;
+    const edits = compare(from.tree, tree, (old) => old !== control && [...descendants(old)].includes(control));
+    return { tree, edits, controls: controlsIn(tree, this.#states.stage), overlay: measureOverlay(edits, control.live) };
   }
 }
+
+/** @param {Tree} tree */
+const fieldsOf = (tree) => [...descendants(tree)].flatMap(({ tag, key }) => (/^(input|select|textarea)$/.test(tag) ? key : [])).join();
+
+/** @type {(model: Model, from: State, to: State | undefined) => void} */
+function markClosing(model, from, to) {
+  const left = lineOf(from).filter((state) => !lineOf(to).includes(state));
+  mark(model, "closes", ...left.map((state) => state.id));
+}
+
+/** @type {(control: Tree, state: State) => boolean} */
+const closes = (control, state) => state.leave.some((step) => step.gesture === "click" && step.control === control);

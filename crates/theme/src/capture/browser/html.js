@@ -11,6 +11,7 @@ const HASH_ROUTE = /^#!?\//;
 /** Scripts can put these inside a `<p>`. The parser would end the paragraph there. */
 const BLOCKS = "div, p, ul, ol, dl, h1, h2, h3, h4, h5, h6, section, article, header, footer, nav, blockquote, figure, form, pre, hr, table";
 const TAKES_NO_PANEL = /^(a|button|label|span|p|h[1-6]|svg)$/;
+const GENERATED_ID = /:[rR][0-9a-zH]+:|«[rR][0-9a-zH]+»|_[rR]_[0-9a-zH]+_/g;
 const MAX_CANVAS_BYTES = 1 << 20;
 
 export class Writer {
@@ -61,7 +62,7 @@ export class Writer {
     repairNesting(html);
     for (const raw of html.querySelectorAll("style, script")) raw.textContent = raw.textContent?.replace(/<\//g, "<\\/") ?? "";
     // The port is another on every run.
-    const text = html.outerHTML.replaceAll(`${origin}/`, "/");
+    const text = withStableIds(html).replaceAll(`${origin}/`, "/");
     return doctype + [origin, encodeURIComponent(origin), location.host].reduce((rest, name) => rest.replaceAll(name, ""), text);
   }
 
@@ -125,6 +126,21 @@ function moveToOwner(popup, control) {
   to.splice(place, 0, popup);
   popup.parent = neighbour.parent;
   popup.marks.portal ??= "";
+}
+
+/**
+ * The HTML, with React's generated ids numbered in document order. A header then has the same ones on every page.
+ * @param {Element} html
+ */
+function withStableIds(html) {
+  const ids = [...html.querySelectorAll("[id]")].flatMap(({ id }) => id.match(GENERATED_ID) ?? []);
+  const numbers = new Map([...new Set(ids)].map((id, index) => [id, `r${index}`]));
+  // Others name what was not there when the snapshot was taken.
+  for (const element of html.querySelectorAll("[aria-controls]")) {
+    const target = element.getAttribute("aria-controls")?.match(GENERATED_ID)?.[0];
+    if (target && !numbers.has(target)) element.removeAttribute("aria-controls");
+  }
+  return html.outerHTML.replace(GENERATED_ID, (id) => numbers.get(id) ?? id);
 }
 
 /** @type {(copy: HTMLElement, canvas: HTMLCanvasElement) => void} */

@@ -23,6 +23,8 @@ const USUAL_BREAKPOINT = 768;
  * @param {{address: string, base: string, isFront: boolean, unknownText: string | null, replayScript: string}} job
  */
 export async function capture({ address, base, isFront, unknownText, replayScript }) {
+  // A page may try to break out of its frame.
+  /** @type {PageWindow} */ (window).navigation.addEventListener("navigate", (event) => event.preventDefault());
   const stage = await Stage.load(address, DESKTOP);
   const { location, baseURI, compatMode } = stage.document;
   const writer = new Writer(base, baseURI);
@@ -71,7 +73,7 @@ function textOf({ body, images }, path) {
 }
 
 /** @type {(tree: Tree, id: string) => State} */
-const rootState = (tree, id) => ({ id, tree, edits: [], enter: [], leave: [] });
+const rootState = (tree, id) => ({ id, tree, edits: [], controls: [], enter: [], leave: [] });
 
 /**
  * Most apps leave the phone's layout to CSS. What the others draw differently becomes a state named `below-768`.

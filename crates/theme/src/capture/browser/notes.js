@@ -5,7 +5,7 @@ import { descendants } from "./tree.js";
 /** @import {Stage} from "./stage.js" */
 /** @import {Tree} from "./tree.js" */
 
-/** @typedef {"control" | "untried" | "field" | "motion" | "component" | "script" | "data" | "unreached"} Loss As in `outcome.rs`. */
+/** @typedef {"control" | "untried" | "choice" | "field" | "motion" | "component" | "script" | "data" | "unreached"} Loss As in `outcome.rs`. */
 
 const LONG_WAIT = { span: 10_000, patience: 10_000 };
 const MAX_MOTIONS = 5;

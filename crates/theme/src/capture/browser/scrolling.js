@@ -66,11 +66,13 @@ export async function revealAll(stage) {
   stage.scroll(0);
   await stage.rest(COUNTING_UP);
   stage.effects.isHolding = true;
-  return new Map([...shown].filter(([element]) => opacity(element) < 0.5 && !isPinned(element)));
+  // Layers that take turns would lie on top of each other.
+  const isInFlow = (/** @type {Element} */ element) => page.getComputedStyle(element).position !== "absolute" && !isPinned(element);
+  return new Map([...shown].filter(([element]) => opacity(element) < 0.5 && isInFlow(element)));
 }
 
 /** @type {(element: Element | null) => boolean} */
-function isPinned(element) {
+export function isPinned(element) {
   return element !== null && (/^(fixed|sticky)$/.test(getComputedStyle(element).position) || isPinned(element.parentElement));
 }
 
@@ -91,6 +93,10 @@ export async function recordScrolling(stage, top) {
     return { tree, edits: isStep ? edits : [] };
   }
 
+  // A short page has the same header as a long one, and scrolls on a phone.
+  const room = new stage.page.CSSStyleSheet();
+  room.replaceSync("html { min-height: 300vh }");
+  stage.document.adoptedStyleSheets.push(room);
   /** @type {Tree[]} */
   const touched = [];
   if ((await scrollPast(top, Math.max(...THRESHOLDS))).edits.length) {

@@ -1,6 +1,6 @@
 // One load of the page, in a frame that this program can resize and replace, and the wait until it is at rest.
 import { Clock } from "./clock.js";
-import { Effects } from "./effects.js";
+import { Effects, wrap } from "./effects.js";
 import { keepRuleSources } from "./head.js";
 import { keepRevealed } from "./scrolling.js";
 import { snapshot } from "./tree.js";
@@ -23,6 +23,8 @@ export class Stage {
   /** @type {Set<(records: MutationRecord[]) => void>} */
   watchers = new Set();
   #mutations = 0;
+  /** Whether the page has queued a task, as React does in order to render. */
+  #hasWork = false;
   #frame;
   #scrollTo;
 
@@ -40,6 +42,14 @@ export class Stage {
     this.effects = new Effects(page);
     keepRuleSources(page);
     keepRevealed(page, this.effects);
+    wrap(page.MessagePort.prototype, "postMessage", (call) => {
+      this.#hasWork = true;
+      return call();
+    });
+    // Next takes a picture's placeholder away once this is done.
+    wrap(page.HTMLImageElement.prototype, "decode", (_, __, image) =>
+      image.complete ? page.Promise.resolve() : new page.Promise((done, fail) => (image.addEventListener("load", done), image.addEventListener("error", fail))),
+    );
     const observer = new MutationObserver((records) => {
       this.#mutations++;
       for (const watcher of this.watchers) watcher(records);
@@ -53,8 +63,8 @@ export class Stage {
    */
   static async load(address, width, redirects = 0) {
     const frame = document.createElement("iframe");
-    // Nobody looks, and what is transparent is not painted.
-    frame.style.cssText = `width: ${width}px; height: ${HEIGHT}px; border: 0; opacity: 0`;
+    // Nobody looks, and what is hidden is not painted.
+    frame.style.cssText = `width: ${width}px; height: ${HEIGHT}px; border: 0; visibility: hidden`;
     frame.src = address;
     /** @type {Stage | undefined} */
     let stage;
@@ -157,7 +167,10 @@ export class Stage {
     const pace = () => frameTime ?? (clock.now - lastChange > 60 ? 250 : 20);
     for (let seen = this.#mutations; clock.step(end, pace(), patience); seen = this.#mutations) {
       steps++;
-      await idle();
+      // A real pause would let the browser lay out and paint every step.
+      await undefined;
+      if (this.#hasWork) await idle();
+      this.#hasWork = false;
       if (seen !== this.#mutations) lastChange = clock.now;
       if (!frameTime && clock.now - start >= STRIDE) break;
     }
@@ -172,18 +185,22 @@ export class Stage {
       const seen = this.#mutations;
       await new Promise(requestAnimationFrame);
       await idle();
-      const requests = await networkIdle();
-      if (requests) await sleep(REAL.compile);
+      const { requests, scripts } = await networkIdle();
+      if (scripts) await sleep(REAL.compile);
       if (!requests && !hasFinished && seen === this.#mutations) return;
     }
   }
 
   #finishAnimations() {
-    const hasEnd = (/** @type {Animation} */ { playState, playbackRate, effect, timeline }) =>
-      playState === "running" && playbackRate && timeline === this.document.timeline && effect?.getComputedTiming().endTime !== Infinity;
-    const animations = this.document.getAnimations().filter(hasEnd);
-    for (const animation of animations) animation.finish();
-    return animations.length > 0;
+    let hasFinished = false;
+    for (const animation of this.document.getAnimations()) {
+      if (animation.playState !== "running" || !animation.playbackRate || animation.timeline !== this.document.timeline) continue;
+      const isEndless = animation.effect?.getComputedTiming().endTime === Infinity;
+      if (isEndless) animation.pause();
+      else animation.finish();
+      hasFinished ||= !isEndless;
+    }
+    return hasFinished;
   }
 
   /** Whether the page is nearly empty, or lies under something that is. */
@@ -204,13 +221,13 @@ const sleep = (time) => new Promise((done) => setTimeout(done, time));
 /** Comes after every task that the page has queued, such as React's rendering. */
 const idle = () => scheduler.postTask(() => {}, { priority: "background" });
 
-/** @returns {Promise<number>} How many requests there were since the last call. */
+/** @returns {Promise<Traffic>} What was asked for since the last call. */
 async function networkIdle() {
   const timer = setTimeout(askNetwork, REAL.network, "forget");
-  const requests = await new Promise((done) => {
+  const traffic = await new Promise((done) => {
     globalThis.onNetworkIdle = done;
     askNetwork("wait");
   });
   clearTimeout(timer);
-  return requests;
+  return traffic;
 }

@@ -16,17 +16,22 @@ import { inPairs } from "./tree.js";
  * @property {Tree} tree
  * @property {State} [parent] The state that it was entered from.
  * @property {Edit[]} edits How it differs from its parent.
+ * @property {Tree[]} controls Those that are visible in it.
+ * @property {import("./overlay.js").Overlay} [overlay]
  * @property {Step[]} enter
  * @property {Step[]} leave Empty if there is no way back.
  */
 
-/** After so many controls whose work only a new load undoes, the rest stay untried. */
-const MAX_RELOADS = 12;
+/** At each width. Counting gestures gives the same result on any machine, and the time is a last resort. */
+const BUDGET = { gestures: 500, time: 100_000 };
+/** In gestures. */
+const COST_OF_A_LOAD = 25;
 
 export class States {
   /** @type {Map<number, State>} By the key of their trees. */
   known = new Map();
-  #reloadsLeft = MAX_RELOADS;
+  #gestures = 0;
+  #start = performance.now();
   #address;
   #width;
 
@@ -41,12 +46,18 @@ export class States {
     this.#width = width;
   }
 
+  /** Whether no more controls may be tried at this width. */
+  get isSpent() {
+    return this.#gestures >= BUDGET.gestures || performance.now() - this.#start > BUDGET.time;
+  }
+
   /**
    * Loads the page afresh.
    * @param {number} width
    */
   async load(width) {
-    if (width !== this.#width) this.#reloadsLeft = MAX_RELOADS;
+    this.#gestures += COST_OF_A_LOAD;
+    if (width !== this.#width) [this.#gestures, this.#start] = [0, performance.now()];
     this.#width = width;
     this.stage = await Stage.load(this.#address, width);
     await revealAll(this.stage);
@@ -54,6 +65,7 @@ export class States {
 
   /** @param {Step} step */
   take({ control, gesture }) {
+    this.#gestures++;
     return this.stage.perform(() => send(this.stage.page, control.live, gesture));
   }
 
@@ -67,7 +79,6 @@ export class States {
     const { page } = this.stage;
     await this.stage.perform(() => page.dispatchEvent(new page.PopStateEvent("popstate", { state: page.history.state })));
     if (await this.#walk(goal)) return true;
-    if (this.#reloadsLeft-- <= 0) return false;
     await this.load(this.#width);
     return this.#walk(goal);
   }

@@ -1,6 +1,7 @@
 //! Runs a long script that drives a frame of the page, and tells it when the network is idle.
 
 use std::collections::HashSet;
+use std::mem::take;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -20,8 +21,8 @@ impl Tab<'_> {
 
     /// The value of a script, awaited. Unlike [`Tab::evaluate`], it shares the page's variables.
     ///
-    /// `askNetwork("wait")` makes the tab call `onNetworkIdle(count)` once no frame has a request open, with the
-    /// number of requests since its last call. `askNetwork("forget")` gives up on the open ones.
+    /// `askNetwork("wait")` makes the tab call `onNetworkIdle({requests, scripts})` once no frame has a request open,
+    /// with the counts since its last call. `askNetwork("forget")` gives up on the open ones.
     pub fn run_program<T: DeserializeOwned>(&mut self, script: &str, deadline: &Deadline) -> Result<T> {
         self.call("Runtime.enable", json!({}), deadline)?;
         self.call("Runtime.addBinding", json!({ "name": "askNetwork" }), deadline)?;
@@ -29,8 +30,8 @@ impl Tab<'_> {
         let params = json!({ "expression": script, "awaitPromise": true, "returnByValue": true });
         let mut answer = self.session.call("Runtime.evaluate", params, deadline, |event| {
             self.traffic.note(&event, &self.session, &self.frame);
-            if let Some(count) = requests.note(&event.method, &event.params) {
-                self.session.send("Runtime.evaluate", json!({ "expression": format!("onNetworkIdle({count})") }));
+            if let Some(counts) = requests.note(&event.method, &event.params) {
+                self.session.send("Runtime.evaluate", json!({ "expression": format!("onNetworkIdle({counts})") }));
             }
         })?;
         if let Some(thrown) = answer.pointer("/exceptionDetails/exception/description") {
@@ -44,12 +45,13 @@ impl Tab<'_> {
 struct Requests {
     open: HashSet<String>,
     started: usize,
+    scripts: usize,
     is_awaited: bool,
 }
 
 impl Requests {
-    /// Gives the count of requests when the program is due an answer.
-    fn note(&mut self, method: &str, params: &Value) -> Option<usize> {
+    /// Gives the counts when the program is due an answer.
+    fn note(&mut self, method: &str, params: &Value) -> Option<Value> {
         let text = |pointer| params.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
         match method {
             // Streams never end, and the ends of other sites' frames and of workers are reported elsewhere.
@@ -60,13 +62,14 @@ impl Requests {
             {
                 self.open.insert(text("/requestId").to_owned());
                 self.started += 1;
+                self.scripts += usize::from(text("/type") == "Script");
             }
             "Network.loadingFinished" | "Network.loadingFailed" => _ = self.open.remove(text("/requestId")),
             "Runtime.bindingCalled" if text("/payload") == "forget" => self.open.clear(),
             "Runtime.bindingCalled" => self.is_awaited = true,
             _ => {}
         }
-        let is_due = self.open.is_empty() && std::mem::take(&mut self.is_awaited);
-        is_due.then(|| std::mem::take(&mut self.started))
+        let is_due = self.open.is_empty() && take(&mut self.is_awaited);
+        is_due.then(|| json!({ "requests": take(&mut self.started), "scripts": take(&mut self.scripts) }))
     }
 }
