@@ -37,7 +37,7 @@ test("where some images fail the rest are returned, each fetched once and at its
   const site = await serve(t, { "/": sources.map(img).join(""), ...files });
   const client = await connect(t, sandbox(t), site.only);
   const report = await call(client, "optimize_url_images", { url: site.url, policy });
-  assert.deepEqual([report.isError, report.total, report.accepted, report.failed], [false, 7, 2, 5]);
+  assert.deepEqual([report.isError, report.total, report.accepted, report.failed], [true, 7, 2, 5]);
   assert.deepEqual(codesByFile(report.cut), {
     "half.jpg": "decode_failed",
     "page.jpg": "unsupported_format",

@@ -146,9 +146,12 @@ function viewOf({ element, pseudo, kind, layer }) {
 
   /** @param {string} value */
   const ofLayer = (value) => layersOf(value).at(layer % layersOf(value).length) ?? "";
-  if (ofLayer(style.backgroundAttachment) === "fixed") box = [innerWidth, innerHeight];
+  /** @param {number[]} area */
+  const atLeast = (area) => area.map((side, axis) => Math.max(side, box[axis] || 0));
+  // Some browsers ignore `fixed`, and the body's background may or may not be the whole page's. The larger area counts.
+  if (ofLayer(style.backgroundAttachment) === "fixed") box = atLeast([innerWidth, innerHeight]);
   else if (element === document.body || element === document.documentElement) {
-    box = [document.documentElement.scrollWidth, document.documentElement.offsetHeight];
+    box = atLeast([document.documentElement.scrollWidth, document.documentElement.offsetHeight]);
   }
   const size = ofLayer(style.backgroundSize);
   if (size === "cover" || size === "contain") return { renderedWidth: box[0], renderedHeight: box[1], objectFit: size };
@@ -164,6 +167,23 @@ function viewOf({ element, pseudo, kind, layer }) {
 function isOnScreen(element) {
   const { top, bottom, left, right } = element.getBoundingClientRect();
   return element.checkVisibility() && bottom >= 0 && top < innerHeight && right >= 0 && left < innerWidth;
+}
+
+/**
+ * Whether it starts on screen. There is no answer for what scrolling the page never reveals, such as the later slides
+ * of a carousel: if those were lazy, they would load only once the visitor was already looking at them.
+ * @param {Element} element
+ */
+function startsOnScreen(element) {
+  if (isOnScreen(element) || !element.checkVisibility()) return isOnScreen(element);
+  const box = element.getBoundingClientRect();
+  const page = new DOMRect(0, 0, document.documentElement.clientWidth, document.documentElement.scrollHeight);
+  /** @param {DOMRect} frame */
+  const meets = (frame) => box.right > frame.left && box.left < frame.right && box.bottom > frame.top && box.top < frame.bottom;
+  for (let around = element.parentElement; around && around !== document.body; around = around.parentElement) {
+    if (getComputedStyle(around).overflow !== "visible" && !meets(around.getBoundingClientRect())) return undefined;
+  }
+  return meets(page) ? false : undefined;
 }
 
 /** @param {HTMLImageElement} img */
@@ -230,7 +250,7 @@ async function survey(limit) {
   const images = uses.map((use) => {
     const { element, pseudo, kind, src } = use;
     const isLcp = element === largestPaint?.element && src !== "" && src === largestPaint.url;
-    const view = { ...viewOf(use), inViewport: isOnScreen(element), isLcp };
+    const view = { ...viewOf(use), inViewport: startsOnScreen(element), isLcp };
     const found = { kind, src, selector: selectorOf(element) + pseudo, view };
     if (kind !== "img" || !(element instanceof HTMLImageElement)) return found;
     const sources = element.parentElement?.localName === "picture" ? element.parentElement.querySelectorAll("source") : [];

@@ -117,7 +117,7 @@ impl Merged {
         let loaded = unclaimed.clone();
 
         for mut seen in survey.images {
-            let Some(mut image) = self.read(&mut seen, &base) else { continue };
+            let Some(mut image) = self.read(&mut seen, &base, viewport) else { continue };
             let is_inline = image.src.starts_with("data:");
             let is_loaded = loaded.contains(&image.src) || is_inline;
             if image.kind != Kind::Img && (!is_loaded || is_inline && image.src.len() < INLINE_ICON_LENGTH) {
@@ -144,7 +144,7 @@ impl Merged {
     }
 
     /// The facts of one element, apart from how it is drawn.
-    fn read(&mut self, seen: &mut Seen, base: &Url) -> Option<ImageFacts> {
+    fn read(&mut self, seen: &mut Seen, base: &Url, viewport: Viewport) -> Option<ImageFacts> {
         let (kind, selector) = (seen.kind, Some(seen.selector.clone()));
         if kind != Kind::Img {
             return Some(ImageFacts { src: resolve(base, &seen.src)?, kind, selector, ..ImageFacts::default() });
@@ -153,8 +153,11 @@ impl Merged {
         let img = element(std::mem::take(&mut seen.attributes));
         let sources: Vec<_> = seen.sources.drain(..).map(element).collect();
         let files = offered(&img, &sources, base);
-        // A lazy image that never loaded has no `currentSrc`.
-        let src = resolve(base, &seen.src).or_else(|| files.first().map(|file| file.src.clone()))?;
+        // A lazy image that never loaded has no `currentSrc`. It would take the narrowest file that is wide enough.
+        let needed = seen.view.rendered_width.unwrap_or(0.0) * viewport.pixel_ratio;
+        let fitting = files.iter().filter(|file| file.descriptor_width.is_some_and(|width| f64::from(width) >= needed));
+        let unloaded = fitting.min_by_key(|file| file.descriptor_width).or(files.first());
+        let src = resolve(base, &seen.src).or_else(|| unloaded.map(|file| file.src.clone()))?;
         let shown = files.iter().find(|file| file.src == src);
         let (descriptor_width, has_sizes) = shown.map_or((None, None), |file| (file.descriptor_width, file.has_sizes));
         // Each screen offers them again.

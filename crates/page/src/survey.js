@@ -1,5 +1,5 @@
 // Measures a page for `trimsail site`. It runs after `measure.js`, and `rewrite/survey.rs` calls it for each screen.
-/* global comeToRest, elementsIn, isOnScreen, usesOn, viewOf */
+/* global comeToRest, elementsIn, startsOnScreen, usesOn, viewOf */
 
 const MARK = "data-trimsail-at";
 const LOADING_MS = 10_000;
@@ -42,7 +42,8 @@ function isStyled() {
   const selectors = [...rulesIn(document.styleSheets)].map((rule) => (rule instanceof CSSStyleRule ? rule.selectorText : ""));
   const known = new Set(selectors.join().match(/(?<=\.)(?:\\.|[\w-])+/g));
   const used = [...new Set([...elementsIn(document)].flatMap((element) => [...element.classList]))];
-  return selectors.length > 0 && used.filter((name) => known.has(CSS.escape(name))).length * 3 >= used.length * 2;
+  // One rule is the survey's own.
+  return selectors.length > 1 && used.filter((name) => known.has(CSS.escape(name))).length * 3 >= used.length * 2;
 }
 
 /** What lays the page out. Measurements are shared only between pages that agree in this. */
@@ -114,7 +115,7 @@ function describe(use) {
     src: src.replace(location.origin, ""),
     tag: mark === null ? null : Number(mark),
     lineage: lineageOf(element) + pseudo,
-    view: { ...viewOf(use), inViewport: isOnScreen(element) },
+    view: { ...viewOf(use), inViewport: startsOnScreen(element) },
     area: isPainted ? areaOnScreen(box) : 0,
     zoom: element instanceof HTMLImageElement && element.offsetWidth ? box.width / element.offsetWidth : 1,
     natural: element instanceof HTMLImageElement ? [element.naturalWidth, element.naturalHeight] : [0, 0],

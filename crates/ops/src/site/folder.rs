@@ -85,6 +85,16 @@ impl Folder {
         self.files.get_key_value(&self.name_of(url)?).map(|(name, hash)| (name.as_path(), hash))
     }
 
+    /// For a `url` that is not on this site, another base at which it would be one of the site's files.
+    pub fn base_that_holds(&self, url: &Url) -> Option<String> {
+        let path = url.path();
+        let is_a_file =
+            |at: usize| self.url.join(&format!(".{}", &path[at..])).is_ok_and(|url| self.find(&url).is_some());
+        let at = path.match_indices('/').map(|(at, _)| at).find(|&at| self.find(url).is_none() && is_a_file(at))?;
+        let host = if url.origin() == self.url.origin() { String::new() } else { url.origin().ascii_serialization() };
+        Some(format!("{host}{}", &path[..=at]))
+    }
+
     /// The URL as results show it.
     pub fn show(&self, url: &Url) -> String {
         self.name_of(url).map_or_else(|| url.to_string(), |name| name.display().to_string())

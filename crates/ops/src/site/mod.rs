@@ -34,9 +34,9 @@ use crate::Context;
 use crate::pages::audit::Mode;
 use crate::pages::{Policy, base_url};
 
-pub const DEFAULT_QUALITY: u8 = 78;
-/// A slot that moves the page first keeps its dimensions, and then its file. After that it is left as it was.
-const CHECKS: usize = 2;
+/// A slot that moves the page first keeps its dimensions, and then its file. One that hid behind another's
+/// fault takes a round more.
+const CHECKS: usize = 3;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Request {
@@ -56,7 +56,7 @@ pub struct Request {
 }
 
 fn default_quality() -> u8 {
-    DEFAULT_QUALITY
+    Policy::default().quality
 }
 
 /// What whoever started trimsail decided. No request can change it.

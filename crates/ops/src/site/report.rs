@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
 use schemars::JsonSchema;
@@ -164,11 +164,23 @@ impl Finished<'_> {
             warnings.push(format!("pages that an earlier run wrote were copied unchanged: {finished}"));
         }
         let urls: BTreeSet<_> = self.pages().flat_map(|(_, outcomes)| outcomes).map(|outcome| &outcome.url).collect();
-        let located = urls.into_iter().filter(|url| self.facts(url).has_gps == Some(true));
-        warnings.extend(
-            located
-                .map(|url| format!("{} tells where it was taken, and the copy keeps every original", self.show(url))),
-        );
+        let base = urls.iter().find_map(|url| self.job.folder.base_that_holds(url));
+        warnings
+            .extend(base.map(|base| format!("pages refer to this site's images below {base}; give that as --base")));
+        let is_precompressed = |name: &&PathBuf| {
+            ["gz", "br", "zst"]
+                .iter()
+                .any(|suffix| self.job.folder.files.contains_key(&name.with_added_extension(suffix)))
+        };
+        warnings.extend(self.draft.files.keys().find(is_precompressed).map(|name| {
+            format!(
+                "compressed copies of pages, such as that of {}, are still the old ones; compress last",
+                name.display()
+            )
+        }));
+        for url in urls.into_iter().filter(|url| self.facts(url).has_gps == Some(true)) {
+            warnings.push(format!("{} tells where it was taken, and the copy keeps every original", self.show(url)));
+        }
         warnings
     }
 

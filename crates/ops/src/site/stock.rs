@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use serde::{Deserialize, Serialize};
 use trimsail_base::atomic::Existing;
 use trimsail_base::{Cancel, Code, Error, Result, cores};
-use trimsail_image::{Bounds, DEFAULT_SCORE, Encoded, Format, Size, Target};
+use trimsail_image::{Bounds, DEFAULT_SCORE, Encoded, Format, Size, Target, limits};
 use trimsail_page::ImageFacts;
 use trimsail_page::rewrite::Variant;
 use trimsail_page::rules::WORTHWHILE;
@@ -48,7 +48,14 @@ impl<'a> Stock<'a> {
     pub fn new(job: &'a Job<'a>, policy: Policy) -> Self {
         let facts = job.folder.files.values().map(|hash| (*hash, OnceLock::new())).collect();
         // A `srcset` has no fallback, so its files take the format that every browser reads.
-        Self { job, policy: Policy { format: Target::Webp, ..policy }, facts, state: Mutex::default() }
+        // One that must keep its dimensions keeps them however large it is.
+        let (max_width, max_height, max_pixels) = (u32::MAX, u32::MAX, limits::MAX_PIXELS);
+        Self {
+            job,
+            policy: Policy { format: Target::Webp, max_width, max_height, max_pixels, ..policy },
+            facts,
+            state: Mutex::default(),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -20,8 +20,6 @@ const RATIOS: [f64; 4] = [Viewport::DESKTOP.pixel_ratio, Viewport::PHONE.pixel_r
 #[derive(Clone, Debug)]
 pub(super) struct Backdrop {
     url: Url,
-    /// How the text that holds it refers to the original.
-    written: String,
     files: Vec<Variant>,
     /// For each class of viewport and of pixel ratio, the file that serves it.
     choices: Vec<[usize; RATIOS.len()]>,
@@ -29,7 +27,7 @@ pub(super) struct Backdrop {
 
 impl Backdrop {
     /// Without a `measure`, the image keeps its dimensions.
-    pub fn new(url: Url, written: &str, measure: Option<&Measure>, assets: &dyn Assets) -> Result<Self, Reason> {
+    pub fn new(url: Url, measure: Option<&Measure>, assets: &dyn Assets) -> Result<Self, Reason> {
         let facts = assets.image(&url);
         let size = replaceable(facts.as_ref())?;
         let facts = facts.unwrap_or_default();
@@ -50,43 +48,32 @@ impl Backdrop {
         }
         let files = offer(assets, &url, &facts, &widths)?;
         let choices = needs.iter().map(|needs| needs.map(|need| pick(&files, need))).collect();
-        Ok(Self { url, written: written.to_owned(), files, choices })
+        Ok(Self { url, files, choices })
     }
 
-    /// The same, for a text that refers to the original in another way.
-    pub fn written_as(self, written: String) -> Self {
-        Self { written, ..self }
-    }
-
-    fn reference(&self, file: usize) -> String {
-        beside(&self.written, &self.files[file].name)
-    }
-
-    pub fn widest(&self) -> String {
-        self.reference(self.files.len() - 1)
+    /// The reference to the widest file, in a text that refers to the original as `written`.
+    pub fn widest(&self, written: &str) -> String {
+        beside(written, &self.files[self.files.len() - 1].name)
     }
 
     /// The value to put in place of the whole `url()`, and the rules that it needs, if there are smaller files.
-    pub fn responsive_value(&self) -> Option<(String, String)> {
+    pub fn responsive_value(&self, written: &str) -> Option<(String, String)> {
         let smaller =
-            (0..self.files.len() - 1).filter_map(|file| Some((self.media(file, |_| true)?, self.reference(file))));
-        let smaller: Vec<_> = smaller.collect();
+            |file: usize| Some((self.media(file, |_| true)?, url_function(&beside(written, &self.files[file].name))));
+        let smaller: Vec<_> = (0..self.files.len() - 1).filter_map(smaller).collect();
         let name = format!("--trimsail-{:.8}", blake3::hash(format!("{smaller:?}").as_bytes()).to_hex());
-        let rule =
-            |(media, file): &(String, String)| format!("@media {media}{{:root{{{name}:{}}}}}", url_function(file));
-        let value = format!("var({name},{})", url_function(&self.widest()));
-        (!smaller.is_empty()).then(|| (value, smaller.iter().map(rule).collect()))
+        let rules = smaller.iter().map(|(media, url)| format!("@media {media}{{:root{{{name}:{url}}}}}"));
+        let value = format!("var({name},{})", url_function(&self.widest(written)));
+        (!smaller.is_empty()).then(|| (value, rules.collect()))
     }
 
-    /// Links that load the right file early, on the screens where `is_wanted`. No two hold on one screen.
-    pub fn preloads(&self, is_wanted: impl Fn(RangeInclusive<u32>) -> bool) -> String {
+    /// Links that load the right file early, in the viewports where `is_wanted`. No two hold on one screen.
+    pub fn preloads(&self, written: &str, is_urgent: bool, is_wanted: impl Fn(RangeInclusive<u32>) -> bool) -> String {
         let classes: Vec<_> =
             (0..=VIEWPORTS.len()).map(|class| is_wanted(viewports(class.min(VIEWPORTS.len() - 1)))).collect();
-        let link = |file| {
-            let media = self.media(file, |class| classes[class])?;
-            let media = if media == "all" { String::new() } else { format!(r#" media="{}""#, escape_attribute(media)) };
-            let href = escape_attribute(self.reference(file));
-            Some(format!(r#"<link rel="preload" as="image" href="{href}"{media} fetchpriority="high">"#))
+        let link = |file: usize| {
+            let media = Some(self.media(file, |class| classes[class])?).filter(|media| media != "all");
+            Some(preload(&beside(written, &self.files[file].name), media.as_deref(), is_urgent))
         };
         (0..self.files.len()).filter_map(link).collect()
     }
@@ -114,6 +101,12 @@ impl Backdrop {
         let served = screens.map(|screen| screen.map(|(viewport, ratio)| cell(&self.choices, viewport, ratio)));
         Outcome { url: self.url.clone(), files: Ok(self.files.clone()), served }
     }
+}
+
+pub(super) fn preload(href: &str, media: Option<&str>, is_urgent: bool) -> String {
+    let media = media.map(|media| format!(r#" media="{}""#, escape_attribute(media))).unwrap_or_default();
+    let priority = if is_urgent { r#" fetchpriority="high""# } else { "" };
+    format!(r#"<link rel="preload" as="image" href="{}"{media}{priority}>"#, escape_attribute(href))
 }
 
 fn viewports(class: usize) -> RangeInclusive<u32> {

@@ -194,7 +194,10 @@ impl<'a> Img<'a> {
                 format!("contain:size;contain-intrinsic-size:{width}px {height}px;aspect-ratio:auto {width}/{height}");
             marks.push((format!("{width}x{height}"), natural));
         }
-        self.changes.extend(added.into_iter().map(|(side, pixels)| (side, pixels.to_string())));
+        // With no rule to steady them, only the check of the rewritten page can show that they are harmless.
+        if around.may_add_styles || measure.uses().all(|seen| seen.view.rendered_width.is_some()) {
+            self.changes.extend(added.into_iter().map(|(side, pixels)| (side, pixels.to_string())));
+        }
         if around.may_add_styles && !marks.is_empty() {
             rules.extend(marks.iter().map(|(mark, style)| {
                 let rule = format!("img[{MARK}~=\"{mark}\"]{{{style}}}");
@@ -220,6 +223,14 @@ impl<'a> Img<'a> {
         let is_unsaid = self.tag.get("loading").is_none() && !self.tag.has_word("fetchpriority", "high");
         if is_free && is_unsaid && is_worthwhile && measure.is_below_the_fold() {
             self.changes.push(("loading", "lazy".to_owned()));
+        }
+        // A lazy image that is hidden is not loaded.
+        if self.changed("loading").is_some() || self.tag.has_word("loading", "lazy") {
+            let is_hidden =
+                |screen: usize| measure.screens[screen].iter().all(|seen| seen.view.rendered_width.is_none());
+            for screen in (0..2).filter(|&screen| is_hidden(screen)) {
+                self.outcomes.iter_mut().for_each(|outcome| outcome.served[screen] = None);
+            }
         }
     }
 

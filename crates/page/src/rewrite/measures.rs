@@ -211,6 +211,15 @@ impl Sweeps {
     }
 }
 
+impl Measures {
+    /// Whether a screen showed neither text nor an image.
+    pub(super) fn starts_blank(&self) -> bool {
+        let paints =
+            |screen: usize| self.subjects.values().flat_map(|it| &it.screens[screen]).any(|seen| seen.area > 0.0);
+        (0..2).any(|screen| self.screens[screen].text_area == 0.0 && !paints(screen))
+    }
+}
+
 impl Measure {
     /// Adds the uses of the same file on another page.
     pub fn join(&mut self, other: &Self) {

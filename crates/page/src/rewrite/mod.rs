@@ -8,6 +8,7 @@ mod img;
 mod measures;
 mod outline;
 mod page;
+mod priority;
 mod script;
 mod stylesheet;
 mod survey;
@@ -93,7 +94,7 @@ impl Reason {
             Self::AuthorsChoice => "the author's own sources choose its file",
             Self::Remote => "it is not a file of this site",
             Self::NotSmaller => "encoding it again saves nothing",
-            Self::NotRaster => "it is an SVG, or another format that is not encoded for the web",
+            Self::NotRaster => "it is an SVG, or in another format that is left as it is",
             Self::AlreadyOptimised => "an earlier run optimised it",
         }
     }

@@ -22,6 +22,9 @@ const FRAMEWORKS: [&str; 9] = [
     "ng-server-context",
 ];
 
+/// A page with no more tags than this has no content but what its scripts draw.
+const SHELL_TAGS: usize = 100;
+
 pub struct Page<'a> {
     pub(super) source: Source<'a>,
     pub(super) tags: Vec<Tag>,
@@ -68,9 +71,9 @@ impl<'a> Page<'a> {
         self.script_tags().next().is_some()
     }
 
-    /// Whether it could show an image even if no CSS names one.
+    /// Whether it has images of its own, or is the shell of an app that may draw some.
     pub fn may_show_images(&self) -> bool {
-        self.has_scripts() || self.named("img").next().is_some()
+        self.named("img").next().is_some() || self.has_scripts() && self.tags.len() <= SHELL_TAGS
     }
 
     /// The scripts and event handlers that are written in the page, read as one.
@@ -106,6 +109,15 @@ impl<'a> Page<'a> {
             references.add(css, &self.base);
         }
         references
+    }
+
+    /// A reference to a file of the site. A page that may be served at any path, such as that for a 404, refers to
+    /// its stylesheets from the root, and then so does this.
+    pub(super) fn reference_to(&self, url: &Url) -> String {
+        let mut hrefs = self.named("link").filter(|link| loads_stylesheet(link)).filter_map(|link| link.get("href"));
+        let is_rooted = hrefs.any(|href| href.starts_with('/') && !href.starts_with("//"));
+        let from_root = || url.query().map_or_else(|| url.path().to_owned(), |query| format!("{}?{query}", url.path()));
+        self.base.make_relative(url).filter(|_| !is_rooted).unwrap_or_else(from_root)
     }
 
     /// Inserts `text` before the page's own styles, but after each tag for which `must_precede` holds, and after the

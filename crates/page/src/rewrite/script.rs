@@ -85,7 +85,12 @@ fn selectors(text: &str) -> HashSet<String> {
         } else {
             continue;
         };
-        found.insert(format!("{sign}{word}"));
+        // A lightbox picks a thumbnail only to read it.
+        let property = after.trim_start_matches(']').trim_start_matches(QUOTES).strip_prefix(").");
+        let rest = property.and_then(|property| property.strip_prefix("src").or(property.strip_prefix("alt")));
+        if !rest.is_some_and(|rest| rest.starts_with([';', ',', ')', '}'])) {
+            found.insert(format!("{sign}{word}"));
+        }
     }
     found
 }
@@ -110,7 +115,11 @@ mod tests {
         ] {
             assert!(may_swap(script), "{script}");
         }
-        for script in ["if (main.src == next) go('#main')", "frame.src = next; $('.stage').hide(); user.photo"] {
+        for script in [
+            "if (main.src == next) go('#main')",
+            "box.src = pick('[data-view]').src;",
+            "frame.src = next; $('.stage').hide(); user.photo",
+        ] {
             assert!(!may_swap(script), "{script}");
         }
     }

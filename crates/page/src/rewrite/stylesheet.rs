@@ -26,6 +26,7 @@ pub struct Stylesheet {
     pub replacement: Option<(String, Vec<u8>)>,
     /// With those of its imports.
     pub(super) shown: Shown,
+    displaced: Vec<Outcome>,
 }
 
 impl Stylesheet {
@@ -35,7 +36,7 @@ impl Stylesheet {
         let mut styles = Styles::new(url, backgrounds, assets);
         let mut edits = styles.edits(source.text());
         if edits.is_empty() {
-            return Self { replacement: None, shown: styles.shown };
+            return Self { replacement: None, shown: styles.shown, displaced: styles.displaced };
         }
         let end = source.text().len();
         edits.extend(
@@ -46,12 +47,12 @@ impl Stylesheet {
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c), "-");
         let name = format!("{stem}.{:.8}.css", blake3::hash(&bytes).to_hex());
-        Self { replacement: Some((name, bytes)), shown: styles.shown }
+        Self { replacement: Some((name, bytes)), shown: styles.shown, displaced: styles.displaced }
     }
 
     /// What became of each image that it names.
     pub fn outcomes(&self) -> Vec<Outcome> {
-        super::page::background_outcomes(&self.shown, None)
+        [super::page::background_outcomes(&self.shown, None), self.displaced.clone()].concat()
     }
 }
 
@@ -98,11 +99,13 @@ pub(super) struct Styles<'a> {
     /// The media queries that the edits so far rely on.
     pub rules: String,
     pub shown: Shown,
+    /// Where one image is named again, what became of the earlier use. Its files are needed all the same.
+    pub displaced: Vec<Outcome>,
 }
 
 impl<'a> Styles<'a> {
     pub fn new(base: &'a Url, backgrounds: &'a Backgrounds, assets: &'a dyn Assets) -> Self {
-        Self { base, backgrounds, assets, rules: String::new(), shown: Shown::new() }
+        Self { base, backgrounds, assets, rules: String::new(), shown: Shown::new(), displaced: Vec::new() }
     }
 
     pub fn edits(&mut self, css: &str) -> Vec<Edit> {
@@ -112,26 +115,27 @@ impl<'a> Styles<'a> {
     /// Notes that the images in `css` stay as they are.
     pub fn skip(&mut self, css: &str, reason: Reason) {
         let images = css::urls(css).into_iter().filter(is_image).filter_map(|found| locate(self.base, &found.url));
-        self.shown.extend(images.map(|url| (url, Err(reason))));
+        images.for_each(|url| self.note(url, Err(reason)));
     }
 
     /// The same for the stylesheet that is referred to as `written`.
     pub fn skip_link(&mut self, written: &str, reason: Reason) {
         let sheet = locate(self.base, written).and_then(|url| self.assets.stylesheet(&url));
         let images = sheet.into_iter().flat_map(|sheet| &sheet.shown);
-        self.shown.extend(images.map(|(url, shown)| (url.clone(), shown.clone().and(Err(reason)))));
+        images.for_each(|(url, shown)| self.note(url.clone(), shown.clone().and(Err(reason))));
     }
 
     /// Notes what the stylesheet that is referred to as `written` shows, and gives its replacement.
     pub fn link(&mut self, written: &str) -> Option<&'a (String, Vec<u8>)> {
         let sheet = self.assets.stylesheet(&locate(self.base, written)?)?;
-        for (url, shown) in &sheet.shown {
-            // A page that may be served at any path, such as that for a 404, refers to everything from the root.
-            let is_relative = !written.starts_with('/') && !written.contains("://");
-            let written = self.base.make_relative(url).filter(|_| is_relative).unwrap_or_else(|| url.path().to_owned());
-            self.shown.entry(url.clone()).or_insert_with(|| shown.clone().map(|backdrop| backdrop.written_as(written)));
-        }
+        sheet.shown.iter().for_each(|(url, shown)| self.note(url.clone(), shown.clone()));
         sheet.replacement.as_ref()
+    }
+
+    fn note(&mut self, url: Url, shown: Result<Backdrop, Reason>) {
+        if let Some(Ok(earlier)) = self.shown.insert(url, shown) {
+            self.displaced.push(earlier.outcome([None; 2]));
+        }
     }
 
     fn edit(&mut self, css: &str, found: &css::Url) -> Option<Edit> {
@@ -149,20 +153,18 @@ impl<'a> Styles<'a> {
         let function = found.function.clone().filter(|_| is_plain);
         let backdrop = match declaration.contains("type(") {
             true => Err(Reason::AuthorsChoice),
-            false => {
-                Backdrop::new(url.clone(), &found.url, function.as_ref().and(self.backgrounds.get(&url)), self.assets)
-            }
+            false => Backdrop::new(url.clone(), function.as_ref().and(self.backgrounds.get(&url)), self.assets),
         };
-        let edit = backdrop.as_ref().ok().map(|backdrop| match function.zip(backdrop.responsive_value()) {
+        let edit = backdrop.as_ref().ok().map(|backdrop| match function.zip(backdrop.responsive_value(&found.url)) {
             Some((range, (text, rules))) => {
                 if !self.rules.contains(&rules) {
                     self.rules += &rules;
                 }
                 Edit { range, text }
             }
-            None => found.replace(&backdrop.widest()),
+            None => found.replace(&backdrop.widest(&found.url)),
         });
-        self.shown.insert(url, backdrop);
+        self.note(url, backdrop);
         edit
     }
 }

@@ -6,7 +6,7 @@ mod file;
 mod tests;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,7 +14,7 @@ use serde::Serialize;
 pub(crate) use self::element::WORTH_DEFERRING;
 pub(crate) use self::file::{PIXELS_PER_BYTE, WORTHWHILE_WITH_BREAKPOINTS};
 pub use self::file::{WORTHWHILE, widths_to_measure};
-use crate::ImageFacts;
+use crate::{ImageFacts, Kind};
 
 /// The kind of a finding. Programs match on these names, so they never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
@@ -82,7 +82,17 @@ impl Finding {
 /// The findings on the images of one page, worst first.
 pub fn findings(images: &[ImageFacts]) -> Vec<Finding> {
     let mut found: Vec<_> = by_file(images).iter().flat_map(|uses| file::findings(uses)).collect();
-    found.extend(images.iter().flat_map(element::findings));
+    // An element with a `srcset` is one use for each file, and each of those knows only the screens that loaded it.
+    let on_screen: HashSet<_> = images
+        .iter()
+        .filter(|image| image.kind == Kind::Img && !image.is_below_the_fold())
+        .flat_map(|image| &image.selector)
+        .collect();
+    let holds = |found: &Finding| {
+        found.rule != Rule::EagerBelowFold
+            || found.selector.as_ref().is_none_or(|selector| !on_screen.contains(selector))
+    };
+    found.extend(images.iter().flat_map(element::findings).filter(holds));
     sort(&mut found);
     found
 }

@@ -1,0 +1,153 @@
+// `site` with Chromium: the copy is loaded beside its source, and must be laid out alike from lighter files.
+import assert from "node:assert/strict";
+import { appendFileSync, readFileSync } from "node:fs";
+import { test } from "node:test";
+
+import sharp from "sharp";
+
+import { openBrowser } from "./support/browser.js";
+import { call, photo } from "./support/pages.js";
+import { contents, html, optimise, serveFolder, writeSite } from "./support/site.js";
+import { connect, sandbox } from "./support/trimsail.js";
+
+const PHONE = { viewport: { width: 412, height: 823 }, deviceScaleFactor: 1.75, isMobile: true };
+const DESKTOP = { viewport: { width: 1350, height: 940 } };
+// The sweep measures neither of these widths.
+const OTHERS = [{ viewport: { width: 690, height: 900 }, deviceScaleFactor: 2 }, { viewport: { width: 1100, height: 700 } }];
+
+const [wide, odd, square] = await Promise.all([photo(1500, 1000), photo(1003, 667), photo(500, 500)]);
+
+/** Every element's box, each image's file and width in pixels by its id, and the files that were fetched. */
+async function look(browser, url, device) {
+  const context = await browser.newContext(device);
+  const tab = await context.newPage();
+  const fetched = [];
+  tab.on("response", (response) => fetched.push(`${response.status()} ${new URL(response.url()).pathname}`));
+  await tab.goto(url);
+  const seen = await tab.evaluate(`(async () => {
+    const lazy = [...document.images].filter((img) => img.loading === "lazy").map((img) => img.id);
+    for (const img of document.images) img.loading = "eager";
+    await Promise.allSettled([...document.images].map((img) => img.decode()));
+    const boxes = [...document.querySelectorAll("body *")].map((it) => it.getBoundingClientRect().toJSON());
+    const files = [...document.querySelectorAll("[id]")].map((it) => [it.id, it.currentSrc ?? getComputedStyle(it).backgroundImage]);
+    return { lazy, boxes, files: Object.fromEntries(files), drawn: Object.fromEntries([...document.images].map((img) => [img.id, img.width])) };
+  })()`);
+  await context.close();
+  return { ...seen, fetched };
+}
+
+const widthOf = (file) => Number(/-(\d+)\.\w{8}\.webp/.exec(file)?.[1]);
+
+function assertSameLayout(before, after) {
+  assert.equal(after.boxes.length, before.boxes.length);
+  before.boxes.forEach((box, at) => {
+    for (const side of ["x", "y", "width", "height"]) assert.ok(Math.abs(box[side] - after.boxes[at][side]) < 0.1, `element ${at}: ${side}`);
+  });
+}
+
+test("no way of sizing an image moves, blurs or loads twice", async (t) => {
+  const box = sandbox(t);
+  const ways = {
+    fluid: "max-width:100%",
+    full: "width:100%",
+    tall: "height:120px",
+    bounded: "max-width:60%;max-height:150px",
+    framed: "max-width:100%;box-sizing:border-box;padding:9px;border:3px solid",
+    cropped: "width:100%;height:140px;object-fit:cover",
+    natural: "",
+  };
+  const imgs = Object.keys(ways).map((id) => `<p><img id="${id}" src="img/odd one.jpg" alt=""></p>`).join("");
+  writeSite(box, {
+    "index.html": html(
+      `<link rel="stylesheet" href="css/site.css">`,
+      `<header id="hero"></header>${imgs}
+      <div class="row"><img id="flexed" src="img/square.jpg" alt=""><p>Some words beside it</p></div>
+      <table><tr><td><img id="cell" src="img/square.jpg" width="130" alt=""><td>More words</table>
+      <div class="grid"><img id="column" src="img/odd one.jpg" width="300" height="300" alt=""><p>Words</div>
+      <div id="inline" style="height:90px;background:linear-gradient(#0008,#0008),url('img/odd one.jpg') center/cover"></div>
+      <div style="display:flex;overflow:auto"><p style="flex:0 0 100%"></p><img id="slide" src="img/square.jpg" alt=""></div>
+      <div id="sprite"></div><img id="hidden" src="img/square.jpg" alt="" hidden>`,
+    ),
+    "css/site.css": `body{margin:0;overflow-x:hidden} p{overflow:hidden} #hero{height:400px;background:url(../img/wide.jpg) center/cover}
+      @layer author{${Object.entries(ways).map(([id, style]) => `#${id}{${style}}`).join("")}}
+      .row{display:flex} .row img{max-width:40%;align-self:start} .grid{display:grid} .grid img{width:100%;height:auto}
+      @media (min-width:701px){.grid{grid-template-columns:1fr 3fr}} #sprite{width:40px;height:40px;background:url(../img/square.jpg) -80px -80px}`,
+    "img/wide.jpg": wide,
+    "img/odd one.jpg": odd,
+    "img/square.jpg": square,
+  });
+  const report = await optimise(box, "--mode", "browser");
+  assert.deepEqual([report.leftAlone, report.warnings], [[], []]);
+
+  const [browser, source, copy] = await Promise.all([openBrowser(t), serveFolder(t, box.path("dist")), serveFolder(t, box.path("out"))]);
+  for (const device of [PHONE, DESKTOP, ...OTHERS]) {
+    const [before, after] = await Promise.all([source, copy].map((url) => look(browser, url, device)));
+    assertSameLayout(before, after);
+    assert.deepEqual(after.fetched.filter((file) => !/^200 .*(\/|\.webp|\.\w{8}\.css)$|favicon/.test(file)), []);
+    assert.equal(after.fetched.filter((file) => file.includes("/wide-")).length, 1);
+    for (const [id, drawn] of Object.entries(after.drawn)) {
+      const own = after.files[id].includes("square") ? 500 : 1003;
+      assert.ok(widthOf(after.files[id]) >= Math.min(own, drawn * (device.deviceScaleFactor ?? 1)) - 1, id);
+    }
+    assert.equal(widthOf(after.files.sprite), 500);
+    if (device !== PHONE) continue;
+    assert.deepEqual([widthOf(after.files.hero), widthOf(after.files.inline)], [1050, 721]);
+    assert.deepEqual(["fluid", "column", "hidden", "slide"].map((id) => after.lazy.includes(id)), [false, true, true, false]);
+  }
+  assert.match(readFileSync(box.path("out/index.html"), "utf8"), /id="tall"[^>]* srcset="[^"]*-181\./);
+
+  await optimise(box, "--mode", "browser", { path: "out", output: "again" });
+  assert.deepEqual(contents(box.path("again")), contents(box.path("out")));
+});
+
+test("an image whose rewrite moves the page falls back, and the others keep theirs", async (t) => {
+  const box = sandbox(t);
+  const styles = "<style>img{max-width:90%} #dimensions[width]{width:50px} #any[srcset]{width:60px}</style>";
+  const imgs = ["dimensions", "any", "plain"].map((id) => `<p><img id="${id}" src="wide.jpg" loading="lazy" alt="">`).join("");
+  writeSite(box, { "index.html": html(styles, imgs), "wide.jpg": wide });
+  const report = await optimise(box, "--mode", "browser");
+  assert.deepEqual(report.leftAlone.map(({ reason }) => reason), ["layout_moved"]);
+  const [dimensions, any, plain] = readFileSync(box.path("out/index.html"), "utf8").match(/<img[^>]*>/g);
+  assert.match(dimensions, /loading="eager" alt="" srcset="wide-1500\.\w+\.webp" fetchpriority="high">/);
+  assert.doesNotMatch(any, /srcset|width/);
+  assert.match(plain, /srcset="[^"]*w, .*width="1500" height="1000"/);
+});
+
+test("pages share a sweep under a base path, and a rerun does only what changed", async (t) => {
+  const box = sandbox(t);
+  const page = (words) => html(`<link rel="stylesheet" href="/docs/site.css">`, `<p>${"Words ".repeat(words)}<p><img src="/docs/wide.jpg" alt="">`);
+  writeSite(box, { "index.html": page(1), "a/index.html": page(9), "b/index.html": page(3000), "site.css": "img{width:50%}", "wide.jpg": wide });
+  const client = await connect(t, box, ["--offline", "--time-limit", "600"]);
+  const run = (base) => call(client, "optimize_site", { path: "dist", output: "out", base, mode: "browser" }, { timeout: 600_000 });
+
+  const first = await run("/docs/");
+  assert.deepEqual([first.isError, first.rewritten, first.encoded, first.visits], [false, 3, 1, 3 + 1 + 1]);
+  const [top, bottom] = ["a", "b"].map((name) => readFileSync(box.path("out", name, "index.html"), "utf8"));
+  assert.deepEqual([/fetchpriority="high"/.test(top), /lazy/.test(top), /fetchpriority/.test(bottom), /lazy/.test(bottom)], [true, false, false, true]);
+  for (const [, file, width] of bottom.matchAll(/\/docs\/(\S+) (\d+)w/g)) assert.equal((await sharp(box.path("out", file)).metadata()).width, Number(width));
+
+  appendFileSync(box.path("dist/b/index.html"), "<p>More");
+  const second = await run("/docs/");
+  assert.deepEqual([second.encoded, second.visits], [0, 1]);
+  appendFileSync(box.path("dist/site.css"), "img{width:25%}");
+  assert.ok((await run("/docs/")).phone.after < first.phone.after);
+
+  const lost = await run(undefined);
+  assert.equal(lost.rewritten, 0);
+  assert.match(lost.warnings[0], /styles at \/docs\/site\.css did not load.*--base/);
+});
+
+test("what scripts draw or swap is left alone, with the command that helps", async (t) => {
+  const box = sandbox(t);
+  const body = `<img src="a.jpg" alt=""><div></div><script>
+    document.images[0].setAttribute("s" + "rc", "b" + ".jpg");
+    document.querySelector("div").innerHTML = "<img src='c d.jpg'>";
+  </script>`;
+  writeSite(box, { "index.html": html("", body), "a.jpg": square, "b.jpg": square, "c d.jpg": square });
+  const { leftAlone } = await optimise(box, "--mode", "browser");
+  assert.deepEqual(leftAlone.map(({ reason, command }) => [reason, command]), [
+    ["drawn_by_script", "trimsail convert 'dist/c d.jpg'"],
+    ["swapped_by_script", "trimsail convert dist/a.jpg"],
+  ]);
+  assert.doesNotMatch(readFileSync(box.path("out/index.html"), "utf8"), /srcset/);
+});
