@@ -69,7 +69,7 @@ test("an owner edits a converted site", async (t) => {
   await t.test("a newer theme updates untouched pages, and keeps edits and deletions", async () => {
     await site.wp("post", "delete", String(pages["first-race"].id), "--force");
     for (const page of ["club/index.html", "club/about.html"]) {
-      writeFileSync(box.path(page), readFileSync(box.path(page), "utf8").replace("An example site", "A newer site"));
+      writeFileSync(box.path(page), readFileSync(box.path(page), "utf8").replace("</main>", "<p>A newer site</p></main>"));
     }
     assert.equal(body(await publish()), edited);
     assert.match(await site.get("/about/"), /A newer site/);

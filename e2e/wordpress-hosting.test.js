@@ -26,9 +26,9 @@ async function serve(t, folder) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-/** Every element with its classes, text, place and colour. */
+/** Every element with its classes, text, place and colour, but for the hidden fields that a form gets. */
 function layout(tab) {
-  return tab.locator("body, body *").evaluateAll((nodes) =>
+  return tab.locator("body, body :not([data-trimsail-trap], [data-trimsail-trap] *)").evaluateAll((nodes) =>
     nodes.map((node) => {
       const { x, y, width, height } = node.getBoundingClientRect();
       return [node.localName, node.className, node.innerText, x, y, width, height, globalThis.getComputedStyle(node).color].join();
@@ -68,8 +68,8 @@ test("a theme in a subfolder, on a site that has content, with styles and images
     site.plugin("slow-host.php", "add_filter('trimsail_import_seconds', fn() => 0);");
     await admin.locator(".notice").getByRole("link", { name: "Import pages" }).click();
     await admin.getByRole("button", { name: "Import", exact: true }).click();
-    await admin.getByText(/Importing: \d+ of 20 steps/).waitFor();
-    for (let request = 0; request < 20; request++) await site.get("/?rest_route=/wp/v2/types");
+    await admin.getByText(/Importing: \d+ of 24 steps/).waitFor();
+    for (let request = 0; request < 24; request++) await site.get("/?rest_route=/wp/v2/types");
     await admin.getByText("are imported").waitFor();
     assert.equal(Object.keys(await site.pages()).length, 9);
     assert.equal(await site.wp("option", "get", "permalink_structure"), "");
@@ -92,8 +92,8 @@ test("a theme in a subfolder, on a site that has content, with styles and images
       await after.getByRole("link", { name: "Join" }).click();
       await after.waitForURL(address);
       await after.getByLabel("Your name").fill("someone");
-      await Promise.all([after.waitForEvent("load"), after.getByRole("button", { name: "Send" }).click()]);
-      assert.equal(await after.title(), "About the club");
+      await after.getByRole("button", { name: "Send" }).click();
+      await after.getByText("Thank you").waitFor();
       assert.deepEqual(faults, []);
     });
   }
@@ -102,7 +102,7 @@ test("a theme in a subfolder, on a site that has content, with styles and images
     assert.match((await fetch(`${site.url}/img/regatta.jpg`)).url, /\/site\/img\/regatta\.jpg\.webp$/);
     const missing = await fetch(`${site.url}/no-such-page/`);
     assert.equal(missing.status, 404);
-    assert.match(await missing.text(), /Off the chart/);
+    assert.match(await missing.text(), /^(?!.*<header.*<header).*Off the chart/s);
   });
 
   await t.test("the editor shows the other origin's styles and images, and every block is valid", async () => {

@@ -67,13 +67,13 @@ test("an owner's first day", async (t) => {
 
   await t.test("the page goes in the menu, which marks it as the source marked its own", async () => {
     const canvas = await openSiteEditor(owner, site, "/wp_template_part/crumb//header");
-    await canvas.getByText("Contact").click();
-    await owner.getByRole("button", { name: "Select parent block: Navigation" }).click();
+    // The links are inert until a click has selected their menu.
+    await canvas.getByText("Contact").click({ force: true });
     await canvas.getByRole("button", { name: "Add page" }).click();
     await owner.getByRole("combobox", { name: /Search or type URL|Link/ }).fill("Prices");
     await owner.getByRole("option", { name: /Prices.*\/prices/ }).click();
     await owner.getByRole("button", { name: /^(Save|Review 1 change)/ }).first().click();
-    await owner.getByRole("dialog").getByRole("button", { name: "Save", exact: true }).click();
+    await owner.getByRole("dialog", { name: "Are you ready to save?" }).getByRole("button", { name: "Save" }).click();
     await owner.getByTestId("snackbar").getByText(/updated/).waitFor();
     await visit("/about/");
     assert.deepEqual(await visitor.locator("header > nav > ul > li > a").allTextContents(), ["Home", "About", "Blog", "Contact", "Prices"]);

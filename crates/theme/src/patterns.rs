@@ -26,8 +26,8 @@ pub fn collect(pages: &[Draft]) -> Vec<Pattern> {
             .descendants()
             .flat_map(|element| [&*element.name, element.get("class").unwrap_or_default()])
             .collect();
-        let heading = section.descendants().find(|element| element.is_heading()).unwrap_or(section);
-        let title = title(&heading.text());
+        let heading = section.descendants().find(|element| element.is_heading()).map(Element::text);
+        let title = title(&heading.or_else(|| Some(section.texts().first()?.1.to_owned()))?);
         (!title.is_empty() && seen.insert(tags.clone())).then(|| (key("", &tags), title, section))
     });
     let pattern = |(key, title, section): (String, String, &Element)| {
@@ -56,12 +56,15 @@ fn sections(body: &Element) -> Vec<&Element> {
     let is_headed = |element: &Element| !element.is_heading() && element.has(Element::is_heading);
     let mut found = Vec::new();
     body.walk(&mut |element, path| {
+        if element.slot.is_some() || element.is_closed() {
+            return false;
+        }
         let has_peers = || body.at(&path[..path.len() - 1]).elements().filter(|peer| is_headed(peer)).nth(1).is_some();
         let is_section = !path.is_empty()
             && (matches!(&*element.name, "section" | "header") || (!has_sections && is_headed(element) && has_peers()))
             && !element.has(|part| part.slot.is_some());
         found.extend(is_section.then_some(element));
-        !is_section && element.slot.is_none()
+        !is_section
     });
     found
 }

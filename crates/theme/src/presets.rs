@@ -73,6 +73,8 @@ impl Presets {
         };
         named.sort_by_key(|(_, name)| (brand(name), name.len()));
         let name_of = |colour: &Colour| named.iter().find(|(found, _)| found == colour).map(|(_, name)| *name);
+        let mut taken = HashSet::new();
+        let fonts = fonts.into_iter().filter(|family| taken.insert(theme_slug(first_font(family))));
         let mut colours: Vec<_> = colours.into_iter().map(|colour| (name_of(&colour), colour)).collect();
         colours.sort_by_key(|(name, _)| name.map_or(usize::MAX, brand));
         Self {
@@ -81,7 +83,7 @@ impl Presets {
                 .take(MAX_COLOURS)
                 .map(|(name, colour)| (colour, name.map(theme_slug)))
                 .collect(),
-            fonts: fonts.into_iter().take(MAX_FONTS).collect(),
+            fonts: fonts.take(MAX_FONTS).collect(),
         }
     }
 
@@ -104,9 +106,7 @@ impl Presets {
         });
         theme["settings"]["color"] =
             json!({ "palette": palette.collect::<Value>(), "defaultPalette": self.colours.len() < 3, "link": true });
-        let mut taken = HashSet::new();
-        let fonts = self.fonts.iter().filter(|family| taken.insert(theme_slug(first_font(family))));
-        let fonts = fonts.map(|family| json!({ "slug": theme_slug(first_font(family)), "name": first_font(family), "fontFamily": family }));
+        let fonts = self.fonts.iter().map(|family| json!({ "slug": theme_slug(first_font(family)), "name": first_font(family), "fontFamily": family }));
         theme["settings"]["typography"]["fontFamilies"] = fonts.collect();
 
         let is_brand =
@@ -175,7 +175,8 @@ fn first_font(family: &str) -> &str {
 fn is_text_font(family: &str) -> bool {
     let first = first_font(family).to_ascii_lowercase();
     family.chars().all(|letter| letter.is_alphanumeric() || " \n\t,-_\"'".contains(letter))
-        && !matches!(&*first, "" | "inherit" | "initial" | "unset" | "revert")
+        && first.contains(char::is_alphabetic)
+        && !matches!(&*first, "inherit" | "initial" | "unset" | "revert")
         && !["icon", "awesome", "symbols"].iter().any(|word| first.contains(word))
 }
 

@@ -22,25 +22,48 @@
   const worn = new WeakSet();
 
   /**
-   * Gives a core block's elements the attributes that source.js lists for them.
+   * Gives a core block, or the picture or table in it, the attributes that source.js lists.
    * @param {HTMLElement} block
    */
   function wearSource(block) {
-    /** @type {Record<string, Record<string, string>>} */
-    const wanted = JSON.parse(block.dataset.trimsailWear ?? "");
+    /** @type {[string, Record<string, string>]} */
+    const [inner, { style = "", ...attributes }] = JSON.parse(block.dataset.trimsailWear ?? "");
     if (RESTYLING.some((name) => block.classList.contains(name))) block.classList.remove(...RESTYLING);
-    for (const [selector, { style = "", ...attributes }] of Object.entries(wanted)) {
-      for (const element of selector ? /** @type {NodeListOf<HTMLElement>} */ (block.querySelectorAll(selector)) : [block]) {
-        wear(element, attributes);
-        if (element instanceof HTMLImageElement) {
-          for (const name of ["width", "height"]) {
-            if (attributes[name] === undefined) element.removeAttribute(name);
-            else element.setAttribute(name, attributes[name]);
-          }
-        }
-        if (!worn.has(element)) element.style.cssText = `${style};${element.style.cssText}`;
-        worn.add(element);
-      }
+    const element = /** @type {HTMLElement | null} */ (inner ? block.querySelector(inner) : block);
+    if (!element) return;
+    wear(element, attributes);
+    for (const name of inner === "img" ? ["width", "height"] : []) {
+      if (attributes[name] === undefined) element.removeAttribute(name);
+      else element.setAttribute(name, attributes[name]);
+    }
+    // The editor sets this, and would undo a height from the site's CSS.
+    if (element.style.height === "auto" && !element.style.width) element.style.removeProperty("height");
+    if (!worn.has(element)) element.style.cssText = `${style};${element.style.cssText}`;
+    worn.add(element);
+  }
+
+  /**
+   * The site's selectors don't fit the Navigation block's elements, so they get the styles of a stand-in that does.
+   * @param {HTMLElement} menu
+   */
+  function wearMenu(menu) {
+    const links = /** @type {NodeListOf<HTMLElement>} */ (
+      menu.querySelectorAll(":scope > * > .wp-block-navigation-item > .wp-block-navigation-item__content")
+    );
+    const fresh = [...links].filter((link) => !worn.has(link));
+    if (!fresh.length) return;
+    const [itemClass, linkClass] = JSON.parse(menu.dataset.trimsailItems ?? "");
+    const link = Object.assign(document.createElement("a"), { className: linkClass, href: "#" });
+    const item = Object.assign(document.createElement(menu.parentElement?.matches("ul, ol") ? "li" : "div"), { className: itemClass });
+    item.append(link);
+    const standIn = item.localName === "li" || itemClass ? item : link;
+    menu.before(standIn);
+    const style = getComputedStyle(link);
+    const copied = ["color", "font", "letter-spacing", "text-transform", "padding", "margin", "box-shadow"].map((name) => `${name}:${style.getPropertyValue(name)}`);
+    standIn.remove();
+    for (const one of fresh) {
+      one.style.cssText = copied.join(";");
+      worn.add(one);
     }
   }
 
@@ -68,6 +91,7 @@
       return floats || block.parentElement?.closest("[data-trimsail-state=closed]") ? "closed" : "waiting";
     }
     if (!floats) return "";
+    if (block.matches(".is-root-container > :first-child") && !block.nextElementSibling?.matches("[data-block]")) return "alone";
     const words = block.textContent?.trim().length ?? 0;
     const fillsWindow = block.offsetWidth >= innerWidth * 0.9 && block.offsetHeight >= innerHeight * 0.9;
     if (position === "fixed" && fillsWindow && words < 30 && Number(getComputedStyle(block).zIndex) > 0) return "cover";
@@ -94,6 +118,7 @@
     wear(document.body, page.body);
     document.body.toggleAttribute("data-trimsail-column", !page.isWhole);
     /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-trimsail-wear]")).forEach(wearSource);
+    /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-trimsail-items]")).forEach(wearMenu);
     for (const block of document.querySelectorAll("[data-trimsail-id]")) {
       block.id = block.getAttribute("data-trimsail-id") ?? "";
     }
@@ -126,13 +151,15 @@
     document.execCommand("insertText", false, " ");
   });
 
-  // A part or a menu has no box of its own here, and what is in it is inert until it is selected.
-  addEventListener("click", ({ clientX: x, clientY: y }) => {
+  // These blocks have no box of their own to take the focus, and a part's or a menu's content is inert at first.
+  addEventListener("click", ({ target, clientX: x, clientY: y }) => {
     const isHit = (/** @type {Element} */ inner) =>
       [...inner.getClientRects()].some(({ left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom);
     const closed = [...document.querySelectorAll("[data-trimsail-through].has-block-overlay")];
-    const block = closed.find((one) => [...one.querySelectorAll(".wp-block")].some(isHit));
-    if (block) Reflect.get(parent, "wp").data.dispatch("core/block-editor").selectBlock(block.getAttribute("data-block"));
+    const picture = target instanceof HTMLImageElement ? target.closest("[data-block]") : null;
+    const block = closed.find((one) => [...one.querySelectorAll(".wp-block")].some(isHit)) ?? picture;
+    if (!block?.matches("[data-trimsail-through]:not(.is-selected)")) return;
+    Reflect.get(parent, "wp").data.dispatch("core/block-editor").selectBlock(block.getAttribute("data-block"));
   });
 
   // A click selects a block. It must not follow a link or send a form.

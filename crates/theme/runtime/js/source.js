@@ -5,18 +5,6 @@
   /** The tags that stand in for a paragraph's. Text without an element gets one that no stylesheet names. */
   const TEXT_TAGS = /^(div|span|li|dt|dd|address|blockquote|figcaption|label|legend|time|small|strong|b|em|i|cite|code|header|footer)$/;
 
-  /**
-   * For each selector inside the block, the attributes that canvas.js gives it.
-   * @type {(name: string, source: Source) => Record<string, Record<string, string>>}
-   */
-  function attributesToWear(name, { tag, attributes = {}, itemClass = "", linkClass = "" }) {
-    if (name === "core/navigation") {
-      const item = ":scope > .wp-block-navigation__container > .wp-block-navigation-item";
-      return { [item]: { class: itemClass }, [`${item} > .wp-block-navigation-item__content`]: { class: linkClass } };
-    }
-    return { [tag === "img" || tag === "table" ? tag : ""]: attributes };
-  }
-
   /** @param {CoreBlockProps} props */
   function likeness({ name, attributes: { anchor, metadata: { source, spaceBefore, spaceAfter } = {} } }) {
     /** @type {Record<string, string>} */
@@ -24,7 +12,12 @@
     // The editor gives every block an id of its own.
     if (anchor) props["data-trimsail-id"] = anchor;
     if (name === "core/template-part" || (source && WRAPPERS.test(name))) props["data-trimsail-through"] = "";
-    if (source || name === "core/separator") props["data-trimsail-wear"] = JSON.stringify(attributesToWear(name, source ?? {}));
+    if (name === "core/navigation" && source) {
+      props["data-trimsail-items"] = JSON.stringify([source.itemClass, source.linkClass]);
+    } else if (source || name === "core/separator") {
+      const inner = source?.tag === "img" || source?.tag === "table" ? source.tag : "";
+      props["data-trimsail-wear"] = JSON.stringify([inner, source?.attributes ?? {}]);
+    }
     if (name === "core/paragraph" && source?.tag !== undefined) {
       props.tagName = TEXT_TAGS.test(source.tag) ? source.tag : "data";
       props["data-space"] = `${spaceBefore === "" ? "" : "before"} ${spaceAfter === "" ? "" : "after"}`;

@@ -106,7 +106,7 @@ function styled_blocks(string ...$more): array
 function render_blocks_as_source(): void
 {
     add_filter('render_block', finish_block(...), 10, 2);
-    add_filter('render_block_core/post-content', without_wrapper(...));
+    add_filter('render_block_core/post-content', without_wrapper(...), 10, 2);
     add_filter('pre_render_block', render_in_place(...), 10, 3);
     foreach (array_diff(array_keys(PLAIN_BLOCKS), ['html', 'post-content']) as $name) {
         add_filter("render_block_core/{$name}", without_wordpress_classes(...), 20, 2);
@@ -142,8 +142,11 @@ function is_plain(array $block): bool
         $own !== null
         && array_diff(array_keys($block['attrs']), PLAIN_ATTRIBUTES, $own, $picture) === []
         && !str_contains((string) ($block['attrs']['className'] ?? ''), 'is-style-')
-        // A table that the owner adds has the same attributes, and needs the CSS.
-        && ($block['blockName'] !== 'core/table' || source_note($block, 'tag') === 'table')
+        // The owner's own tables and loops have the same attributes, and need the CSS.
+        && (
+            source_note($block, 'tag') !== null
+            || preg_match('~/(table|query|post-(?!content))~', (string) $block['blockName']) !== 1
+        )
     );
 }
 
@@ -173,9 +176,16 @@ function finish_block(?string $html, array $block): string
     };
 }
 
-/** The wrapper would come between `<body>` and its children. */
-function without_wrapper(string $html): string
+/**
+ * The wrapper would come between `<body>` and its children.
+ *
+ * @param array{blockName: ?string, attrs: array<string, mixed>, ...} $block
+ */
+function without_wrapper(string $html, array $block): string
 {
+    if (!is_plain($block)) {
+        return $html;
+    }
     $start = (int) strpos($html, '>') + 1;
     $content = substr($html, $start, (int) strrpos($html, '</') - $start);
     // WordPress escapes this even in a script.

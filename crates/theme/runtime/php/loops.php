@@ -11,6 +11,14 @@ use WP_HTML_Tag_Processor;
 use WP_Query;
 use WP_REST_Request;
 
+const FIELD_BLOCKS = [
+    'core/post-title',
+    'core/post-date',
+    'core/post-excerpt',
+    'core/post-featured-image',
+    'core/query-title',
+];
+
 /** Finds the posts that were not imported. A loop shows those above cards that have stayed as the source had them. */
 const WRITTEN_IN_WORDPRESS = ['meta_query' => [['key' => KEY, 'compare' => 'NOT EXISTS']]];
 

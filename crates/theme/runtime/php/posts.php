@@ -193,7 +193,7 @@ function fill_page(array $page): void
     if (isset($changes['post_type']) && $page['type'] !== get_post_type($id)) {
         $post['post_parent'] = post_id($page['parent']);
     }
-    saved(wp_update_post(wp_slash($post), true));
+    update_as_given($post + ['post_content' => field_value($id, 'post_content')]);
     if ($is_public) {
         // WordPress holds back a post that is dated ahead, but the source showed it.
         wp_publish_post($id);
@@ -202,6 +202,21 @@ function fill_page(array $page): void
         $hashes[$field] = hash('sha256', field_value($id, $field));
     }
     update_post_meta($id, HASHES, $hashes);
+}
+
+/**
+ * The request may be a visitor's, for whom WordPress would strip an edited page of its blocks' custom CSS.
+ *
+ * @param array<string, mixed> $post
+ * @throws RuntimeException
+ */
+function update_as_given(array $post): void
+{
+    $content = static fn(): string => addslashes((string) $post['post_content']);
+    add_filter('content_save_pre', $content, PHP_INT_MAX);
+    $result = wp_update_post(wp_slash($post), true);
+    remove_filter('content_save_pre', $content, PHP_INT_MAX);
+    saved($result);
 }
 
 function first_administrator(): int

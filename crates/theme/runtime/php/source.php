@@ -73,7 +73,8 @@ function as_source(string $html, array $block): string
         $block['blockName'] === 'core/table' => unframe(order_sections($html, $block), $block),
         $block['blockName'] === 'core/query' => is_plain($block) ? retag($html, '') : $html,
         $block['blockName'] === 'core/paragraph' => retag($html, text_tag($tag, $block)),
-        default => render_field($html, $tag, $block),
+        in_array($block['blockName'], FIELD_BLOCKS, strict: true) => render_field($html, $tag, $block),
+        default => $html,
     };
     return $tag === '' ? $html : wear($html, in_array($tag, ['img', 'table'], strict: true) ? $tag : null, $block);
 }

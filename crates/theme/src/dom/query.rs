@@ -19,6 +19,14 @@ impl Element {
         matches!(self.name.as_str(), "h1" | "h2" | "h3" | "h4" | "h5" | "h6")
     }
 
+    /// Whether it is hidden until something opens it, as far as its markup tells.
+    pub fn is_closed(&self) -> bool {
+        matches!(&*self.name, "dialog" | "template")
+            || self.get("hidden").is_some()
+            || self.has_word("aria-hidden", "true")
+            || self.classes().any(|class| matches!(class, "modal" | "collapse" | "hidden" | "d-none" | "tab-pane"))
+    }
+
     /// Where it leads, if it is a link.
     pub fn link(&self) -> Option<&str> {
         self.get("href").filter(|_| self.name == "a")

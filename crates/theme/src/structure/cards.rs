@@ -200,7 +200,9 @@ pub fn generalise(designs: &[Design]) -> Element {
 fn keep_shared(element: &mut Element, shared: &HashSet<&str>) {
     element.children.retain_mut(|child| match child {
         Node::Text(text) => text.trim_ascii().is_empty() || shared.contains(text.trim_ascii()),
-        Node::Element(child) if child.foreign || child.slot.is_some() => true,
+        Node::Element(child) if child.foreign || child.slot.is_some() || matches!(&*child.name, "style" | "script") => {
+            true
+        }
         Node::Element(child) => {
             let had_text = child.has_text();
             keep_shared(child, shared);

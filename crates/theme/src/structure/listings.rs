@@ -84,8 +84,8 @@ pub fn extract(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<Listing>
     }
 
     let paths = |indexes: &[usize]| indexes.iter().map(|&index| pages[index].path.as_str()).collect::<Vec<_>>();
-    let message = "the cards say more than their posts do, so they stay as they are and new posts appear above them; \
-                   edit the old cards on the page";
+    let message = "the cards say more than their posts do, or no page lists every post, so the cards stay as they are \
+                   and new posts appear above them; edit the old cards on the page";
     warnings.extend(unsure(&paths(&kept), message));
     let message = format!(
         "dated cards lead to no article, so new posts will not appear among them; give the element around them \

@@ -57,6 +57,12 @@ pub fn extract(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<Part> {
 
 fn candidates(page: usize, body: &Element) -> Vec<Candidate> {
     let mut found = Vec::new();
+    // A page has one set of states for a part, so a second copy on it, such as a phone's, is another part.
+    let mut repeats = HashMap::new();
+    let mut shape = |element: &Element| {
+        let shape = shape(element);
+        shape.wrapping_add(*repeats.entry(shape).and_modify(|number| *number += 1).or_insert(0))
+    };
     body.walk(&mut |element, path| {
         let setting = element.get(SETTING).filter(|_| !path.is_empty());
         let name = match setting {

@@ -75,8 +75,18 @@ fn content_place(body: &Element) -> Option<Path> {
         list.truncate(list.len().saturating_sub(is_only_cards(body.at(&list)).into()));
         Some(list)
     };
-    let in_main = || body.find(|main| main.name == "main" && main.elements().any(|title| title.name == "h1"));
-    body.find(|element| element.get(SETTING).is_some()).or_else(around_cards).or_else(|| prose(body)).or_else(in_main)
+    let around_title = || {
+        let mut parent = body.find(|title| title.name == "h1")?;
+        parent.pop();
+        let is_column =
+            |column: &Element| column.name == "main" || column.classes().any(|class| class.starts_with("container"));
+        let is_in_section = body.along(&parent).any(|above| is_banner(above) || above.name == "section");
+        (is_column(body.at(&parent)) && !is_in_section).then_some(parent)
+    };
+    body.find(|element| element.get(SETTING).is_some())
+        .or_else(around_cards)
+        .or_else(|| prose(body))
+        .or_else(around_title)
 }
 
 fn prose(body: &Element) -> Option<Path> {
@@ -106,21 +116,17 @@ fn prose(body: &Element) -> Option<Path> {
 
 /// What is hidden at first, or stands beside the text.
 fn is_aside(element: &Element) -> bool {
-    matches!(
-        &*element.name,
-        "a" | "li" | "blockquote" | "figure" | "form" | "table" | "aside" | "header" | "footer" | "dialog" | "template"
-    ) || element.get("hidden").is_some()
-        || element.has_word("aria-hidden", "true")
-        || element
-            .classes()
-            .any(|class| matches!(class, "modal" | "collapse" | "hidden" | "d-none" | "tab-pane" | "card"))
+    matches!(&*element.name, "a" | "li" | "blockquote" | "figure" | "form" | "table" | "aside" | "header" | "footer")
+        || element.is_closed()
+        || element.has_word("class", "card")
 }
 
 /// The page's heading, or the words that stand for one in its banner.
 fn title_place(body: &Element, content: Option<&Path>) -> Option<Path> {
     let mut found: Vec<(u8, Path)> = Vec::new();
     body.walk(&mut |element, path| {
-        let is_before = content.is_none_or(|content| path < &content[..] || path.starts_with(content));
+        let is_before = content
+            .is_none_or(|content| !content.starts_with(path) && (path < &content[..] || path.starts_with(content)));
         let is_in_banner = || body.along(path).any(is_banner);
         let is_named = element.classes().any(|class| class.ends_with("-heading") || class.ends_with("-title"));
         let rank = match &*element.name {
@@ -209,6 +215,7 @@ fn prune(element: &mut Element, shared: &HashSet<String>) {
             prune(child, shared);
             true
         }
+        Node::Element(child) if child.name == "script" => is_beside_a_part,
         Node::Element(child) => is_decoration(child) || (is_beside_a_part && shared.contains(&child.outline())),
     });
 }

@@ -1,5 +1,7 @@
 //! Parts, menus, posts, listings, forms and templates.
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use trimsail_theme::WarningKind;
 
 use crate::{Built, built};
@@ -19,7 +21,9 @@ fn parts(theme: &Built) -> Vec<(&str, usize)> {
 
 /// A blog of two articles, listed by `cards`.
 fn blog(cards: &str) -> Built {
-    let article = |title: &str, day: u8| page("", &format!("<h1>{title}</h1><time datetime=2024-05-0{day}>May {day}, 2024</time>"));
+    let article = |title: &str, day: u8| {
+        page("", &format!("<h1>{title}</h1><time datetime=2024-05-0{day}>May {day}, 2024</time>"))
+    };
     let files = [
         ("index.html", page("", "<h1>Home</h1>")),
         ("log/index.html", page("", &format!("<h1>Log</h1>{cards}"))),
@@ -33,7 +37,8 @@ fn blog(cards: &str) -> Built {
 fn copies_that_differ_only_in_the_marked_link_are_one_part_with_one_menu() {
     let links = |a: &str, b: &str| format!("<a href=index.html class={a}>Home</a><a href=b.html class={b}>B</a>");
     let header = |a, b| format!("<nav>{0}</nav><div class=phone-menu>{0}</div>", links(a, b));
-    let theme = built(&[("index.html", page(&header("current", "x"), "A")), ("b.html", page(&header("x", "current"), "B"))]);
+    let theme =
+        built(&[("index.html", page(&header("current", "x"), "A")), ("b.html", page(&header("x", "current"), "B"))]);
     assert_eq!(parts(&theme), [("header", 2), ("footer", 2)]);
     assert_eq!(theme.report.structure.menus, ["Header menu"]);
     assert_eq!(theme.text("parts/header.html").matches("wp:navigation ").count(), 2);
@@ -54,11 +59,29 @@ fn a_copy_with_other_words_stays_until_an_attribute_settles_it() {
 }
 
 #[test]
+fn a_second_copy_on_one_page_is_another_part() {
+    let page = "<!doctype html><nav class=wide><a href=a.html>A</a></nav><nav class=narrow><a href=a.html>A</a></nav>";
+    let theme = built(&[("index.html", page), ("a.html", page)]);
+    assert_eq!(parts(&theme), [("header", 2), ("header-2", 2)]);
+    assert!(theme.text("parts/header-2.html").contains("narrow"));
+}
+
+#[test]
+fn a_heading_that_is_never_closed_still_gives_templates() {
+    let page = format!("<h1>A<div>{}</div>", "<p>Words enough to pass for the running text of a page.</p>".repeat(4));
+    assert!(built(&[("index.html", page)]).text("templates/singular.html").contains("wp:post-content"));
+}
+
+#[test]
 fn a_one_page_site_lends_its_menu_to_new_pages() {
     let theme = built(&[("index.html", page("<nav><a href=#a>A</a> <a href=#b>B</a></nav>", "<p id=a>a<p id=b>b"))]);
     assert!(theme.pages("html").contains(r#"/#b","kind":"custom""#));
     for template in ["singular", "single", "index", "archive", "search", "404"] {
-        assert_eq!(theme.text(&format!("templates/{template}.html")).matches("wp:template-part").count(), 2, "{template}");
+        assert_eq!(
+            theme.text(&format!("templates/{template}.html")).matches("wp:template-part").count(),
+            2,
+            "{template}"
+        );
     }
 }
 
@@ -68,7 +91,9 @@ fn cards_that_the_posts_give_back_become_a_loop() {
     assert_eq!(theme.report.structure.posts, ["log/b.html", "log/a.html"]);
     assert!(theme.report.pages.iter().any(|page| page.title == "First" && page.permalink == "/log/a/"));
     let markup = theme.pages("html");
-    assert!(markup.contains(r#""format":"j F Y""#) && !markup.contains("Second") && !markup.contains("writtenInWordPress"));
+    assert!(
+        markup.contains(r#""format":"j F Y""#) && !markup.contains("Second") && !markup.contains("writtenInWordPress")
+    );
     assert_eq!(unsure(&theme), [""; 0]);
 }
 
@@ -93,7 +118,8 @@ fn dated_cards_without_articles_become_a_listing_only_when_asked() {
 
 #[test]
 fn an_article_without_a_date_stays_a_page_until_it_is_given_one() {
-    let site = |setting: &str| built(&[("index.html", "<p>x"), ("blog/a.html", &*format!("<body {setting}><h1>A</h1>"))]);
+    let site =
+        |setting: &str| built(&[("index.html", "<p>x"), ("blog/a.html", &*format!("<body {setting}><h1>A</h1>"))]);
     assert!(site("").report.structure.posts.is_empty() && unsure(&site(""))[0].contains("data-trimsail-post"));
     assert_eq!(site("data-trimsail-post=2024-05-01").report.structure.posts, ["blog/a.html"]);
 }
@@ -112,7 +138,11 @@ fn only_forms_for_messages_are_received() {
     ] {
         let report = built(&[("index.html", form)]).report;
         assert_eq!(!report.structure.forms.is_empty(), is_received, "{form}");
-        assert_eq!(report.warnings.iter().any(|warning| warning.kind == WarningKind::FormWithoutEndpoint), is_warned_of, "{form}");
+        assert_eq!(
+            report.warnings.iter().any(|warning| warning.kind == WarningKind::FormWithoutEndpoint),
+            is_warned_of,
+            "{form}"
+        );
     }
 }
 
@@ -120,4 +150,20 @@ fn only_forms_for_messages_are_received() {
 fn a_heading_stays_text_in_its_pattern() {
     let theme = built(&[("index.html", "<section><h2>A */ ?> &lt;?php B</h2></section>")]);
     assert_eq!(theme.report.structure.patterns, ["A php B"]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_tag_soup_gives_a_template_with_one_content(
+        soup in "(</?(header|footer|nav|main|section|article|ul|li|h1|h2|p|div|a)>|<a href=(index|blog/a).html>|<img src=a>|A|May 1, 2024| ){0,60}",
+        other in "(</?(li|h1|p|div)>|A|May 1, 2024){0,8}",
+    ) {
+        let article = format!("<body>{soup}<h1>A</h1>May 1, 2024{other}");
+        let theme = built(&[("index.html", format!("<body>x{soup}")), ("blog/a.html", article)]);
+        for template in ["templates/singular.html", "templates/single.html"] {
+            prop_assert_eq!(theme.text(template).matches("wp:post-content").count(), 1);
+        }
+    }
 }
