@@ -5,6 +5,8 @@ const MARK = "data-trimsail-at";
 const LOADING_MS = 10_000;
 const TEXT_NODES = 400;
 
+let laidOutAtRatio = devicePixelRatio;
+
 /**
  * Every rule of the stylesheets that may be read, nested and imported ones included.
  * @param {Iterable<CSSStyleSheet | CSSRule>} owners
@@ -103,6 +105,17 @@ async function loadImages() {
   }
 }
 
+/** Chromium keeps lines of text as they were rounded for the last pixel ratio, until something else changes them. */
+function layOutAfresh() {
+  const root = document.documentElement;
+  const own = root.style.cssText;
+  root.style.setProperty("display", "none", "important");
+  root.getBoundingClientRect();
+  root.style.cssText = own;
+  if (!own) root.removeAttribute("style");
+  laidOutAtRatio = devicePixelRatio;
+}
+
 /** @param {Use} use */
 function describe(use) {
   const { element, pseudo, kind, src } = use;
@@ -129,6 +142,7 @@ function describe(use) {
  * @param {number} limit
  */
 async function describeScreen(width, limit) {
+  if (devicePixelRatio !== laidOutAtRatio) layOutAfresh();
   await comeToRest();
   await loadImages();
   for (const endless of document.getAnimations()) if (endless.playState === "running") endless.cancel();

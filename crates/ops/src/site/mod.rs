@@ -34,6 +34,8 @@ use crate::Context;
 use crate::pages::audit::Mode;
 use crate::pages::{Policy, base_url};
 
+/// sharp's own default.
+pub const DEFAULT_QUALITY: u8 = 80;
 /// A slot that moves the page first keeps its dimensions, and then its file. One that hid behind another's
 /// fault takes a round more.
 const CHECKS: usize = 3;
@@ -56,7 +58,7 @@ pub struct Request {
 }
 
 fn default_quality() -> u8 {
-    Policy::default().quality
+    DEFAULT_QUALITY
 }
 
 /// What whoever started trimsail decided. No request can change it.

@@ -133,3 +133,25 @@ fn range(
         (None, None) => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_screen_matches_the_query_of_one_file() {
+        let file = |width| Variant { width, name: format!("{width}.webp"), bytes: 0 };
+        let choices = vec![[0, 0, 1, 1], [0, 1, 1, 1], [0, 1, 1, 1], [1; 4], [1; 4], [1; 4]];
+        let url = "https://site.test/a.jpg".parse().unwrap();
+        let backdrop = Backdrop { url, files: vec![file(800), file(1600)], choices };
+        assert_eq!(
+            [0, 1].map(|file| backdrop.media(file, |_| true).unwrap()),
+            [
+                "(width <= 412px) and (resolution <= 1.75dppx),(412px < width <= 1199px) and (resolution <= 1dppx)",
+                "(width <= 412px) and (resolution > 1.75dppx),(412px < width <= 1199px) and (resolution > 1dppx),\
+                 (width > 1199px)",
+            ]
+        );
+        assert_eq!(backdrop.outcome([Some((412, 1.75)), Some((1350, 1.0))]).served, [Some(0), Some(1)]);
+    }
+}

@@ -159,3 +159,30 @@ pub fn forbids_inline_styles(policy: &str) -> bool {
         !sources.contains("'unsafe-inline'") || sources.contains("'sha") || sources.contains("'nonce-")
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_policy_forbids_inline_styles_unless_it_allows_them_all() {
+        for policy in ["default-src 'self'", "style-src 'unsafe-inline' 'sha256-a'", "style-src-attr 'none'; img-src *"]
+        {
+            assert!(forbids_inline_styles(policy), "{policy}");
+        }
+        for policy in ["img-src *", "default-src 'self'; STYLE-SRC 'self' 'unsafe-inline'; script-src 'sha256-a'"] {
+            assert!(!forbids_inline_styles(policy), "{policy}");
+        }
+    }
+
+    #[test]
+    fn markup_is_added_before_the_authors_styles_and_after_the_encoding() {
+        let with_mark = |html: &str| {
+            let page = Page::parse(html.as_bytes(), &"https://site.test/".parse().unwrap()).unwrap();
+            trimsail_markup::splice(html, vec![page.insert_in_head("|".to_owned(), |_| false)])
+        };
+        assert_eq!(with_mark("<!doctype html><title>a</title><link><p>"), "<!doctype html><title>a</title>|<link><p>");
+        assert_eq!(with_mark("<head><title>a</title></head><body>"), "<head><title>a</title>|</head><body>");
+        assert_eq!(with_mark("<script></script><meta charset=utf-8>"), "<script></script><meta charset=utf-8>|");
+    }
+}

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use clap::Args;
 use trimsail_base::Result;
-use trimsail_ops::pages::Policy;
 use trimsail_ops::pages::audit::Mode;
-use trimsail_ops::site::{self, Report, Request, Setup, Weight};
+use trimsail_ops::site::{self, DEFAULT_QUALITY, Report, Request, Setup, Weight};
 
 use super::audit::{modes, warn_of_first};
 use super::output::{bytes, counted, printable};
@@ -31,7 +30,7 @@ pub struct Arguments {
     #[arg(long, value_parser = modes())]
     mode: Option<Mode>,
     /// The WebP quality of photos, 1 to 100 as in sharp
-    #[arg(long, value_name = "N", default_value_t = Policy::default().quality)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_QUALITY)]
     quality: u8,
     /// Write a report of each page and image, before and after
     #[arg(long, value_name = "FILE")]
