@@ -9,7 +9,7 @@ use crate::billing::{FOR_EVER, Purchase};
 use crate::database::{Database, setting};
 use crate::failure::{Failure, Outcome};
 use crate::plans::Plans;
-use crate::secret::{Secret, hashed};
+use crate::secret::{Secret, hashed, random_id};
 use crate::{Places, block_on, licences, passwords};
 
 pub struct Admin<'a>(pub &'a Places);
@@ -24,7 +24,7 @@ pub struct AccountSummary {
 
 impl Admin<'_> {
     pub fn create_key(&self, email: &str) -> Result<String> {
-        self.run(async |database, _| {
+        self.run(async |database| {
             let account = ensure_account(database, email).await?;
             account.create_key(&mut *database.write.acquire().await?, "From the operator").await
         })
@@ -32,7 +32,8 @@ impl Admin<'_> {
 
     /// Ends an API key or a licence.
     pub fn revoke(&self, key: &str) -> Result<()> {
-        self.run(async |database, secret| {
+        self.run(async |database| {
+            let secret = &servers_secret(database).await?;
             let statement = match licences::purchase_id(secret, key) {
                 Ok(id) => sql!("UPDATE purchases SET active_until = 0 WHERE id = $1 AND stripe_session IS NULL", id),
                 Err(_) => sql!("DELETE FROM api_keys WHERE hash = $1", hashed(key)),
@@ -46,7 +47,7 @@ impl Admin<'_> {
 
     /// Revokes the account's keys, sessions and password.
     pub fn lock_out(&self, email: &str) -> Result<()> {
-        self.run(async |database, _| {
+        self.run(async |database| {
             let mut transaction = database.begin().await?;
             let found = Account::with_email(&mut transaction, &normal_email(email)?).await?;
             let account = found.ok_or_else(|| Failure::invalid("no account has that email; list the accounts"))?;
@@ -58,7 +59,7 @@ impl Admin<'_> {
                 sql!(statement, &account.id).execute(&mut *transaction).await?;
             }
             // No password matches this, and it voids every link that would set one.
-            let unusable = crate::secret::random_id();
+            let unusable = random_id();
             sql!("UPDATE accounts SET password_hash = $2 WHERE id = $1", &account.id, unusable)
                 .execute(&mut *transaction)
                 .await?;
@@ -68,7 +69,8 @@ impl Admin<'_> {
 
     /// Puts the account on `plan` for `seconds`, and returns the licence key.
     pub fn issue_licence(&self, email: &str, plan: &str, seconds: i64) -> Result<String> {
-        self.run(async |database, secret| {
+        self.run(async |database| {
+            let secret = &servers_secret(database).await?;
             let served = setting(&mut *database.read.acquire().await?, "plans").await?;
             if served.is_some_and(|text| Plans::parse(&text).is_ok_and(|plans| plans.get(plan).is_none())) {
                 return Err(Failure::invalid(format!("the hub has no plan {plan:?}; name one from its plans file")));
@@ -81,14 +83,15 @@ impl Admin<'_> {
     }
 
     pub fn add_credits(&self, email: &str, credits: u32) -> Result<()> {
-        self.run(async |database, _| {
+        self.run(async |database| {
             Purchase::credits("payg", credits).grant(database, &ensure_account(database, email).await?, FOR_EVER).await
         })
     }
 
     /// A link that sets the account's password, once and within a day.
     pub fn password_link(&self, email: &str) -> Result<String> {
-        self.run(async |database, secret| {
+        self.run(async |database| {
+            let secret = &servers_secret(database).await?;
             let public_url = setting(&mut *database.read.acquire().await?, "public_url").await?;
             let public_url = public_url.ok_or_else(|| Failure::invalid("the hub has never run; start it first"))?;
             let ticket = passwords::ticket(database, secret, &ensure_account(database, email).await?.id).await?;
@@ -97,7 +100,7 @@ impl Admin<'_> {
     }
 
     pub fn accounts(&self) -> Result<Vec<AccountSummary>> {
-        self.run(async |database, _| {
+        self.run(async |database| {
             let all: Vec<(_, i64, _, _)> = rows!(
                 "SELECT email, created_at, (SELECT COUNT(*) FROM api_keys WHERE account_id = accounts.id),
                         (SELECT COUNT(*) FROM jobs WHERE account_id = accounts.id)
@@ -110,10 +113,10 @@ impl Admin<'_> {
         })
     }
 
-    fn run<T>(&self, command: impl AsyncFnOnce(&Database, &Secret) -> Outcome<T>) -> Result<T> {
+    fn run<T>(&self, command: impl AsyncFnOnce(&Database) -> Outcome<T>) -> Result<T> {
         block_on(async {
             let database = Database::open(self.0.database_url.as_deref()).await?;
-            command(&database, &Secret::load(&database).await?).await.map_err(Error::from)
+            command(&database).await.map_err(Error::from)
         })
     }
 }
@@ -122,4 +125,15 @@ async fn ensure_account(database: &Database, email: &str) -> Outcome<Account> {
     let (email, mut connection) = (normal_email(email)?, database.write.acquire().await?);
     Account::create(&mut connection, Some(&email), None).await?;
     Account::with_email(&mut connection, &email).await?.ok_or_else(|| Failure::not_found("account"))
+}
+
+/// What is signed with another secret would be refused by the servers.
+async fn servers_secret(database: &Database) -> Outcome<Secret> {
+    let secret = Secret::load(database).await.map_err(|error| Failure::invalid(error.message))?;
+    match setting(&mut *database.read.acquire().await?, "secret_fingerprint").await? {
+        Some(theirs) if theirs != secret.fingerprint() => {
+            Err(Failure::invalid("TRIMSAIL_HUB_SECRET is not as the server has it; set it the same here"))
+        }
+        _ => Ok(secret),
+    }
 }

@@ -35,6 +35,13 @@ pub struct Allowance<'a> {
 
 impl<'a> Allowance<'a> {
     pub async fn of(connection: &mut AnyConnection, plans: &'a Plans, account: &'a Account) -> Outcome<Self> {
+        // First, so that a job accepted meanwhile is never seen as running yet unpaid.
+        let active_jobs = scalars!(
+            "SELECT COUNT(*) FROM jobs WHERE account_id = $1 AND status IN ('queued', 'generating')",
+            &account.id
+        )
+        .fetch_one(&mut *connection)
+        .await?;
         let bought: Vec<(String, Option<String>, i64)> = rows!(
             "SELECT kind, plan, credits FROM purchases WHERE account_id = $1 AND active_until > $2",
             &account.id,
@@ -50,12 +57,6 @@ impl<'a> Allowance<'a> {
             if account.is_guest() { 0 } else { start_of_month() }
         )
         .fetch_all(&mut *connection)
-        .await?;
-        let active_jobs = scalars!(
-            "SELECT COUNT(*) FROM jobs WHERE account_id = $1 AND status IN ('queued', 'generating')",
-            &account.id
-        )
-        .fetch_one(connection)
         .await?;
 
         let credits = |kind: &str| bought.iter().filter(|row| row.0 == kind).map(|row| row.2).sum::<i64>();

@@ -117,7 +117,7 @@ impl Job {
     pub fn check_downloadable(&self, public_url: &str) -> Outcome<()> {
         self.check_done()?;
         if self.is_locked {
-            let message = "this theme is a preview; buy it, or a plan, to download it";
+            let message = "this theme is a preview; buy it, or convert again on a plan or a credit";
             return Err(Failure::new(StatusCode::FORBIDDEN, "upgrade_required", message)
                 .with("jobId", &*self.id)
                 .with("preview_only", true)

@@ -38,6 +38,11 @@ impl Secret {
         }
     }
 
+    /// The same for two processes only if they have the same secret.
+    pub fn fingerprint(&self) -> String {
+        self.sign("fingerprint", "")
+    }
+
     async fn stored(database: &Database) -> sqlx::Result<Self> {
         let mut connection = database.write.acquire().await?;
         let fresh = hex::encode(random_bytes::<32>());

@@ -91,16 +91,18 @@ impl Hub {
         }
         let public_url = public_url(options.public_url.as_deref(), address)?;
         let database = Database::open(places.database_url.as_deref()).await?;
+        let secret = Secret::load(&database).await?;
         // `hub admin` reads these, so that it needs no flags of its own.
         let publish = async {
             let mut connection = database.write.acquire().await?;
             database::set(&mut connection, "plans", &plans_text).await?;
+            database::set(&mut connection, "secret_fingerprint", &secret.fingerprint()).await?;
             database::set(&mut connection, "public_url", &public_url).await
         };
         publish.await.map_err(database::unusable)?;
         Ok(Self {
             storage: Storage::open(places.storage_url.as_deref()).await?,
-            secret: Secret::load(&database).await?,
+            secret,
             human_check: HumanCheck::from_environment()?,
             database,
             plans,

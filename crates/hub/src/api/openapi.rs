@@ -100,7 +100,7 @@ impl Operation<'_> {
     }
 
     pub fn takes_zip(self) -> Self {
-        self.body("application/zip", binary())
+        self.body("application/octet-stream", binary())
     }
 
     fn body(self, media_type: &str, schema: Value) -> Self {

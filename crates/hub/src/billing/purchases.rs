@@ -142,6 +142,8 @@ pub(super) async fn settle(connection: &mut AnyConnection, purchase_ids: Vec<Str
         )
         .execute(&mut *connection)
         .await?;
+        // By its upload, the guest could still ask about the job.
+        sql!("DELETE FROM uploads WHERE id = $1", &job_id).execute(&mut *connection).await?;
         if facts.is_refunded() {
             sql!(
                 "UPDATE jobs SET consumes = $3, unlocked_by = NULL WHERE id = $1 AND unlocked_by = $2",

@@ -110,8 +110,10 @@ async fn overview(hub: &Hub, account: &Account) -> Outcome<Value> {
             "renews": renews == Some(1),
         })
     };
+    let capabilities = allowance.quota(&hub.public_url).capabilities;
     Ok(json!({
-        "usage": allowance.quota(&hub.public_url).capabilities.usage,
+        "usage": capabilities.usage,
+        "can_download_next": capabilities.conversion.can_start && capabilities.outputs.download.available,
         "description": allowance.plan.describe(),
         "licences": Value::from_iter(held.into_iter().map(licence)),
         "can_cancel": !billing::renewing(hub, account).await?.is_empty(),

@@ -144,16 +144,22 @@ pub fn status(request: &JobRequest) -> Result<JobStatus> {
 pub struct JobList {
     /// Newest first.
     pub jobs: Vec<JobStatus>,
+    /// Why the hub's jobs are missing, if they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 pub fn jobs() -> Result<JobList> {
     let mut jobs: Vec<_> = Store::open()?.all()?.into_iter().map(JobStatus::of).collect();
+    let mut warning = None;
     if let Some(mut connection) = Connection::current()? {
-        let on_hub = connection.client()?.jobs()?.jobs;
-        jobs.extend(on_hub.into_iter().map(|job| JobStatus::on_hub(job, &connection, None)));
+        match connection.client().and_then(|client| client.jobs()) {
+            Ok(on_hub) => jobs.extend(on_hub.jobs.into_iter().map(|job| JobStatus::on_hub(job, &connection, None))),
+            Err(error) => warning = Some(format!("the hub's jobs are not listed: {error}")),
+        }
         jobs.sort_by(|first, second| second.created_at.cmp(&first.created_at));
     }
-    Ok(JobList { jobs })
+    Ok(JobList { jobs, warning })
 }
 
 /// The report and the zip of a job that was done on this machine.

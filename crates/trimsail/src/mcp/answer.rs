@@ -49,7 +49,12 @@ impl<Report: Serialize> Answer<Report> {
 }
 
 pub(super) fn failure(error: &Error) -> CallToolResult {
-    CallToolResult::structured_error(json!({ "success": false, "error": error }))
+    let mut failure = json!({ "success": false, "error": error });
+    // Where a run that a plan's cap cut short has it too.
+    if let Some(url) = error.context.get("upgrade_url") {
+        failure["upgrade_url"] = url.clone();
+    }
+    CallToolResult::structured_error(failure)
 }
 
 /// Cuts the ends off the report's lists until it fits in `room`, and says whether it did. Short lists stay whole,
