@@ -57,6 +57,8 @@ test("quota, convert, status, download and preview, across a restart", async (t)
   for (let turn = 0; turn < 2; turn++) {
     assert.equal((await call("download_result", { jobId, outDir: "out" })).path, box.path("out/my-shop-2.zip"));
   }
+  const { recommended_next: last } = await call("download_result", { jobId, outDir: "out" });
+  assert.deepEqual([last.done, last.tool === "wpconvert_create_preview"], [true, false]);
   assert.equal(readFileSync(box.path("out/my-shop.zip"), "utf8"), "the user's");
   assert.deepEqual(await previewed((await call("create_preview", { jobId })).preview_url), readFileSync(box.path("out/my-shop-2.zip")));
   assert.match((await run(box, ["jobs"])).stdout, new RegExp(`${jobId} .* done .* My Shop`));
