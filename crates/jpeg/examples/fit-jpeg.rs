@@ -6,7 +6,7 @@ use std::error::Error;
 use libjpeg_turbo_rs::{PixelFormat, decompress_to};
 use trimsail_fit::{Codec, Job, Point, Sample};
 use trimsail_jpeg::{Options, Picture, SCALE, Tuning, encode};
-use trimsail_signal::{halved, to_ycbcr};
+use trimsail_signal::to_ycbcr;
 
 struct Jpeg;
 
@@ -16,10 +16,11 @@ impl Codec for Jpeg {
     const QUALITIES: [f32; 4] = [55.0, 70.0, 82.0, 92.0];
 
     fn encode(sample: &Sample, tuning: &Tuning, quality: f32, effort: u8) -> Vec<u8> {
-        let [luma, blue, red] = to_ycbcr::<3>(sample.rgb.as_chunks().0);
-        let planes = [&luma[..], &halved(&blue, sample.width), &halved(&red, sample.width)];
+        let planes = to_ycbcr::<3>(sample.rgb.as_chunks().0);
+        let planes = planes.each_ref().map(Vec::as_slice);
         let picture = Picture { width: sample.width as u16, height: sample.height as u16, planes };
-        encode(&picture, Options { quality, is_progressive: effort > 0 }, tuning).expect("the picture fits JPEG")
+        encode(&picture, Options { quality, is_progressive: effort > 0, keeps_chroma: false }, tuning)
+            .expect("the picture fits JPEG")
     }
 
     fn peer(sample: &Sample, quality: f32) -> Vec<u8> {

@@ -7,10 +7,10 @@ mod tables;
 mod tuning;
 
 use libjpeg_turbo_rs::{ComponentCoefficients, JpegCoefficients, JpegError};
-use trimsail_signal::{padded, step_at};
+use trimsail_signal::{halved, padded, step_at};
 
 pub use tables::SCALE;
-use tables::Table;
+use tables::{Chroma, Table};
 pub use tuning::Tuning;
 
 pub struct Picture<'a> {
@@ -25,13 +25,23 @@ pub struct Options {
     /// 1 to 100, on sharp's scale.
     pub quality: f32,
     pub is_progressive: bool,
+    /// Chroma of full size is otherwise halved.
+    pub keeps_chroma: bool,
 }
 
 pub fn encode(picture: &Picture, options: Options, tuning: &Tuning) -> Result<Vec<u8>, JpegError> {
     let (width, height) = (usize::from(picture.width), usize::from(picture.height));
-    let sampling = if picture.planes[1].len() < width * height { 2 } else { 1 };
+    let [luma, blue, red] = picture.planes;
+    let chroma = match blue.len() < luma.len() {
+        true => Chroma::AlreadyHalved,
+        false if options.keeps_chroma => Chroma::Full,
+        false => Chroma::Halved,
+    };
+    let smaller = (chroma == Chroma::Halved).then(|| [blue, red].map(|plane| halved(plane, width)));
+    let planes = smaller.as_ref().map_or(picture.planes, |[blue, red]| [luma, blue, red]);
+    let sampling = if chroma == Chroma::Full { 1 } else { 2 };
     let step = step_at(&SCALE, options.quality);
-    let tables = [Table::luma(step, tuning), Table::chroma(step, sampling == 2, tuning)];
+    let tables = [Table::luma(step, tuning), Table::chroma(step, chroma, tuning)];
     let component = |(plane, samples): (usize, &[u8])| {
         let (factor, table) = if plane == 0 { (sampling, 0) } else { (1, 1) };
         let [blocks_x, blocks_y] = [width, height].map(|side| side.div_ceil(8 * sampling) * factor);
@@ -50,7 +60,7 @@ pub fn encode(picture: &Picture, options: Options, tuning: &Tuning) -> Result<Ve
         width: picture.width,
         height: picture.height,
         data_precision: 8,
-        components: picture.planes.into_iter().enumerate().map(component).collect(),
+        components: planes.into_iter().enumerate().map(component).collect(),
         quant_tables: tables.iter().map(|table| table.steps).collect(),
         restart_interval: 0,
         density_unit: 0,

@@ -17,6 +17,14 @@ pub const SCALE: [[f32; 2]; 9] = [
     [100.0, 0.1],
 ];
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Chroma {
+    Full,
+    Halved,
+    /// The source is shown through the same upsampling, so there is no blur to make up for.
+    AlreadyHalved,
+}
+
 /// Each array is in raster order.
 pub struct Table {
     pub steps: [u16; 64],
@@ -34,10 +42,11 @@ impl Table {
         Self::new(step, t.luma_dc, log, |_| t.luma_boost, t.luma_price, t)
     }
 
-    pub fn chroma(step: f32, is_halved: bool, t: &Tuning) -> Self {
+    pub fn chroma(step: f32, chroma: Chroma, t: &Tuning) -> Self {
         // At full size a sample covers a quarter as much, and each frequency is twice as fine.
-        let (step, slope, sharpen) =
-            if is_halved { (step, t.chroma_slope, t.chroma_sharpen) } else { (1.5 * step, 1.25 * t.chroma_slope, 0.0) };
+        let (step, slope) =
+            if chroma == Chroma::Full { (1.5 * step, 1.25 * t.chroma_slope) } else { (step, t.chroma_slope) };
+        let sharpen = if chroma == Chroma::Halved { t.chroma_sharpen } else { 0.0 };
         let gain = |frequency: f32| 1.0 + sharpen * frequency;
         Self::new(step * exp2(t.chroma_step), t.chroma_dc, |frequency, _| slope * frequency, gain, t.chroma_price, t)
     }

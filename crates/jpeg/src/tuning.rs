@@ -13,7 +13,8 @@ trimsail_signal::tuning! {
     /// Luma coefficients count as this much larger than they are, which keeps texture.
     luma_boost = 1.0 by 0.03,
     /// Halved chroma is sharpened against the blur of the decoder's upsampling, by this much for each step of frequency.
-    chroma_sharpen = 0.04 by 0.03,
+    /// The metrics would have more, which rings at hard edges.
+    chroma_sharpen = 0.03 by 0.0,
     /// Log of the share of a squared step that one bit is worth, and its slope in the frequency.
     luma_price = -4.99 by 0.4,
     chroma_price = -5.08 by 0.5,

@@ -37,7 +37,7 @@ proptest! {
 
     #[test]
     fn the_top_quality_only_rounds(width in 1..90_usize, height in 1..90_usize, shrink in 1..3_usize, is_progressive: bool) {
-        let (_, error) = round_trip(width, height, shrink, Options { quality: 100.0, is_progressive });
+        let (_, error) = round_trip(width, height, shrink, Options { quality: 100.0, is_progressive, keeps_chroma: true });
         prop_assert!(error <= 1.0, "{error}");
     }
 }
@@ -45,6 +45,6 @@ proptest! {
 #[test]
 fn each_quality_is_closer_and_larger_than_the_last() {
     let results = [1.0, 20.0, 50.0, 80.0, 95.0, 100.0]
-        .map(|quality| round_trip(200, 150, 2, Options { quality, is_progressive: true }));
+        .map(|quality| round_trip(200, 150, 2, Options { quality, is_progressive: true, keeps_chroma: true }));
     assert!(results.is_sorted_by(|coarse, fine| coarse.0 < fine.0 && coarse.1 > fine.1), "{results:?}");
 }

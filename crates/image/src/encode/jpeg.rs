@@ -3,7 +3,6 @@
 use libjpeg_turbo_rs::encode::pipeline::inject_metadata_full;
 use trimsail_base::Result;
 use trimsail_jpeg::{Options, Tuning};
-use trimsail_signal::halved;
 
 use super::{Extras, Fidelity, Recipe, failed};
 use crate::{Format, Picture};
@@ -14,13 +13,14 @@ pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>) ->
     };
     let on_white = picture.has_alpha().then(|| Picture::Rgb(picture.flattened(255).into_owned()));
     let (planes, size) = (on_white.as_ref().unwrap_or(picture).to_ycbcr(), picture.size());
-    let [luma, blue, red] = planes.bytes();
-    let smaller = (!recipe.full_chroma && !planes.is_subsampled())
-        .then(|| [blue, red].map(|plane| halved(plane, size.width as usize)));
-    let planes = smaller.as_ref().map_or([luma, blue, red], |[blue, red]| [luma, blue, red]);
-    let picture = trimsail_jpeg::Picture { width: size.width as u16, height: size.height as u16, planes };
+    let picture =
+        trimsail_jpeg::Picture { width: size.width as u16, height: size.height as u16, planes: planes.bytes() };
     let (exif, xmp) = (extras.metadata.exif.as_deref(), extras.metadata.xmp.as_deref());
-    trimsail_jpeg::encode(&picture, Options { quality, is_progressive: recipe.effort > 0 }, &Tuning::FITTED)
-        .and_then(|file| inject_metadata_full(&file, extras.profile, exif, xmp, None))
-        .map_err(|cause| failed(Format::Jpeg, cause))
+    trimsail_jpeg::encode(
+        &picture,
+        Options { quality, is_progressive: recipe.effort > 0, keeps_chroma: recipe.full_chroma },
+        &Tuning::FITTED,
+    )
+    .and_then(|file| inject_metadata_full(&file, extras.profile, exif, xmp, None))
+    .map_err(|cause| failed(Format::Jpeg, cause))
 }

@@ -112,6 +112,8 @@ impl<'a> Sample<'a> {
             }
             let measured = last.map(|last| (loss(tried.score) - loss(last.score)) / (tried.quality - last.quality));
             let step = (loss(target) - loss(tried.score)) / measured.unwrap_or(slope).min(slope / 8.0);
+            // Scores plunge at the lowest qualities, so a line drawn from higher up would overshoot.
+            let step = step.max(-quality / 2.0);
             // The last try settles whether the target can be reached at all.
             quality =
                 if tries_left == 1 && above.is_none() { 100.0 } else { (quality + step).round().clamp(low, high) };

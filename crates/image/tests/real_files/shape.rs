@@ -1,5 +1,6 @@
 //! Orientation, containers, codings, depth, alpha and size.
 
+use libjpeg_turbo_rs::{PixelFormat, Subsampling, compress};
 use trimsail_base::Code;
 use trimsail_image::{Bounds, Quality, Raster, Settings, Size, Target, probe};
 
@@ -162,7 +163,7 @@ fn tiny_thin_and_odd_sizes_convert_to_every_format() {
 fn a_jpeg_shrunk_while_decoding_shows_the_same_as_one_shrunk_afterwards() {
     let size = Size::new(1003, 771);
     let card = Raster::from_fn(size, |x, y| CARD[(y * 2 / size.height * 2 + x * 2 / size.width) as usize]);
-    let jpeg = convert(&png(&card), &settings(Target::Jpeg, Quality::Fixed(95))).unwrap().bytes;
+    let jpeg = compress(card.bytes(), 1003, 771, PixelFormat::Rgba, 95, Subsampling::S420).unwrap();
     for width in [40, 100, 300] {
         let shrink = |source: &[u8]| {
             shown(&convert(source, &Settings { bounds: Bounds::width(width), ..lossless() }).unwrap().bytes)
