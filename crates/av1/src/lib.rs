@@ -1,6 +1,6 @@
 //! An AV1 encoder for still pictures: a [`Picture`] in, the data of one AVIF item out. It does no I/O.
 //!
-//! `docs/avif-encoder.md` explains the design. The steps, in order:
+//! `docs/encoders.md` explains the design. The steps, in order:
 //!
 //! 1. `layout` cuts the picture into tiles, which share nothing but the quantisers.
 //! 2. `masking` weighs each 4x4 block by how much an error in it would show.
