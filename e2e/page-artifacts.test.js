@@ -1,6 +1,7 @@
 // The life of an artifact: reads, expiry, tampering, caps and crashes.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -38,6 +39,29 @@ test("its path is an input even under --root", async (t) => {
   assert.equal((await call(client, "compare_image_versions", { original: request.image, candidate })).decision, "ACCEPT");
 });
 
+test("the folder tools read it under --root, and still write only inside the root", async (t) => {
+  const box = sandbox(t);
+  const client = await connect(t, box, ["--root", "."]);
+  const { path } = (await make(client)).artifact;
+  const [store, stored] = [dirname(path), readFileSync(path)];
+  const scan = (args) => call(client, "scan_images", { path, format: "png", ...args });
+  const convert = (args) => call(client, "convert_images", { input: path, format: "png", allow_larger: true, skip_existing: false, ...args });
+
+  const [{ width, state, error }] = (await scan()).files;
+  assert.deepEqual([width, state, error], [120, "pending", undefined]);
+  assert.equal((await convert({ output: "out" })).succeeded, 1);
+  assert.deepEqual(readdirSync(box.path("out")), [`${basename(path, ".webp")}.png`]);
+  assert.equal((await scan({ output: "out" })).files[0].state, "current");
+
+  symlinkSync(store, box.path("door"));
+  const outside = [{ output: store }, { output: "../out" }, { output: "door" }, { output: "out", manifest_path: path }, { input: box.state, output: "out" }];
+  for (const args of outside) assert.equal((await convert(args)).error.code, "outside_root", JSON.stringify(args));
+  assert.equal((await scan({ output: ".." })).error.code, "outside_root");
+  assert.equal((await convert()).error.context.argument, "output");
+  for (const other of [store, join(store, "lock"), `${store}/../..`]) assert.equal((await scan({ path: other })).error.code, "artifact_unavailable");
+  assert.deepEqual([readdirSync(store).sort(), readFileSync(path)], [[basename(path), "lock"], stored]);
+});
+
 test("a changed artifact is refused, by URI and by path", async (t) => {
   const box = sandbox(t);
   const client = await connect(t, box);
@@ -52,6 +76,7 @@ test("a changed artifact is refused, by URI and by path", async (t) => {
     change(path);
     await refused(client, uri, "tampered");
     assert.equal((await call(client, "optimize_image", { image: { path } })).error.code, "artifact_unavailable");
+    assert.equal((await call(client, "convert_images", { input: path, output: "out" })).error.code, "artifact_unavailable");
   }
 });
 

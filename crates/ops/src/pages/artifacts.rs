@@ -15,9 +15,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
-use trimsail_base::{Code, Error, Result, state};
+use trimsail_base::{Code, Error, Result, Roots, state};
 use trimsail_image::Format;
 
+use crate::Context;
 use crate::token::random_token;
 
 const URI_PREFIX: &str = "trimsail://artifacts/";
@@ -156,6 +157,15 @@ impl ArtifactStore {
     pub(super) fn read_path(&self, path: &Path) -> Option<Result<Vec<u8>>> {
         let id = path.strip_prefix(self.shelf().home.as_ref()?.1.path()).ok()?;
         Some(self.read(&format!("{URI_PREFIX}{}", id.display())).map(|(_, bytes)| bytes))
+    }
+
+    /// The context for a use case that reads the one file `input` and writes only to `destinations`, or `None` if
+    /// `input` is not in the store. An artifact lies outside the roots, so they are applied here instead.
+    pub fn admit(&self, input: &Path, destinations: &[&Option<PathBuf>], context: &Context) -> Result<Option<Context>> {
+        let Some(artifact) = self.read_path(input) else { return Ok(None) };
+        artifact?;
+        destinations.iter().copied().flatten().try_for_each(|path| context.roots.check(path))?;
+        Ok(Some(Context { roots: Roots::default(), ..context.clone() }))
     }
 
     /// Removes what has expired, and what dead servers left behind.

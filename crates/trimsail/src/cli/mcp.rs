@@ -12,8 +12,8 @@ use crate::mcp::{self, Server};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Keep all reads and writes inside this folder; may be repeated [default with --http: the working directory]
-    #[arg(long, value_name = "DIR")]
+    /// Keep all reads and writes inside these folders [default with --http: the working directory]
+    #[arg(long, value_name = "DIR", num_args = 1..)]
     root: Vec<PathBuf>,
     /// Offer only these groups of tools [default: all]
     #[arg(long, value_name = "GROUP,...", value_delimiter = ',')]
@@ -68,7 +68,7 @@ pub fn run(mut arguments: Arguments, output: &Output) -> Result<Exit> {
         finished: Finished::default(),
     };
     let groups = [
-        (Group::Images, mcp::images::tools()),
+        (Group::Images, mcp::images::tools(&store)),
         (Group::Pages, mcp::pages::tools(pages)),
         (Group::Wordpress, mcp::wordpress::tools()),
     ];

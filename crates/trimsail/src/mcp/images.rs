@@ -1,12 +1,17 @@
 //! The tools for folders of images.
 
+use std::sync::Arc;
+
+use trimsail_base::Error;
 use trimsail_ops::images::{self, ConvertRequest, ScanRequest};
+use trimsail_ops::pages::ArtifactStore;
 use trimsail_ops::status;
 
 use super::answer::Answer;
 use super::tool::{Effects, NoArguments, Tool};
 
-pub fn tools() -> Vec<Tool> {
+pub fn tools(artifacts: &Arc<ArtifactStore>) -> Vec<Tool> {
+    let (for_convert, for_scan) = (Arc::clone(artifacts), Arc::clone(artifacts));
     vec![
         Tool::new(
             "convert_images",
@@ -18,8 +23,14 @@ pub fn tools() -> Vec<Tool> {
              one image without writing to the project.",
             // With `skip_existing: false` it replaces files.
             Effects { read_only: false, destructive: true, idempotent: true, open_world: false },
-            |request: ConvertRequest, context| {
-                let report = images::convert(&request, context, &|_| ())?;
+            move |request: ConvertRequest, context| {
+                let admitted =
+                    for_convert.admit(&request.inputs[0], &[&request.output, &request.manifest_path], context)?;
+                if admitted.is_some() && request.output.is_none() {
+                    let message = "the input is an artifact, and nothing is written beside one; give an output folder";
+                    return Err(Error::invalid_argument(message).with("argument", "output"));
+                }
+                let report = images::convert(&request, admitted.as_ref().unwrap_or(context), &|_| ())?;
                 Ok(Answer { is_error: !report.success, ..report.into() })
             },
         ),
@@ -29,7 +40,10 @@ pub fn tools() -> Vec<Tool> {
             "Lists the images that convert_images would work on, with size, format, dimensions and whether each is \
              already converted. Changes nothing. Pick this before converting, or afterwards to see that nothing is left.",
             Effects::READ_ONLY,
-            |request: ScanRequest, context| images::scan(&request, context).map(Answer::from),
+            move |request: ScanRequest, context| {
+                let admitted = for_scan.admit(&request.path, &[&request.output], context)?;
+                images::scan(&request, admitted.as_ref().unwrap_or(context)).map(Answer::from)
+            },
         ),
         Tool::new(
             "get_status",
