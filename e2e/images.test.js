@@ -30,6 +30,7 @@ test("every tool has plain schemas, annotations and a description", async (t) =>
   assert.deepEqual(tools.slice(0, 3).map((tool) => tool.name), ["convert_images", "scan_images", "get_status"]);
   for (const { name, description, annotations, inputSchema, outputSchema } of tools) {
     assert.doesNotMatch(JSON.stringify(inputSchema), /"\$ref"|"\$defs"|"(any|one|all)Of"|"null"|"format":"u?int|"type":\[|"enum":\[\d/, name);
+    assert.doesNotMatch(JSON.stringify(outputSchema), /"type":\[/, name);
     assert.ok(description.length > 60 && outputSchema.properties.error, name);
     assert.equal(typeof annotations.readOnlyHint, "boolean", name);
   }

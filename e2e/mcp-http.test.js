@@ -1,10 +1,8 @@
 // `trimsail mcp --http`.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
-import { createInterface } from "node:readline";
 import { test } from "node:test";
 
 import { Client as NewestClient, StreamableHTTPClientTransport as NewestTransport } from "@modelcontextprotocol/client";
@@ -12,16 +10,9 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 
 import { call, follow, photo } from "./support/pages.js";
-import { binary, run, sandbox } from "./support/trimsail.js";
+import { run, sandbox, serveMcp } from "./support/trimsail.js";
 
 const identity = { name: "trimsail-e2e", version: "0" };
-
-async function start(t, { cwd, env }) {
-  const server = spawn(binary, ["mcp", "--http", "0", "--offline"], { cwd, env });
-  t.after(() => server.kill());
-  const [line] = await once(createInterface(server.stderr), "line");
-  return { server, url: new URL(/http:\/\/127\.0\.0\.1:\d+\/mcp/.exec(line)[0]) };
-}
 
 async function status(url, headers) {
   const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: identity };
@@ -34,7 +25,7 @@ async function status(url, headers) {
 test("both official clients get and read an artifact, inside the working directory only", async (t) => {
   const box = sandbox(t);
   writeFileSync(box.path("a.jpg"), await photo(120, 80));
-  const { server, url } = await start(t, box);
+  const { server, url } = await serveMcp(t, box);
   const newest = new NewestClient(identity, { versionNegotiation: { mode: { pin: "2026-07-28" } } });
   let made;
   for (const [client, transport] of [[new Client(identity), new StreamableHTTPClientTransport(url)], [newest, new NewestTransport(url)]]) {
@@ -50,7 +41,7 @@ test("both official clients get and read an artifact, inside the working directo
 });
 
 test("a foreign Host or Origin is refused", async (t) => {
-  const { url } = await start(t, sandbox(t));
+  const { url } = await serveMcp(t, sandbox(t));
   for (const headers of [{}, { origin: url.origin }, { host: `localhost:${url.port}` }]) assert.equal(await status(url, headers), 200);
   for (const headers of [{ host: "site.test" }, { origin: "https://site.test" }, { origin: "null" }, { origin: "http://localhost:1" }]) {
     assert.equal(await status(url, headers), 403, JSON.stringify(headers));
@@ -61,7 +52,7 @@ test("a token is checked where there is one, and needed off loopback", async (t)
   const box = sandbox(t);
   const open = await run(box, ["mcp", "--http", "0.0.0.0:0"]);
   assert.deepEqual([open.status, /TRIMSAIL_MCP_TOKEN/.test(open.stderr)], [2, true]);
-  const { url } = await start(t, { ...box, env: { ...box.env, TRIMSAIL_MCP_TOKEN: "sesame" } });
+  const { url } = await serveMcp(t, { ...box, env: { ...box.env, TRIMSAIL_MCP_TOKEN: "sesame" } });
   const answers = [{}, { authorization: "Bearer sesam" }, { authorization: "Bearer sesame" }].map((headers) => status(url, headers));
   assert.deepEqual(await Promise.all(answers), [401, 401, 200]);
 });

@@ -1,8 +1,10 @@
 // Runs the binary under test in a scratch folder, with a state directory of its own.
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -36,4 +38,12 @@ export async function connect(t, { cwd, env }, args = []) {
   t.after(() => client.close());
   await client.listTools();
   return client;
+}
+
+/** `trimsail mcp --http` on a free port, with no network of its own. */
+export async function serveMcp(t, { cwd, env }) {
+  const server = spawn(binary, ["mcp", "--http", "0", "--offline"], { cwd, env });
+  t.after(() => server.kill());
+  const [line] = await once(createInterface(server.stderr), "line");
+  return { server, url: new URL(/http:\/\/127\.0\.0\.1:\d+\/mcp/.exec(line)[0]) };
 }

@@ -37,7 +37,7 @@ pub fn serve(server: Server, address: SocketAddr, stop: &Cancel, on_ready: impl 
     let address = listener.local_addr().map_err(failed)?;
     listener.set_nonblocking(true).map_err(failed)?;
     let service = StreamableHttpService::new(
-        move || Ok(server.clone()),
+        move || Ok(server.new_session()),
         Arc::new(LocalSessionManager::default()),
         config(address),
     );

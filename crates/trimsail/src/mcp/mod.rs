@@ -3,7 +3,9 @@
 mod answer;
 pub mod http;
 pub mod images;
+mod log;
 pub mod pages;
+mod prompts;
 mod resources;
 mod schema;
 mod server;

@@ -23,8 +23,11 @@ pub fn link(artifact: &Artifact) -> Option<ContentBlock> {
 }
 
 pub fn read(store: &ArtifactStore, uri: &str) -> Result<ReadResourceResult, ErrorData> {
-    let (artifact, bytes) =
-        store.read(uri).map_err(|cause| ErrorData::resource_not_found(cause.message.clone(), Some(json!(cause))))?;
+    let (artifact, bytes) = store.read(uri).map_err(|cause| {
+        let mut data = json!(cause);
+        data["uri"] = uri.into();
+        ErrorData::resource_not_found(cause.message, Some(data))
+    })?;
     let contents = ResourceContents::blob(BASE64_STANDARD.encode(bytes), uri).with_mime_type(artifact.mime_type);
     Ok(ReadResourceResult::new(vec![contents.with_meta(checks(&artifact))])
         .with_ttl_ms(0)

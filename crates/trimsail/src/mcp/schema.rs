@@ -19,7 +19,8 @@ pub fn input<Request: JsonSchema>() -> JsonObject {
 
 /// The official client checks failures against this too, so it allows the error shape and requires nothing.
 pub fn output<Report: JsonSchema>() -> JsonObject {
-    let mut schema = derive::<Report>(SchemaSettings::draft2020_12().for_serialize());
+    let settings = SchemaSettings::draft2020_12().for_serialize().with_transform(RecursiveTransform(one_type_each));
+    let mut schema = derive::<Report>(settings);
     schema.remove("required");
     schema.remove("additionalProperties");
     let shared = [
@@ -59,6 +60,15 @@ fn simplify(schema: &mut Schema) {
         schema.remove("oneOf");
         schema.insert("type".to_owned(), "string".into());
         schema.insert("enum".to_owned(), choices.concat().into());
+    }
+}
+
+/// Clients that know only one `type` for each schema reject a list of them, and take the same as a choice.
+fn one_type_each(schema: &mut Schema) {
+    if let Some(Value::Array(types)) = schema.get("type") {
+        let choices = types.iter().map(|name| json!({ "type": name })).collect();
+        schema.remove("type");
+        schema.insert("anyOf".to_owned(), Value::Array(choices));
     }
 }
 

@@ -1,9 +1,11 @@
-//! Connects the tools to the protocol: listing, calling, progress, cancellation and resources.
+//! Connects the tools to the protocol: listing, calling, progress, cancellation, resources and prompts.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
+    CacheScope, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, GetPromptRequestParams,
+    GetPromptResponse, Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
     ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
@@ -13,26 +15,40 @@ use trimsail_base::{Cancel, Roots};
 use trimsail_ops::pages::ArtifactStore;
 use trimsail_ops::{Context, Progress};
 
-use super::resources;
+use super::log::Log;
 use super::tool::Tool;
+use super::{prompts, resources};
 
-#[derive(Clone)]
 pub struct Server {
     tools: Arc<[Tool]>,
     roots: Roots,
     artifacts: Arc<ArtifactStore>,
+    log: Log,
 }
 
 impl Server {
     pub fn new(tools: Vec<Tool>, roots: Roots, artifacts: Arc<ArtifactStore>) -> Self {
         resources::keep_tidy(&artifacts);
-        Self { tools: tools.into(), roots, artifacts }
+        Self { tools: tools.into(), roots, artifacts, log: Log::default() }
+    }
+
+    /// Sessions share everything but their log level.
+    pub(super) fn new_session(&self) -> Self {
+        let (tools, artifacts) = (Arc::clone(&self.tools), Arc::clone(&self.artifacts));
+        Self { tools, roots: self.roots.clone(), artifacts, log: Log::default() }
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().build())
+        let mut capabilities = ServerCapabilities::builder()
+            .enable_completions()
+            .enable_prompts()
+            .enable_resources()
+            .enable_tools()
+            .build();
+        capabilities.logging = Some(Default::default());
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("trimsail", env!("CARGO_PKG_VERSION")))
             .with_instructions(
                 "trimsail gets a website ready to ship. It runs on this machine, and never changes a source file.",
@@ -48,6 +64,49 @@ impl ServerHandler for Server {
         Ok(tools.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let prompts =
+            ListPromptsResult::with_all_items(prompts::offered(&self.tools).map(|prompt| prompt.listing()).collect());
+        Ok(prompts.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn get_prompt(
+        &self,
+        get: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let unknown =
+            || ErrorData::invalid_params(format!("there is no prompt {}; prompts/list names them", get.name), None);
+        let prompt = prompts::offered(&self.tools).find(|prompt| prompt.name == get.name).ok_or_else(unknown)?;
+        prompt.fill(&get.arguments.unwrap_or_default()).map(Into::into)
+    }
+
+    async fn complete(
+        &self,
+        CompleteRequestParams { argument, .. }: CompleteRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CompleteResult, ErrorData> {
+        if argument.name != prompts::ARGUMENT {
+            return Ok(CompleteResult::default());
+        }
+        let roots = self.roots.clone();
+        tokio::task::spawn_blocking(move || prompts::complete_folder(&argument.value, &roots)).await.map_err(lost)
+    }
+
+    #[expect(deprecated, reason = "revisions before 2026-07-28 set the level this way")]
+    async fn set_level(
+        &self,
+        set: rmcp::model::SetLevelRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.log.set_level(set.level);
+        Ok(())
+    }
+
     async fn read_resource(
         &self,
         read: ReadResourceRequestParams,
@@ -55,7 +114,7 @@ impl ServerHandler for Server {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let artifacts = Arc::clone(&self.artifacts);
         let result = tokio::task::spawn_blocking(move || resources::read(&artifacts, &read.uri)).await;
-        result.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?.map(Into::into)
+        result.map_err(lost)?.map(Into::into)
     }
 
     async fn call_tool(
@@ -74,12 +133,12 @@ impl ServerHandler for Server {
         let cancel = CancelOnDrop(Cancel::default());
         let listener = Arc::new(move |progress| drop(sender.send(progress)));
         let context = Context { roots: self.roots.clone(), cancel: cancel.0.clone(), listener: Some(listener) };
-        let tools = Arc::clone(&self.tools);
+        let (tools, start) = (Arc::clone(&self.tools), Instant::now());
         let mut work =
             tokio::task::spawn_blocking(move || tools[index].call(call.arguments.unwrap_or_default(), &context));
 
         let mut last_sent = None;
-        loop {
+        let result = loop {
             tokio::select! {
                 biased;
                 () = request.ct.cancelled(), if !cancel.0.is_cancelled() => cancel.0.cancel(),
@@ -92,10 +151,16 @@ impl ServerHandler for Server {
                         let _ = request.peer.notify_progress(note).await;
                     }
                 }
-                result = &mut work => return result.map(Into::into).map_err(|cause| ErrorData::internal_error(cause.to_string(), None)),
+                result = &mut work => break result.map_err(lost)?,
             }
-        }
+        };
+        self.log.call_ended(self.tools[index].name, &result, start.elapsed(), &request).await;
+        Ok(result.into())
     }
+}
+
+fn lost(work: tokio::task::JoinError) -> ErrorData {
+    ErrorData::internal_error(work.to_string(), None)
 }
 
 /// Stops the work if the session ends while a call is running.
