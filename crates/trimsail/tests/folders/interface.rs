@@ -88,3 +88,16 @@ fn the_number_of_workers_changes_no_byte() {
     });
     assert_eq!((one.len(), &one), (6, &many));
 }
+
+#[test]
+fn completions_and_manual_pages_cover_the_commands_and_their_flags() {
+    let scratch = Scratch::with(&[]);
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script =
+            String::from_utf8(scratch.command(&format!("completions {shell}")).output().unwrap().stdout).unwrap();
+        assert!(script.contains("max-width") && script.lines().last().unwrap().starts_with("# trimsail"), "{shell}");
+    }
+    assert!(scratch.command("man pages/man1").output().unwrap().status.success());
+    let page = |name: &str| String::from_utf8(scratch.read(&format!("pages/man1/{name}.1"))).unwrap();
+    assert!(page("trimsail").contains(r"trimsail\-convert(1)") && page("trimsail-convert").contains(r"max\-width"));
+}

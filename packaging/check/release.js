@@ -1,0 +1,28 @@
+// The packages under test, and how each is unpacked.
+import assert from "node:assert/strict";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+
+import { unpackExtension } from "@anthropic-ai/mcpb";
+
+import { host, platformOf, run, trimsail } from "../project.js";
+
+export const folder = process.env.TRIMSAIL_PACKAGES ?? assert.fail("run scripts/release-check");
+export const { version } = trimsail;
+export const platform = platformOf(host);
+
+export const names = {
+  archive: `trimsail-${host}.tar.gz`,
+  launcher: `trimsail-${version}.tgz`,
+  binary: `trimsail-${platform.name}-${version}.tgz`,
+  bundle: `trimsail-${version}-${platform.name}.mcpb`,
+};
+
+/** Unpacks one of `names` into a new folder of the sandbox `box`, and returns that folder. */
+export async function unpack(kind, box) {
+  const [file, into] = [join(folder, names[kind]), box.path(kind)];
+  mkdirSync(into);
+  if (kind === "bundle") assert.ok(await unpackExtension({ mcpbPath: file, outputDir: into, silent: true }));
+  else run("tar", ["xzf", file, "-C", into, "--strip-components=1"]);
+  return into;
+}

@@ -1,0 +1,64 @@
+// The npm packages: a launcher, and the binary for this platform as one of its optional dependencies.
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
+
+import { generated, host, NOTICES, platformOf, readJson, root, run, stage, trimsail, writeJson } from "./project.js";
+
+const { name, version, description, license } = trimsail;
+
+/**
+ * @param {string} folder
+ * @param {object} manifest
+ * @param {string} output
+ */
+function pack(folder, manifest, output) {
+  writeJson(join(folder, "package.json"), manifest);
+  const tarball = run("npm", ["pack", "--silent"], { cwd: folder, shell: process.platform === "win32" }).trim();
+  copyFileSync(join(folder, tarball), join(output, tarball));
+}
+
+/**
+ * @param {string[]} targets
+ * @param {string} scratch
+ * @param {string} output
+ */
+export function packLauncher(targets, scratch, output) {
+  const folder = join(scratch, "launcher");
+  stage(folder, { "trimsail.cjs": join(root, "packaging/npm/trimsail.cjs"), "README.md": join(root, "packaging/npm/README.md") });
+  const manifest = {
+    name,
+    version,
+    description,
+    license,
+    keywords: ["webp", "avif", "images", "wordpress", "mcp"],
+    // The MCP Registry checks that the package names its entry.
+    mcpName: readJson(join(root, "packaging/server.json")).name,
+    bin: { trimsail: "trimsail.cjs" },
+    engines: { node: ">=18" },
+    optionalDependencies: Object.fromEntries(targets.map((target) => [`@trimsail/${platformOf(target).name}`, version])),
+  };
+  pack(folder, manifest, output);
+}
+
+/**
+ * @param {string} binary
+ * @param {string} scratch
+ * @param {string} output
+ */
+export function packBinary(binary, scratch, output) {
+  const [folder, platform] = [join(scratch, "binary"), platformOf(host)];
+  stage(folder, { [`bin/${platform.executable}`]: binary, [NOTICES]: join(generated, NOTICES) });
+  const manifest = {
+    name: `@trimsail/${platform.name}`,
+    version,
+    description: `The ${platform.name} binary of trimsail`,
+    license,
+    os: [platform.os],
+    cpu: [platform.cpu],
+    libc: platform.os === "linux" ? ["glibc"] : undefined,
+    // Yarn would otherwise keep the binary in a zip, where it cannot run.
+    preferUnplugged: true,
+    publishConfig: { access: "public" },
+  };
+  pack(folder, manifest, output);
+}
