@@ -9,19 +9,30 @@ import { openBrowser } from "./support/browser.js";
 import { project, sandbox } from "./support/trimsail.js";
 import { logIn, openEditor, startWordPress } from "./support/wordpress.js";
 
-const [PHONE, DESKTOP] = [{ width: 390, height: 844 }, { width: 1280, height: 800 }];
+const [PHONE, DESKTOP] = [
+  { width: 390, height: 844 },
+  { width: 1280, height: 800 },
+];
 
 /** Converts an app, and gives two tabs: one for the original and one for its theme. */
 async function publish(t, build, fallback) {
   const [box, folder] = [sandbox(t), join(project, "e2e/apps", build)];
   assert.ok(existsSync(folder), `${build} is not built; run scripts/test`);
-  const [report, site, origin, browser] = await Promise.all([convert(box, folder), startWordPress(t), hostApp(t, folder, fallback), openBrowser(t)]);
+  const [report, site, origin, browser] = await Promise.all([
+    convert(box, folder),
+    startWordPress(t),
+    hostApp(t, folder, fallback),
+    openBrowser(t),
+  ]);
   await site.install(box.path("theme.zip"));
   await site.get("/");
   const tabs = [await browser.newPage(), await browser.newPage()];
   const problems = [];
   tabs[1].on("pageerror", (error) => problems.push(error.message));
-  tabs[1].on("response", (answer) => answer.status() >= 400 && answer.request().resourceType() !== "document" && problems.push(answer.url()));
+  tabs[1].on(
+    "response",
+    (answer) => answer.status() >= 400 && answer.request().resourceType() !== "document" && problems.push(answer.url()),
+  );
   const both = (act) => Promise.all(tabs.map(act));
   return {
     report,
@@ -30,7 +41,8 @@ async function publish(t, build, fallback) {
     problems,
     both,
     tab: tabs[1],
-    show: (route, viewport) => both(async (tab, side) => (await tab.setViewportSize(viewport), look(tab, [origin, site.url][side] + route))),
+    show: (route, viewport) =>
+      both(async (tab, side) => (await tab.setViewportSize(viewport), look(tab, [origin, site.url][side] + route))),
     async assertAlike(what, options) {
       const share = await differingPixels(tabs, options);
       t.diagnostic(`${what}: ${share.toFixed(3)}% of pixels differ`);
@@ -67,23 +79,45 @@ test("an app of Vite, React Router and Tailwind", async (t) => {
   const { report, site, tab, both, show, assertAlike } = app;
 
   await t.test("its routes are found through links, clicks and its route table, and its scripts stay out", () => {
-    const sources = ["404.html", "breads/rye.html", "breads/spelt.html", "imprint.html", "index.html", "prices.html", "questions.html"];
-    assert.deepEqual(report.captured.map((page) => page.source), sources);
-    assert.deepEqual(report.files.filter((file) => file.endsWith(".js")), ["trimsail-replay.js"]);
+    const sources = [
+      "404.html",
+      "breads/rye.html",
+      "breads/spelt.html",
+      "imprint.html",
+      "index.html",
+      "prices.html",
+      "questions.html",
+    ];
+    assert.deepEqual(
+      report.captured.map((page) => page.source),
+      sources,
+    );
+    assert.deepEqual(
+      report.files.filter((file) => file.endsWith(".js")),
+      ["trimsail-replay.js"],
+    );
   });
 
   await t.test("the report names the one control that needs the app", () => {
     const lost = report.warnings.filter(({ kind }) => kind !== "unsure").map(({ kind, message }) => `${kind}: ${message}`);
-    assert.deepEqual(lost, [`interaction_lost: breads/rye.html and 1 more: these controls need the app's own code, and now do nothing: "Add to basket"`]);
+    assert.deepEqual(lost, [
+      `interaction_lost: breads/rye.html and 1 more: these controls need the app's own code, and now do nothing: "Add to basket"`,
+    ]);
   });
 
-  await t.test("each route looks as it did", () => assertRoutesAlike(app, ["/", "/prices", "/questions", "/breads/rye", "/breads/spelt", "/imprint", "/no-such-page"]));
+  await t.test("each route looks as it did", () =>
+    assertRoutesAlike(app, ["/", "/prices", "/questions", "/breads/rye", "/breads/spelt", "/imprint", "/no-such-page"]),
+  );
 
   await t.test("the menu opens, closes in each of its ways, and leads on", async () => {
     await show("/", PHONE);
     await both((side) => side.getByLabel("Open the menu").click());
     await assertAlike("the open menu", {});
-    for (const close of [() => tab.getByLabel("Close the menu").click(), () => tab.keyboard.press("Escape"), () => tab.mouse.click(20, 400)]) {
+    for (const close of [
+      () => tab.getByLabel("Close the menu").click(),
+      () => tab.keyboard.press("Escape"),
+      () => tab.mouse.click(20, 400),
+    ]) {
       await close();
       assert.equal(await tab.getByRole("dialog").count(), 0);
       await tab.getByLabel("Open the menu").click();
@@ -93,7 +127,10 @@ test("an app of Vite, React Router and Tailwind", async (t) => {
   });
 
   await t.test("tabs, the accordion and the header follow the original step by step", async () => {
-    for (const [route, labels] of [["/prices", ["Cakes", "Buns", "Loaves"]], ["/questions", ["Do you deliver?", "When do you open?", "When do you open?"]]]) {
+    for (const [route, labels] of [
+      ["/prices", ["Cakes", "Buns", "Loaves"]],
+      ["/questions", ["Do you deliver?", "When do you open?", "When do you open?"]],
+    ]) {
       await show(route, DESKTOP);
       for (const label of labels) {
         await both((side) => side.getByText(label, { exact: true }).click());
@@ -113,7 +150,14 @@ test("an app of Vite, React Router and Tailwind", async (t) => {
   });
 
   await t.test("the menu opens on a page that the owner adds", async () => {
-    await site.wp("post", "create", "--post_type=page", "--post_status=publish", "--post_title=Jobs", "--post_content=We need a baker.");
+    await site.wp(
+      "post",
+      "create",
+      "--post_type=page",
+      "--post_status=publish",
+      "--post_title=Jobs",
+      "--post_content=We need a baker.",
+    );
     await tab.setViewportSize(PHONE);
     await tab.goto(`${site.url}/jobs/`);
     assert.equal(await tab.getByRole("dialog").count(), 0);
@@ -128,7 +172,9 @@ test("an app of Vite, React Router and Tailwind", async (t) => {
     await editor.evaluate(async () => {
       const { select, dispatch } = globalThis.wp.data;
       const blocks = select("core/block-editor");
-      const question = blocks.getClientIdsWithDescendants().find((id) => blocks.getBlockAttributes(id).html?.includes("Will you bring it?"));
+      const question = blocks
+        .getClientIdsWithDescendants()
+        .find((id) => blocks.getBlockAttributes(id).html?.includes("Will you bring it?"));
       await dispatch("core/block-editor").duplicateBlocks([blocks.getBlockParents(question).at(-2)]);
       await dispatch("core/editor").savePost();
     });
@@ -146,8 +192,14 @@ test("an app of Vite, React Router and Tailwind", async (t) => {
 test("a static export of Next", async (t) => {
   const app = await publish(t, "observatory/out", "404.html");
   const { report, site, tab, both, show, assertAlike } = app;
-  assert.deepEqual(report.captured.map((page) => page.source), ["404.html", "index.html", "sky.html", "visit.html"]);
-  assert.deepEqual(report.files.filter((file) => !file.endsWith(".css")), ["trimsail-replay.js"]);
+  assert.deepEqual(
+    report.captured.map((page) => page.source),
+    ["404.html", "index.html", "sky.html", "visit.html"],
+  );
+  assert.deepEqual(
+    report.files.filter((file) => !file.endsWith(".css")),
+    ["trimsail-replay.js"],
+  );
 
   await t.test("each route looks as it did", () => assertRoutesAlike(app, ["/", "/sky", "/visit"]));
 

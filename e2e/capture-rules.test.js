@@ -33,7 +33,12 @@ test("a static site starts no browser", async (t) => {
 
 test("without a browser an empty shell is refused, and a pre-rendered site is copied", async (t) => {
   const hydrated = `<!doctype html><h1>Hello</h1><script src="/app.js"></script><script>self.__next_f=[]</script>`;
-  const box = site(t, { "shell/index.html": shell("/app.js"), "shell/app.js": "", "next/index.html": hydrated, "next/app.js": "" });
+  const box = site(t, {
+    "shell/index.html": shell("/app.js"),
+    "shell/app.js": "",
+    "next/index.html": hydrated,
+    "next/app.js": "",
+  });
   box.env.TRIMSAIL_CHROMIUM = box.path("nothing");
   const { status, stdout } = await run(box, ["theme", "site/shell", "--json"]);
   const { error } = JSON.parse(stdout.trim().split("\n").at(-1)).data;
@@ -56,8 +61,14 @@ test("hash routes below a base path, with chance and timers, give the same zip t
   const box = site(t, { "index.html": shell("/club/assets/app.js"), "assets/app.js": app });
   const report = await convert(box, "site");
   assert.deepEqual(sources(report), ["404.html", "index.html", "team.html", "team/ada.html"]);
-  assert.deepEqual(report.captured[1].lost.map(({ kind }) => kind), ["motion"]);
-  assert.deepEqual(report.warnings.filter(({ kind }) => kind === "missing_file"), []);
+  assert.deepEqual(
+    report.captured[1].lost.map(({ kind }) => kind),
+    ["motion"],
+  );
+  assert.deepEqual(
+    report.warnings.filter(({ kind }) => kind === "missing_file"),
+    [],
+  );
   const first = readFileSync(box.path("theme.zip"));
   await convert(box, "site");
   assert.ok(first.equals(readFileSync(box.path("theme.zip"))));
@@ -70,10 +81,14 @@ test("the sitemap adds routes, and the page reaches neither a secret nor another
     const [secret, data] = await Promise.all([read("/.env"), read("${other.url}data")]);
     document.title = location.pathname + " " + secret + " " + data;
     app.innerHTML = { "/": "<p>Front</p>", "/quiet": "<p>Unlinked</p>" }[location.pathname] ?? "";`;
-  const sitemap = "<urlset><url><loc>https://example.org/quiet</loc></url><url><loc>https://example.org/gone</loc></url></urlset>";
+  const sitemap =
+    "<urlset><url><loc>https://example.org/quiet</loc></url><url><loc>https://example.org/gone</loc></url></urlset>";
   const box = site(t, { "index.html": shell("./app.js"), "app.js": app, ".env": "KEY=1", "sitemap.xml": sitemap });
   const report = await convert(box, "site");
-  assert.deepEqual(report.pages.map((page) => page.title), ["/ refused refused", "/quiet refused refused"]);
+  assert.deepEqual(
+    report.pages.map((page) => page.title),
+    ["/ refused refused", "/quiet refused refused"],
+  );
   assert.deepEqual(report.captured[0].lost, [{ kind: "unreached", name: other.host }]);
   assert.equal(other.seen.connections, 0);
 });

@@ -44,7 +44,11 @@ export async function look(tab, url) {
 
 /** The percentage of pixels in which two tabs visibly differ. Pages of different sizes differ in all. */
 export async function differingPixels(tabs, options = { fullPage: true }) {
-  const shoot = async (tab) => sharp(await tab.screenshot({ ...options, animations: "disabled" })).removeAlpha().raw().toBuffer();
+  const shoot = async (tab) =>
+    sharp(await tab.screenshot({ ...options, animations: "disabled" }))
+      .removeAlpha()
+      .raw()
+      .toBuffer();
   const [one, other] = await Promise.all(tabs.map(shoot));
   if (one.length !== other.length) return 100;
   let count = 0;

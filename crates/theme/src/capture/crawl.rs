@@ -26,6 +26,8 @@ const WINDOW: Viewport = Viewport { width: 1280, height: 800, pixel_ratio: 1.0, 
 /// No site has this route, so it shows what the site draws for a wrong address.
 const UNKNOWN_ROUTE: &str = "trimsail-unknown-route";
 const NOT_FOUND_PAGE: &str = "404.html";
+const DREW_NOTHING: &str =
+    "its scripts drew no text in Chromium, so it stays a copy; check that they can reach the services they need";
 
 /// What `browser/main.js` answers. The site's scripts run beside it, so it is trusted no more than the site.
 #[derive(Default, Deserialize)]
@@ -71,9 +73,7 @@ impl Crawl {
 
         let front = visitor.visit("", true).map_err(|cause| front_failed(&site.front, cause))?;
         if front.html.is_empty() {
-            let message = "its scripts drew no text in Chromium, so it stays a copy; if they need an outside service, \
-                           convert it online";
-            crawl.warnings.extend(warning(WarningKind::DrawnByScript, [site.front.as_str()], message));
+            crawl.warnings.extend(warning(WarningKind::DrawnByScript, [site.front.as_str()], DREW_NOTHING));
             return Ok(crawl);
         }
         visitor.hash_prefix.clone_from(&front.hash_prefix);
@@ -145,6 +145,9 @@ impl Crawl {
                         }
                         None if Some(&visit.text) == visitor.unknown_text.as_ref() => {
                             self.superseded.insert(file.clone());
+                        }
+                        None if chosen.contains_key(file) => {
+                            self.warnings.extend(warning(WarningKind::DrawnByScript, [file.as_str()], DREW_NOTHING));
                         }
                         None => {}
                     },

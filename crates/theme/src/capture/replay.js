@@ -2,6 +2,20 @@
 //
 // The page holds everything that was seen in any of its states, and `data-trimsail-*` attributes say what belongs to
 // which. No text and no position in the document is kept here, so the owner may reword, move and copy any of it.
+//
+//   On content   if, unless     The states in which it is there, or is not
+//                changes        By state, its other attributes
+//                hidden         Stands in for `hidden`
+//                portal         It belongs at the end of the body. A number is its offset from its control
+//   On controls  toggles, opens, closes, hovers
+//                               The states that it switches. Several are gone through in turn
+//                dismiss        What else closes them: `link`, `escape`, `outside`
+//                remembers      They last from page to page
+//                href, target, back, picks
+//                               It leads somewhere, or stands for the `<select>` after it
+//
+// States that share what comes before a dot exclude each other. `below-768` and `past-50` follow the window's width and
+// how far it is scrolled.
 (() => {
   /** @typedef {Record<string, string | null | Record<string, string>>} Change */
 
@@ -30,7 +44,8 @@
       if (twins.length < 2) return;
       const scopes = twins.map((twin) => {
         let scope = twin;
-        while (scope.parentElement && !twins.some((other) => other !== twin && scope.parentElement?.contains(other))) scope = scope.parentElement;
+        while (scope.parentElement && !twins.some((other) => other !== twin && scope.parentElement?.contains(other)))
+          scope = scope.parentElement;
         return scope;
       });
       // Otherwise they are two controls of one thing.
@@ -39,7 +54,8 @@
       if (isShared || !scopes.every((scope) => own.some((part) => scope.contains(part)))) return;
       const scope = scopes[twins.indexOf(control)];
       for (const attribute of [scope, ...all("*", scope)].flatMap((element) => [...element.attributes])) {
-        if (attribute.name.startsWith(PREFIX)) attribute.value = attribute.value.replace(/[^\s"]+/g, (word) => (word === state ? `${state}.${index}` : word));
+        if (attribute.name.startsWith(PREFIX))
+          attribute.value = attribute.value.replace(/[^\s"]+/g, (word) => (word === state ? `${state}.${index}` : word));
       }
     });
   }
@@ -50,7 +66,11 @@
     element.hidden = true;
   }
   const controls = all(marked(...CONTROLS, "hovers"));
-  const changing = all(marked("changes")).map((element) => ({ element, changes: changesOf(element), undo: /** @type {Change[]} */ ([]) }));
+  const changing = all(marked("changes")).map((element) => ({
+    element,
+    changes: changesOf(element),
+    undo: /** @type {Change[]} */ ([]),
+  }));
   // What is absent leaves the document, as it did in the app: `:last-child` would count it if it were only hidden.
   const passing = all(marked("if", "unless")).map((element) => {
     const part = { element, place: document.createComment(""), needs: listed(element, "if"), bars: listed(element, "unless") };
@@ -58,8 +78,10 @@
     if (element.hasAttribute(`${PREFIX}portal`)) document.body.append(element);
     return part;
   });
-  const ambient = [...changing.flatMap(({ changes }) => Object.keys(changes)), ...passing.flatMap(({ needs, bars }) => [...needs, ...bars])]
-    .filter((state, index, states) => /^(below|past)-\d+$/.test(state) && states.indexOf(state) === index);
+  const ambient = [
+    ...changing.flatMap(({ changes }) => Object.keys(changes)),
+    ...passing.flatMap(({ needs, bars }) => [...needs, ...bars]),
+  ].filter((state, index, states) => /^(below|past)-\d+$/.test(state) && states.indexOf(state) === index);
 
   /** @type {Map<string, HTMLElement | undefined>} The states that are on, oldest first, and what switched each on. */
   const active = new Map();
@@ -70,7 +92,9 @@
     const undo = {};
     for (const [name, value] of Object.entries(change)) {
       if (name === "class") {
-        const flips = String(value).split(" ").filter((word) => element.classList.contains(word.slice(1)) !== (word[0] === "+"));
+        const flips = String(value)
+          .split(" ")
+          .filter((word) => element.classList.contains(word.slice(1)) !== (word[0] === "+"));
         undo.class = flips.map((word) => (element.classList.toggle(word.slice(1)) ? "-" : "+") + word.slice(1)).join(" ");
       } else if (name === "style") {
         const properties = Object.entries(value ?? {});
@@ -89,7 +113,9 @@
   function render() {
     for (const part of changing) {
       for (const undo of part.undo.reverse()) apply(part.element, undo);
-      part.undo = [...active.keys()].filter((state) => Object.hasOwn(part.changes, state)).map((state) => apply(part.element, part.changes[state]));
+      part.undo = [...active.keys()]
+        .filter((state) => Object.hasOwn(part.changes, state))
+        .map((state) => apply(part.element, part.changes[state]));
     }
     for (const { element, place, needs, bars } of passing) {
       const isPresent = needs.every((state) => active.has(state)) && !bars.some((state) => active.has(state));
@@ -108,13 +134,20 @@
     if (!offset || !control) return;
     const { left, bottom } = control.getBoundingClientRect();
     const x = Math.max(0, Math.min(left + Number(offset), innerWidth - popup.offsetWidth));
-    Object.assign(popup.style, { position: "absolute", transform: "none", left: `${x + scrollX}px`, top: `${bottom + scrollY + 4}px` });
+    Object.assign(popup.style, {
+      position: "absolute",
+      transform: "none",
+      left: `${x + scrollX}px`,
+      top: `${bottom + scrollY + 4}px`,
+    });
   }
 
   /** @param {string} state */
   const partsOf = (state) => [
     ...passing.filter(({ needs }) => needs.includes(state)).map(({ element }) => element),
-    ...changing.filter(({ element, changes }) => state in changes && !element.matches("html, body")).map(({ element }) => element),
+    ...changing
+      .filter(({ element, changes }) => state in changes && !element.matches("html, body"))
+      .map(({ element }) => element),
   ];
 
   /** @type {(state: string, control: HTMLElement) => void} */
@@ -128,7 +161,8 @@
     if (!active.delete(state)) return;
     const panels = passing.filter(({ needs }) => needs.includes(state));
     for (const [inner, control] of active) {
-      if (control && !listed(control, "closes").includes(state) && panels.some(({ element }) => element.contains(control))) close(inner);
+      if (control && !listed(control, "closes").includes(state) && panels.some(({ element }) => element.contains(control)))
+        close(inner);
     }
   }
 
@@ -169,7 +203,8 @@
     const target = isAnchor && document.getElementById(decodeURIComponent(url.hash.slice(1)));
     if (target) target.scrollIntoView({ behavior: "smooth" });
     else if (isAnchor) scrollTo({ top: 0, behavior: "smooth" });
-    else if (/^(https?|mailto|tel|sms):$/.test(url.protocol)) window.open(url, listed(control, "target")[0] ?? "_self", "noopener");
+    else if (/^(https?|mailto|tel|sms):$/.test(url.protocol))
+      window.open(url, listed(control, "target")[0] ?? "_self", "noopener");
   }
 
   /** @type {(test: (state: string, control: HTMLElement) => boolean) => void} */
@@ -185,7 +220,8 @@
     const target = /** @type {Element} */ (event.target);
     let control = /** @type {HTMLElement | null} */ (target.closest(`a[href], ${marked(...CONTROLS)}`));
     // The backdrop of a dialog closes it, and what lies on the backdrop doesn't.
-    if (control?.matches(`${marked("closes")}:not(a, button, [role])`) && control !== target && control.textContent?.trim()) control = null;
+    if (control?.matches(`${marked("closes")}:not(a, button, [role])`) && control !== target && control.textContent?.trim())
+      control = null;
     const isSwitch = control?.matches(marked("toggles", "opens", "closes"));
     closeWhere((state, opener) => {
       if (opener.contains(target) || (control && listed(control, "toggles", "closes").includes(state))) return false;
@@ -203,12 +239,18 @@
 
   document.addEventListener("keydown", (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
-    if (event.key === "Escape") closeWhere((_, opener) => opener.matches(marked("hovers")) || listed(opener, "dismiss").includes("escape"));
+    if (event.key === "Escape")
+      closeWhere((_, opener) => opener.matches(marked("hovers")) || listed(opener, "dismiss").includes("escape"));
     if (event.key === "Enter" && controls.includes(target) && !target.matches("a[href], button, input")) target.click();
   });
 
   for (const control of controls) {
-    if (!control.matches("a[href], button, input, [tabindex]") && control.textContent?.trim() && !control.matches(marked("closes"))) control.tabIndex = 0;
+    if (
+      !control.matches("a[href], button, input, [tabindex]") &&
+      control.textContent?.trim() &&
+      !control.matches(marked("closes"))
+    )
+      control.tabIndex = 0;
     for (const state of listed(control, "hovers")) {
       let timer = 0;
       const enter = () => {
@@ -262,7 +304,8 @@
   }
 
   function followWindow() {
-    const holds = (/** @type {string} */ state) => (state.startsWith("below") ? innerWidth < Number(state.slice(6)) : scrollY > Number(state.slice(5)));
+    const holds = (/** @type {string} */ state) =>
+      state.startsWith("below") ? innerWidth < Number(state.slice(6)) : scrollY > Number(state.slice(5));
     const stale = ambient.filter((state) => holds(state) !== active.has(state));
     for (const state of stale) if (!active.delete(state)) active.set(state, undefined);
     if (stale.length) render();

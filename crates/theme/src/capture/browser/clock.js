@@ -23,10 +23,12 @@ export class Clock {
   /** @param {PageWindow} page */
   constructor(page) {
     /** @type {(repeats: boolean) => (handler: Function | string, delay?: number, ...values: unknown[]) => number} */
-    const setTimer = (repeats) => (handler, delay, ...values) => {
-      const run = () => (typeof handler === "function" ? handler.apply(page, values) : page.eval(handler));
-      return this.#add(run, Math.max(Number(delay) || 0, repeats ? 4 : 1), repeats);
-    };
+    const setTimer =
+      (repeats) =>
+      (handler, delay, ...values) => {
+        const run = () => (typeof handler === "function" ? handler.apply(page, values) : page.eval(handler));
+        return this.#add(run, Math.max(Number(delay) || 0, repeats ? 4 : 1), repeats);
+      };
     const clear = (/** @type {number} */ id) => void this.#timers.delete(id);
     const idleness = { didTimeout: false, timeRemaining: () => 50 };
     Object.assign(page, {

@@ -6,9 +6,11 @@ import { textOf } from "./tree.js";
 
 /** @typedef {"click" | "hover" | "unhover" | "escape" | "outside"} Gesture */
 
-const CONTROLS = "button, [role=button], [role=tab], [role=switch], [role^=menuitem], [aria-expanded], [type=checkbox], [type=radio]";
+const CONTROLS =
+  "button, [role=button], [role=tab], [role=switch], [role^=menuitem], [aria-expanded], [type=checkbox], [type=radio]";
 /** The browser works these by itself. */
-const NATIVE = "html, body, summary, label, select, option, textarea, iframe, video, audio, :disabled, input:not([type=checkbox], [type=radio]), form input";
+const NATIVE =
+  "html, body, summary, label, select, option, textarea, iframe, video, audio, :disabled, input:not([type=checkbox], [type=radio]), form input";
 /** Their states are values, which no record of a click can stand for. */
 export const PICKERS = "[role=combobox], [role=slider]";
 const MAX_LABEL_LENGTH = 48;
@@ -28,7 +30,8 @@ export function controlsIn(tree, { page, effects }) {
     if (display === "none") return;
     const hasHand = cursor === "pointer";
     const isControl = live.matches(CONTROLS) || effects.handlesClicks(live) || (hasHand && !isUnderHand);
-    const isWanted = (isControl && takesClicks(live, effects)) || (live.closest("nav, header") && effects.handlesHover(live) && !isLink(live));
+    const isWanted =
+      (isControl && takesClicks(live, effects)) || (live.closest("nav, header") && effects.handlesHover(live) && !isLink(live));
     if (isWanted && isVisible(live)) controls.push(node);
     for (const child of node.children) visit(child, hasHand);
   }
@@ -65,13 +68,19 @@ export function labelOf(control) {
   const { attributes, live, tag } = control;
   const icon = /lucide-([\w-]+)/.exec(live.querySelector("svg")?.getAttribute("class") ?? "")?.[1];
   const picture = live.querySelector("img")?.alt;
-  const label = attributes["aria-label"] || textOf(control) || attributes.placeholder || attributes.title || picture || (icon && `${icon} icon`);
+  const label =
+    attributes["aria-label"] ||
+    textOf(control) ||
+    attributes.placeholder ||
+    attributes.title ||
+    picture ||
+    (icon && `${icon} icon`);
   return shortened(label || `unlabelled ${tag}`);
 }
 
 /** @param {string} text */
 export function shortened(text) {
-  const letters = [...text.replace(/\s+/g, " ").trim()];
+  const letters = [...text.toWellFormed().replace(/\s+/g, " ").trim()];
   return letters.length > MAX_LABEL_LENGTH ? `${letters.slice(0, MAX_LABEL_LENGTH - 1).join("")}…` : letters.join("");
 }
 
@@ -98,7 +107,14 @@ export function send(page, element, gesture) {
   const { body, activeElement } = page.document;
   const target = gesture === "outside" ? body : gesture === "escape" ? (activeElement ?? body) : element;
   const { x, y, width, height } = target.getBoundingClientRect();
-  const mouse = { clientX: x + width / 2, clientY: y + height / 2, pointerType: "mouse", pointerId: 1, isPrimary: true, detail: 1 };
+  const mouse = {
+    clientX: x + width / 2,
+    clientY: y + height / 2,
+    pointerType: "mouse",
+    pointerId: 1,
+    isPrimary: true,
+    detail: 1,
+  };
   for (const type of EVENTS[gesture]) {
     const options = { bubbles: !/enter|leave/.test(type), cancelable: true, composed: true, view: page };
     const event = type.startsWith("key")

@@ -61,7 +61,11 @@ export function compare(before, after, mayBeRemade) {
 /** @param {Tree} tree */
 function ownContent({ children, attributes, style }) {
   const texts = children.filter((child) => child.tag === "#text").map((child) => child.text);
-  return JSON.stringify([texts, ADDRESSES.map((name) => attributes[name]), Object.values(style).filter((value) => value.includes("url("))]);
+  return JSON.stringify([
+    texts,
+    ADDRESSES.map((name) => attributes[name]),
+    Object.values(style).filter((value) => value.includes("url(")),
+  ]);
 }
 
 /**
@@ -76,7 +80,7 @@ function align(olds, nows, likeness) {
     }
   }
   const partners = new Map();
-  for (let i = 0, j = 0; i < olds.length && j < nows.length; ) {
+  for (let i = 0, j = 0; i < olds.length && j < nows.length;) {
     const score = likeness(olds[i], nows[j]);
     if (score && best[i][j] === best[i + 1][j + 1] + score) partners.set(nows[j++], olds[i++]);
     else if (best[i][j] === best[i + 1][j]) i++;
@@ -95,7 +99,9 @@ function changeOf(old, now) {
   if ("class" in change) {
     /** @type {(sign: string, one: Tree, other: Tree) => string[]} */
     const only = (sign, one, other) =>
-      words(one.look.class).filter((name) => !words(other.look.class).includes(name)).map((name) => sign + name);
+      words(one.look.class)
+        .filter((name) => !words(other.look.class).includes(name))
+        .map((name) => sign + name);
     change.class = [...only("-", old, now), ...only("+", now, old)].join(" ");
   }
   const declared = declarations(now.attributes.style);

@@ -50,7 +50,8 @@ export class Effects {
     for (const [owner, names] of beyondReplay) {
       for (const name of names) this.#hold(owner, name, () => ({ needsApp: true }));
     }
-    for (const name of ["play", "pause"]) this.#hold(page.HTMLMediaElement.prototype, name, () => ({ needsApp: true, plays: true }));
+    for (const name of ["play", "pause"])
+      this.#hold(page.HTMLMediaElement.prototype, name, () => ({ needsApp: true, plays: true }));
     wrap(page.AudioScheduledSourceNode.prototype, "start", () => void (this.latest.plays = true));
   }
 
@@ -136,7 +137,10 @@ export class Effects {
       const answer = /** @type {Promise<Response>} */ (call());
       // A body that nobody reads would leave its request open.
       const drained = answer.then((response) => response.clone().blob());
-      drained.then(() => note(host, true), () => note(host, false));
+      drained.then(
+        () => note(host, true),
+        () => note(host, false),
+      );
       return answer;
     });
     /** @type {WeakSet<XMLHttpRequest>} */

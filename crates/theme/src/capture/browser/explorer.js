@@ -3,7 +3,7 @@ import { controlsIn, isVisible, kinOf, labelOf, PICKERS } from "./controls.js";
 import { compare } from "./difference.js";
 import { Head } from "./head.js";
 import { markLink } from "./links.js";
-import { measureOverlay } from "./overlay.js";
+import { isToast, measureOverlay } from "./overlay.js";
 import { Recorder } from "./recorder.js";
 import { lineOf } from "./states.js";
 import { descendants, mark, textOf } from "./tree.js";
@@ -50,12 +50,18 @@ export class Explorer {
    * @param {State} root
    */
   async explore(root) {
-    const earlier = new Set(this.#states.known.values());
+    const done = new Set(this.#states.known.values());
     if (!(await this.#states.reach(root))) return;
     root.controls = controlsIn(root.tree, this.#states.stage);
     await this.#tryAll(root);
-    // The map grows on the way.
-    for (const state of this.#states.known.values()) if (!earlier.has(state) && state.leave.length) await this.#tryAll(state);
+    for (;;) {
+      const due = [...this.#states.known.values()].filter((state) => !done.has(state) && state.leave.length);
+      // A dialog can be closed already, so what is in it matters less than what is in a tab.
+      const next = due.find((state) => !state.overlay?.isModal) ?? due[0];
+      if (!next) return;
+      done.add(next);
+      await this.#tryAll(next);
+    }
   }
 
   /**
@@ -74,11 +80,16 @@ export class Explorer {
   /** @param {State} state */
   async #tryAll(state) {
     // An idle control gets another try where the state has changed it, or something in or around it.
-    const edited = state.edits.filter(({ kind, tree }) => kind !== "remove" && !/^(html|body)$/.test(tree.tag)).map(({ tree }) => tree);
+    const edited = state.edits
+      .filter(({ kind, tree }) => kind !== "remove" && !/^(html|body)$/.test(tree.tag))
+      .map(({ tree }) => tree);
     const within = new Set(edited.flatMap((tree) => [...descendants(tree)]));
     const isTouched = (/** @type {Tree} */ control) => [...descendants(control)].some((node) => within.has(node));
     const isDue = (/** @type {Tree} */ control) =>
-      control.model && !this.#settled.has(control.model) && (!this.#idle.has(control.model) || isTouched(control)) && !closes(control, state);
+      control.model &&
+      !this.#settled.has(control.model) &&
+      (!this.#idle.has(control.model) || isTouched(control)) &&
+      !closes(control, state);
     const kinds = [...Map.groupBy(state.controls.filter(isDue), ({ live }) => kinOf(live)).values()];
     const waiting = new Set(kinds.flatMap((kind) => kind.slice(FIRST_OF_A_KIND)));
     for (const control of [...state.controls.filter((control) => isDue(control) && !waiting.has(control)), ...waiting]) {
@@ -149,6 +160,8 @@ export class Explorer {
     /** @type {Step} */
     const click = { control, gesture: "click" };
     const sightings = [this.#sight(trial, first)];
+    // It would tell the visitor of a booking or a saving that never took place.
+    if (sightings[0].edits.some(isToast) && !sightings[0].overlay?.isModal) return false;
     let last = first;
     while (isVisible(control.live) && !sightings[0].overlay?.coversControl && sightings.length <= MAX_CYCLE) {
       last = (await this.#states.take(click)).tree;
@@ -191,7 +204,9 @@ export class Explorer {
     /** @type {Step[]} */
     const enter = [{ control, gesture: "click" }];
     const hasMadeWay = !isVisible(control.live);
-    const isInHeader = [...descendants(from.tree)].some((node) => /^(nav|header)$/.test(node.tag) && [...descendants(node)].includes(control));
+    const isInHeader = [...descendants(from.tree)].some(
+      (node) => /^(nav|header)$/.test(node.tag) && [...descendants(node)].includes(control),
+    );
     for (const step of this.#waysBack(trial, sighting)) {
       if (step.gesture === "click" && !step.control.live.isConnected) continue;
       if ((await this.#states.take(step)).tree.key !== from.tree.key) continue;
@@ -225,7 +240,10 @@ export class Explorer {
     /** @type {[number, Step][]} */
     const ways = others.map((other) => [rank(other), { control: other, gesture: "click" }]);
     ways.push([1, { control, gesture: "escape" }]);
-    return ways.sort(([one], [other]) => one - other).slice(0, MAX_WAYS_BACK).map(([, step]) => step);
+    return ways
+      .sort(([one], [other]) => one - other)
+      .slice(0, MAX_WAYS_BACK)
+      .map(([, step]) => step);
   }
 
   /**
@@ -257,11 +275,16 @@ export class Explorer {
     };
     const choicesBefore = choices();
     /** @type {Step[]} */
-    const [enter, leave] = [{ control, gesture: "hover" }, { control, gesture: "unhover" }];
+    const [enter, leave] = [
+      { control, gesture: "hover" },
+      { control, gesture: "unhover" },
+    ];
     const sighting = this.#sight(trial, (await this.#states.take(enter)).tree);
     const isMenu = choices() > choicesBefore && sighting.edits.length > 0;
     if ((await this.#states.take(leave)).tree.key !== from.tree.key || !isMenu) return false;
-    const state = this.#states.known.get(sighting.tree.key) ?? (await this.#recorder.add(trial, sighting, { enter: [enter], leave: [leave] }));
+    const state =
+      this.#states.known.get(sighting.tree.key) ??
+      (await this.#recorder.add(trial, sighting, { enter: [enter], leave: [leave] }));
     mark(model, "hovers", state.id);
     return true;
   }
@@ -278,7 +301,8 @@ export class Explorer {
 }
 
 /** @param {Tree} tree */
-const fieldsOf = (tree) => [...descendants(tree)].flatMap(({ tag, key }) => (/^(input|select|textarea)$/.test(tag) ? key : [])).join();
+const fieldsOf = (tree) =>
+  [...descendants(tree)].flatMap(({ tag, key }) => (/^(input|select|textarea)$/.test(tag) ? key : [])).join();
 
 /** @type {(model: Model, from: State, to: State | undefined) => void} */
 function markClosing(model, from, to) {

@@ -9,7 +9,8 @@ const PREFIX = "data-trimsail-";
 const HIDING = `[${PREFIX}if],[${PREFIX}hidden]{display:none!important}`;
 const HASH_ROUTE = /^#!?\//;
 /** Scripts can put these inside a `<p>`. The parser would end the paragraph there. */
-const BLOCKS = "div, p, ul, ol, dl, h1, h2, h3, h4, h5, h6, section, article, header, footer, nav, blockquote, figure, form, pre, hr, table";
+const BLOCKS =
+  "div, p, ul, ol, dl, h1, h2, h3, h4, h5, h6, section, article, header, footer, nav, blockquote, figure, form, pre, hr, table";
 const TAKES_NO_PANEL = /^(a|button|label|span|p|h[1-6]|svg)$/;
 const GENERATED_ID = /:[rR][0-9a-zH]+:|«[rR][0-9a-zH]+»|_[rR]_[0-9a-zH]+_/g;
 const MAX_CANVAS_BYTES = 1 << 20;
@@ -51,7 +52,8 @@ export class Writer {
     const { output } = this;
     for (const model of [...descendants(root)]) if (model.owner) moveToOwner(model, model.owner);
     const html = /** @type {Element} */ (this.#build(root));
-    const make = (/** @type {string} */ tag, /** @type {object} */ properties) => Object.assign(output.createElement(tag), properties);
+    const make = (/** @type {string} */ tag, /** @type {object} */ properties) =>
+      Object.assign(output.createElement(tag), properties);
     const charset = output.createElement("meta");
     charset.setAttribute("charset", "utf-8");
     html.lastElementChild?.append(make("script", { src: script }));
@@ -62,7 +64,7 @@ export class Writer {
     repairNesting(html);
     for (const raw of html.querySelectorAll("style, script")) raw.textContent = raw.textContent?.replace(/<\//g, "<\\/") ?? "";
     // The port is another on every run.
-    const text = withStableIds(html).replaceAll(`${origin}/`, "/");
+    const text = withStableIds(html).toWellFormed().replaceAll(`${origin}/`, "/");
     return doctype + [origin, encodeURIComponent(origin), location.host].reduce((rest, name) => rest.replaceAll(name, ""), text);
   }
 

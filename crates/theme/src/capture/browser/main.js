@@ -54,7 +54,10 @@ export async function capture({ address, base, isFront, unknownText, replayScrip
   head.gather(states.stage.document, new Set());
   await explorer.explore(await phoneState(states, desktop));
 
-  const html = writer.write(model, head.elements, { doctype: compatMode === "BackCompat" ? "" : "<!DOCTYPE html>", script: replayScript });
+  const html = writer.write(model, head.elements, {
+    doctype: compatMode === "BackCompat" ? "" : "<!DOCTYPE html>",
+    script: replayScript,
+  });
   const { links, hashPrefix } = writer;
   return { path, text, html, hashPrefix, links: [...links], replayed: [...notes.replayed], lost: [...notes.lost.values()] };
 }
@@ -68,7 +71,7 @@ const routeOf = (path) => path.replace(/[?#].*/, "").replace(/(\/index)?\.html?$
  */
 function textOf({ body, images }, path) {
   const name = decodeURI(routeOf(path)).split("/").slice(1).join("/");
-  const text = body.innerText.trim();
+  const text = body.innerText.trim().toWellFormed();
   return (name ? text.replaceAll(`/${name}`, "") : text) + "🖼".repeat(images.length);
 }
 
@@ -93,7 +96,10 @@ async function phoneState(states, desktop) {
   }
   await stage.resize(PHONE);
   const phone = rootState(tree, `below-${breakpoint}`);
-  record(compare(desktop.tree, tree, () => true), phone.id);
+  record(
+    compare(desktop.tree, tree, () => true),
+    phone.id,
+  );
   states.known.set(tree.key, phone);
   return phone;
 }

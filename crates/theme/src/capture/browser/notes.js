@@ -51,7 +51,10 @@ export class Notes {
     const records = await stage.watch(() => stage.settle(LONG_WAIT));
     const scripted = stage.document.getAnimations().filter((animation) => animation.constructor.name === "Animation");
     const endless = scripted.filter(({ effect }) => effect?.getComputedTiming().endTime === Infinity);
-    const moved = [...records.map(({ target }) => target), ...endless.map(({ effect }) => /** @type {KeyframeEffect} */ (effect).target)];
+    const moved = [
+      ...records.map(({ target }) => target),
+      ...endless.map(({ effect }) => /** @type {KeyframeEffect} */ (effect).target),
+    ];
     const names = new Set([...new Set(moved)].filter((node) => stage.document.body.contains(node)).map(nameOf));
     for (const name of [...names].slice(0, MAX_MOTIONS)) this.lose("motion", name);
   }

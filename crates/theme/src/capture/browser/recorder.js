@@ -86,7 +86,12 @@ export class Recorder {
    * @param {string} label
    */
   name(label) {
-    const stem = label.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.slice(0, 4).join("_") ?? "state";
+    const stem =
+      label
+        .toLowerCase()
+        .match(/[\p{L}\p{N}]+/gu)
+        ?.slice(0, 4)
+        .join("_") ?? "state";
     let name = stem;
     for (let count = 2; this.#names.has(name); count++) name = `${stem}_${count}`;
     this.#names.add(name);
@@ -99,7 +104,8 @@ export class Recorder {
    */
   #twinOf(state) {
     const line = lineOf(state.parent);
-    const summary = (/** @type {Edit[]} */ edits) => edits.map((edit) => edit.kind + (edit.kind === "add" ? edit.tree.key : "")).join();
+    const summary = (/** @type {Edit[]} */ edits) =>
+      edits.map((edit) => edit.kind + (edit.kind === "add" ? edit.tree.key : "")).join();
     const isTwin = (/** @type {State} */ other) =>
       other.overlay?.isModal && summary(other.edits) === summary(state.edits) && state.edits.some(({ kind }) => kind === "add");
     const isWithinReach = (/** @type {State} */ other) =>
@@ -118,7 +124,9 @@ export class Recorder {
     if (overlapping || !step || overlay?.isModal) return overlapping;
 
     const kin = kinOf(step.control.live);
-    const neighbour = siblings.findLast((state) => state.leave.length && !state.overlay?.isModal && kinOf(state.enter[0].control.live) === kin);
+    const neighbour = siblings.findLast(
+      (state) => state.leave.length && !state.overlay?.isModal && kinOf(state.enter[0].control.live) === kin,
+    );
     if (!neighbour || !(await this.#states.reach(neighbour))) return undefined;
     const both = await this.#states.take(step);
     if (both.tree.key === tree.key) return neighbour;

@@ -67,7 +67,8 @@ export async function revealAll(stage) {
   await stage.rest(COUNTING_UP);
   stage.effects.isHolding = true;
   // Layers that take turns would lie on top of each other.
-  const isInFlow = (/** @type {Element} */ element) => page.getComputedStyle(element).position !== "absolute" && !isPinned(element);
+  const isInFlow = (/** @type {Element} */ element) =>
+    page.getComputedStyle(element).position !== "absolute" && !isPinned(element);
   return new Map([...shown].filter(([element]) => opacity(element) < 0.5 && isInFlow(element)));
 }
 
@@ -89,7 +90,11 @@ export async function recordScrolling(stage, top) {
     const tree = stage.snapshot();
     const edits = compare(before, tree, () => false).filter(({ tree: { live } }) => wasPinned.has(live) || isPinned(live));
     // A progress bar or the mark on the current section's link changes all the way down, which no threshold can tell.
-    const isStep = edits.some((edit) => edit.kind !== "change" || (edit.change.class && !edit.tree.live.matches("nav a, nav button, nav li, nav :is(a, button) *")));
+    const isStep = edits.some(
+      (edit) =>
+        edit.kind !== "change" ||
+        (edit.change.class && !edit.tree.live.matches("nav a, nav button, nav li, nav :is(a, button) *")),
+    );
     return { tree, edits: isStep ? edits : [] };
   }
 

@@ -48,7 +48,9 @@ export class Stage {
     });
     // Next takes a picture's placeholder away once this is done.
     wrap(page.HTMLImageElement.prototype, "decode", (_, __, image) =>
-      image.complete ? page.Promise.resolve() : new page.Promise((done, fail) => (image.addEventListener("load", done), image.addEventListener("error", fail))),
+      image.complete
+        ? page.Promise.resolve()
+        : new page.Promise((done, fail) => (image.addEventListener("load", done), image.addEventListener("error", fail))),
     );
     const observer = new MutationObserver((records) => {
       this.#mutations++;

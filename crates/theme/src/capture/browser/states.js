@@ -88,13 +88,14 @@ export class States {
     const path = lineOf(goal);
     /** @type {Set<State>} */
     const visited = new Set();
-    for (let tree = this.stage.snapshot(); ; ) {
+    for (let tree = this.stage.snapshot(); ;) {
       const here = this.known.get(tree.key);
       if (!here || visited.has(here)) return false;
       visited.add(here);
       inPairs(here.tree, tree, (known, now) => (known.live = now.live));
       if (here === goal) return true;
-      for (const step of path.includes(here) ? path[path.indexOf(here) + 1].enter : here.leave) ({ tree } = await this.take(step));
+      for (const step of path.includes(here) ? path[path.indexOf(here) + 1].enter : here.leave)
+        ({ tree } = await this.take(step));
     }
   }
 }

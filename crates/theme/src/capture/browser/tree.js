@@ -29,9 +29,11 @@ import { sheetText } from "./head.js";
 
 const LEFT_OUT = "script, noscript, template, title:not(svg *), meta, link, next-route-announcer, [data-radix-focus-guard]";
 /** These follow the focus or are numbered as they mount, so they differ between two visits of one state. */
-const FLEETING = /^(id|for|name|style|tabindex|value|aria-(controls|labelledby|describedby|owns|activedescendant)|data-(focus.*|hover|highlighted|aria-hidden))$/;
+const FLEETING =
+  /^(id|for|name|style|tabindex|value|aria-(controls|labelledby|describedby|owns|activedescendant)|data-(focus.*|hover|highlighted|aria-hidden))$/;
 /** What an animation leaves behind. */
-const RESIDUE = /^(animation|transition|will-change|outline|--radix|--.*(height|width):|opacity:1$|transform:none$|transform-origin)/;
+const RESIDUE =
+  /^(animation|transition|will-change|outline|--radix|--.*(height|width):|opacity:1$|transform:none$|transform-origin)/;
 
 /** @type {Map<string, number>} */
 const keys = new Map();
@@ -49,7 +51,16 @@ function keyOf(description) {
  */
 export function snapshot(document, restless) {
   /** @type {(text: string, live: Element) => Tree} */
-  const textTree = (text, live) => ({ tag: "#text", text, attributes: {}, look: {}, style: {}, children: [], key: keyOf(text), live });
+  const textTree = (text, live) => ({
+    tag: "#text",
+    text,
+    attributes: {},
+    look: {},
+    style: {},
+    children: [],
+    key: keyOf(text),
+    live,
+  });
 
   /** @type {(nodes: Iterable<Node>, live: Element) => Tree[]} */
   function childTrees(nodes, live) {
@@ -127,7 +138,11 @@ export function* descendants(node) {
 }
 
 /** @param {Tree} tree */
-export const textOf = (tree) => [...descendants(tree)].map((node) => (node.live.localName === "style" ? "" : node.text)).join(" ").trim();
+export const textOf = (tree) =>
+  [...descendants(tree)]
+    .map((node) => (node.live.localName === "style" ? "" : node.text))
+    .join(" ")
+    .trim();
 
 /**
  * Visits the nodes of two trees with one key in pairs.
