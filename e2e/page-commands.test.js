@@ -79,3 +79,14 @@ test("an app's router sees the URL that visitors use", async (t) => {
   assert.equal(status, 1);
   assert.match(stderr, /the images of \/index\.html weigh/);
 });
+
+test("audit serves a site below its base, and a broken image keeps a budget from passing", async (t) => {
+  const box = sandbox(t);
+  mkdirSync(box.path("dist"));
+  writeFileSync(box.path("dist/a.jpg"), jpeg);
+  writeFileSync(box.path("dist/index.html"), `<img src="/docs/a.jpg">`);
+  const audit = (...flags) => run(box, ["audit", "dist", "--offline", "--mode", "static", "--budget-kb", "9000", ...flags]);
+  const [based, lost] = [await audit("--base", "/docs"), await audit()];
+  assert.deepEqual([based.status, /old format/.test(based.stdout)], [0, true]);
+  assert.deepEqual([lost.status, /an image is broken/.test(lost.stderr)], [3, true]);
+});
