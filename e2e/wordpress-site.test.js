@@ -38,9 +38,26 @@ test("an owner's first day", async (t) => {
     await owner.keyboard.press("End");
     await owner.keyboard.type(", daily");
     await save();
-    for (const path of ["/", "/about/", "/blog/", "/blog/rye/", "/contact/", "/?s=rye", "/nowhere/"]) {
+    for (const path of ["/", "/about/", "/blog/", "/blog/rye/", "/contact/", "/?s=rye", "/?cat=1", "/nowhere/"]) {
       assert.match(await site.get(path), /<footer ?>\s*<p ?>Baked by the harbour, daily</, path);
     }
+  });
+
+  await t.test("WordPress's own controls and the site's presets work on an imported element", async () => {
+    const canvas = await openEditor(owner, site, pages.home.id);
+    await canvas.locator("div.note").click();
+    await owner.getByRole("button", { name: "Align text" }).click();
+    await owner.getByRole("menuitemradio", { name: "Align text center" }).click();
+    await owner.evaluate(() => {
+      const { select, dispatch } = globalThis.wp.data;
+      dispatch("core/block-editor").updateBlockAttributes(select("core/block-editor").getSelectedBlockClientId(), { textColor: "primary" });
+    });
+    await save();
+    await visit("/");
+    const note = visitor.locator("section > div.note[data-kind=hours]");
+    assert.deepEqual([await style(note, "textAlign"), await style(note, "color")], ["center", "rgb(156, 61, 16)"]);
+    const patterns = await owner.evaluate("wp.apiFetch({ path: '/wp/v2/block-patterns/patterns' })");
+    assert.match(patterns.find(({ title }) => title === "Today").content, /Open from six.*uploads.*loaf/s);
   });
 
   await t.test("a new page wears the design, and its Columns, Buttons and Gallery look right", async () => {
@@ -88,6 +105,8 @@ test("an owner's first day", async (t) => {
     await visit("/blog/");
     assert.deepEqual(await visitor.locator(".cards > .card > h2 > a").allTextContents(), ["Spelt on Sundays", "Rye, at last", "Our new oven"]);
     assert.match(await visitor.locator(".card").first().innerText(), /^Spelt on Sundays\s+On \w+ \d+, \d{4}\s+From this week on\.$/);
+    const pictures = await visitor.locator(".card > img[width='40']").evaluateAll((all) => all.map((one) => /(\w+)\.\w+$/.exec(one.src)[1]));
+    assert.deepEqual(pictures, ["rye", "oven"]);
     await visitor.getByRole("link", { name: "Spelt on Sundays" }).click();
     await visitor.waitForURL(/\/blog\/spelt-on-sundays\/$/);
     assert.match(await visitor.locator("main > .date").textContent(), /^\w+ \d+, \d{4}$/);

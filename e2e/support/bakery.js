@@ -40,9 +40,9 @@ export function writeBakery(folder, news = "Open from six.") {
     <form><label>Name <input id="name"></label><label>Email <input type="email" required></label><select name="topic"><option>Bread</option></select>
     <label for="text">Message</label><textarea id="text"></textarea><button onclick="void 0">Send</button></form>`,
   );
-  const card = ([slug, title, date, lead]) => `<article class="card"><h2><a href="${slug}.html">${title}</a></h2><small>On ${date}</small><p>${lead}</p></article>`;
+  const card = ([slug, title, date, lead]) => `<article class="card"><img src="${slug}.png" width="40" alt="${title}"><h2><a href="${slug}.html">${title}</a></h2><small>On ${date}</small><p>${lead}</p></article>`;
   page("blog/index.html", "Blog", `<div class="cards">\n${POSTS.map(card).join("\n")}\n</div>`);
   for (const [slug, title, date] of POSTS) page(`blog/${slug}.html`, title, `<p class="date">${date}</p>${prose}`);
   writeFileSync(join(folder, "site.css"), STYLE);
-  cpSync(join(project, "examples/images/logo.png"), join(folder, "loaf.png"));
+  for (const name of ["loaf", "blog/rye", "blog/oven"]) cpSync(join(project, "examples/images/logo.png"), join(folder, `${name}.png`));
 }

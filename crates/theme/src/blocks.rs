@@ -5,7 +5,7 @@ mod rich_text;
 mod wordpress;
 
 pub use self::dynamic::{POST_LINK, can_be_field};
-use self::rich_text::{has_bare_text, is_rich, is_text};
+use self::rich_text::{has_bare_text, is_one_icon, is_rich, is_text};
 pub use self::wordpress::fits_attribute;
 use crate::block_markup::Block;
 use crate::dom::{self, Element, Node};
@@ -101,7 +101,9 @@ fn element(element: &Element, in_pre: bool) -> Block {
     if in_pre && is_text(children, in_pre) {
         return Block::leaf("trimsail/text", element.to_html());
     }
-    if is_text(children, in_pre) && (has_bare_text(children) || matches!(name, "a" | "button" | "summary")) {
+    // A click on an icon should select its link.
+    let is_control = !in_pre && matches!(name, "a" | "button" | "summary");
+    if (is_text(children, in_pre) && (has_bare_text(children) || is_control)) || (is_control && is_one_icon(children)) {
         return Block::leaf("trimsail/text", element.start_tag() + &rich_text::to_html(children) + &element.end_tag());
     }
     let mut inner = siblings(children, in_pre, self::element);

@@ -1,7 +1,9 @@
 //! Writes the pages and the site's structure as the theme's `content/`, `parts/`, `templates/` and `patterns/`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
+use jiff::SignedDuration;
+use jiff::civil::Time;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use trimsail_base::{Cancel, Result};
@@ -15,6 +17,9 @@ use crate::presets::Presets;
 use crate::relink::{page_key, post_id};
 use crate::structure::{Draft, Item, Structure};
 use crate::{BlockCounts, PageReport, PartReport, Report, StructureReport, blocks, patterns, runtime, templates};
+
+/// Far from midnight, so that a post keeps its day in any time zone's conversion.
+const NOON: Time = Time::constant(12, 0, 0, 0);
 
 pub struct Content<'a> {
     pub slug: &'a str,
@@ -116,17 +121,22 @@ impl Content<'_> {
         });
         let mut pages: Vec<_> = self.pages.iter().map(|page| (page, &self.places[&page.path])).collect();
         pages.sort_by_key(|(_, place)| place.permalink.matches('/').count());
+        let mut repeats = HashMap::new();
+        self.pages.iter().for_each(|page| *repeats.entry(page.shell.social_tag("description")).or_insert(0) += 1);
         let pages = pages.iter().map(|(page, place)| {
-            let (article, description) = (page.article.as_ref(), page.shell.social_tag("description"));
+            let article = page.article.as_ref();
+            // One that many pages share would make all search results read alike.
+            let description = page.shell.social_tag("description").filter(|&text| repeats[&Some(text)] == 1);
             // Posts of one day keep their order by the second.
-            let time = |rank: usize| jiff::civil::time(12, 0, 0, 0).saturating_sub(jiff::SignedDuration::from_secs(rank as i64));
+            let time = |rank: usize| NOON.saturating_sub(SignedDuration::from_secs(rank as i64));
+            let excerpt = article.and_then(|post| post.excerpt.clone()).or(description.map(dom::escape));
             json!({
                 "key": page.key,
                 "type": post_type(page),
                 "title": place.title,
                 "slug": place.slug,
                 "parent": place.parent.as_ref().map_or_else(String::new, |parent| key(self.slug, parent)),
-                "excerpt": article.and_then(|post| post.excerpt.clone()).or(description.map(dom::escape)).unwrap_or_default(),
+                "excerpt": excerpt.unwrap_or_default(),
                 "date": article.map_or_else(String::new, |post| format!("{} {}", post.date, time(post.rank))),
                 "image": article.and_then(|post| post.image.clone()).unwrap_or_default(),
             })

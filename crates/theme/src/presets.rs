@@ -102,11 +102,15 @@ impl Presets {
         let palette = self.colours.iter().map(|(colour, name)| {
             let name = name.clone().filter(|name| taken.insert(name.clone()));
             let slug = name.clone().unwrap_or_else(|| format!("hex-{}", &colour.to_string()[1..]));
-            json!({ "slug": slug, "name": name.map_or_else(|| colour.to_string(), |name| as_title(&name)), "color": colour.to_string() })
+            let name = name.map_or_else(|| colour.to_string(), |name| as_title(&name));
+            json!({ "slug": slug, "name": name, "color": colour.to_string() })
         });
         theme["settings"]["color"] =
             json!({ "palette": palette.collect::<Value>(), "defaultPalette": self.colours.len() < 3, "link": true });
-        let fonts = self.fonts.iter().map(|family| json!({ "slug": theme_slug(first_font(family)), "name": first_font(family), "fontFamily": family }));
+        let fonts = self.fonts.iter().map(|family| {
+            let name = first_font(family);
+            json!({ "slug": theme_slug(name), "name": name, "fontFamily": family })
+        });
         theme["settings"]["typography"]["fontFamilies"] = fonts.collect();
 
         let is_brand =
@@ -186,7 +190,9 @@ mod tests {
 
     #[test]
     fn presets_come_from_the_rules_in_use() {
-        let sheet = r#":root{--primary:210 100% 40%;--face:"Lora",serif} body{font-family:var(--face,x);color:#222} p{color:#222}
+        let sheet = r#":root{--primary:210 100% 40%;--face:"Lora",serif}
+            body{font-family:var(--face,x);color:#222}
+            p{color:#222}
             .unused{color:#f00} @media (x){.md\:bg{background-color:hsl(var(--primary))}} .i{font-family:"Font Awesome"}
             .i{color:rgb(0 128 0/var(--tw-opacity));fill:rgba(1,2,3,.5);background:oklch(62.8% 0.2577 29.23)}"#;
         let presets = Presets::of_sheets(&[sheet.to_owned()], &HashSet::from(["md:bg", "i"]));

@@ -55,6 +55,8 @@ impl Draft {
     }
 }
 
-fn unsure(pages: &[&str], message: &str) -> Option<Warning> {
-    Warning::about(WarningKind::Unsure, pages, message)
+/// One warning about the pages with these numbers, unless there are none.
+fn unsure(pages: &[Draft], numbers: &[usize], message: &str) -> Option<Warning> {
+    let paths: Vec<_> = numbers.iter().map(|&number| pages[number].path.as_str()).collect();
+    Warning::about(WarningKind::Unsure, &paths, message)
 }

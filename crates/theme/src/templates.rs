@@ -35,28 +35,41 @@ pub fn derive(pages: &[Draft], listings: &[Listing]) -> Templates {
     }
 
     let posts = posts(pages, listings.first());
-    let text = |words: &str| vec![Node::Text(words.to_owned())];
     let search = Slot::Core("search", json!({ "label": "Search", "showLabel": false, "buttonText": "Search" })).bare();
     let nothing = Node::Element(Element::new("p", &[], text("There is nothing at this address. Try a search.")));
-    let titled = |frame: &Element, title: Result<Slot, &str>, content: Vec<Node>| {
-        let mut frame = frame.clone();
-        frame.each_mut(&mut |element| match &title {
-            Ok(slot) if element.holds(&Slot::Title) => element.fill_with(slot.clone()),
-            Err(words) if element.holds(&Slot::Title) => (element.slot, element.children) = (None, text(words)),
-            _ => {}
-        });
-        fill(&mut frame, content);
-        frame.children
-    };
     let templates = vec![
-        ("index", titled(&list_frame, Err("Posts"), vec![posts.clone()])),
-        ("archive", titled(&list_frame, Ok(Slot::QueryTitle("archive")), vec![posts.clone()])),
-        ("search", titled(&list_frame, Ok(Slot::QueryTitle("search")), vec![search.clone(), posts])),
-        ("404", titled(&page_frame, Err("Page not found"), vec![nothing, search])),
+        ("index", titled(&list_frame, Heading::Words("Posts"), vec![posts.clone()])),
+        ("archive", titled(&list_frame, Heading::Query("archive"), vec![posts.clone()])),
+        ("search", titled(&list_frame, Heading::Query("search"), vec![search.clone(), posts])),
+        ("404", titled(&page_frame, Heading::Words("Page not found"), vec![nothing, search])),
         ("single", post_frame.children),
         ("singular", page_frame.children),
     ];
     Templates { templates, models: [("page", page), ("post", post), ("list", list)] }
+}
+
+enum Heading {
+    Words(&'static str),
+    /// What WordPress calls this kind of query.
+    Query(&'static str),
+}
+
+/// A frame with something other than a post in it.
+fn titled(frame: &Element, heading: Heading, content: Vec<Node>) -> Vec<Node> {
+    let mut frame = frame.clone();
+    if let Some(title) = frame.find(|element| element.holds(&Slot::Title)) {
+        let title = frame.at_mut(&title);
+        match heading {
+            Heading::Words(words) => (title.slot, title.children) = (None, text(words)),
+            Heading::Query(kind) => title.fill_with(Slot::QueryTitle(kind)),
+        }
+    }
+    fill(&mut frame, content);
+    frame.children
+}
+
+fn text(words: &str) -> Vec<Node> {
+    vec![Node::Text(words.to_owned())]
 }
 
 /// Puts `content` where the frame has its content slot.

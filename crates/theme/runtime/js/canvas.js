@@ -159,7 +159,9 @@
     const picture = target instanceof HTMLImageElement ? target.closest("[data-block]") : null;
     const block = closed.find((one) => [...one.querySelectorAll(".wp-block")].some(isHit)) ?? picture;
     if (!block?.matches("[data-trimsail-through]:not(.is-selected)")) return;
-    Reflect.get(parent, "wp").data.dispatch("core/block-editor").selectBlock(block.getAttribute("data-block"));
+    const editor = Reflect.get(parent, "wp").data.dispatch("core/block-editor");
+    editor.selectBlock(block.getAttribute("data-block"));
+    editor.stopTyping();
   });
 
   // A click selects a block. It must not follow a link or send a form.

@@ -3,7 +3,7 @@
   /** Blocks whose own element the theme leaves out of the page. */
   const WRAPPERS = /^core\/(image|table|post-featured-image|navigation|query|post-template)$/;
   /** The tags that stand in for a paragraph's. Text without an element gets one that no stylesheet names. */
-  const TEXT_TAGS = /^(div|span|li|dt|dd|address|blockquote|figcaption|label|legend|time|small|strong|b|em|i|cite|code|header|footer)$/;
+  const TEXT_TAGS = /^(div|span|li|dt|dd|address|blockquote|figcaption|label|legend|time|small|strong|b|em|i|cite|code|del|s|header|footer)$/;
 
   /** @param {CoreBlockProps} props */
   function likeness({ name, attributes: { anchor, metadata: { source, spaceBefore, spaceAfter } = {} } }) {

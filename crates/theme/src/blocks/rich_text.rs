@@ -27,6 +27,11 @@ pub fn is_rich(node: &Node, in_pre: bool) -> bool {
     })
 }
 
+pub fn is_one_icon(nodes: &[Node]) -> bool {
+    let mut shown = nodes.iter().filter(|node| !node.is_blank());
+    shown.next().and_then(Node::element).is_some_and(|icon| !icon.foreign && is_icon(icon)) && shown.next().is_none()
+}
+
 fn is_icon(element: &Element) -> bool {
     match element.name.as_str() {
         "svg" => {

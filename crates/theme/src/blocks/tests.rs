@@ -33,6 +33,7 @@ fn core_blocks_are_chosen_where_they_lose_nothing() {
         ("<table class=a><tr><th>x<td></table>", "table"),
         ("<table><tr><td class=a>x</table>", "trimsail/element trimsail/element trimsail/element trimsail/text"),
         ("<p><i class=icon></i> x <b>y</b></p>", "paragraph"),
+        ("<a href=a> <i class=icon></i> </a>", "trimsail/text"),
         ("<svg><text>x</text></svg><iframe></iframe>", "html html"),
         ("<div class=wp-block-group><p>x</div>", "trimsail/element paragraph"),
     ] {

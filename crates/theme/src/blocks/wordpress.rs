@@ -32,6 +32,9 @@ pub const TEXT_TAGS: &[&str] = &[
     "i",
     "cite",
     "code",
+    "data",
+    "del",
+    "s",
     "header",
     "footer",
 ];

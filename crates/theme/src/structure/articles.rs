@@ -87,7 +87,9 @@ pub fn recognise(pages: &mut [Draft], bylines: &[Byline], rows: &[Vec<Row>], war
     let mut by_length: Vec<_> = rows.iter().flatten().collect();
     by_length.sort_by_key(|row| std::cmp::Reverse(row.cards.len()));
     for (place, card) in by_length.iter().flat_map(|row| row.cards.iter().enumerate()) {
-        card.target.map(|target| listed.entry(target).or_insert((place, card.date.as_ref().map(|(_, date)| *date))));
+        if let Some(target) = card.target {
+            listed.entry(target).or_insert((place, card.date.as_ref().map(|(_, date)| *date)));
+        }
     }
 
     let (mut folders, mut doubtful) = (BTreeMap::<&str, Vec<_>>::new(), Vec::new());
@@ -129,10 +131,9 @@ pub fn recognise(pages: &mut [Draft], bylines: &[Byline], rows: &[Vec<Row>], war
         pages[index].article =
             Some(Article { title: bylines[index].title.clone(), date, rank, excerpt: None, image: None });
     }
-    let doubtful: Vec<_> = doubtful.iter().map(|&index| pages[index].path.as_str()).collect();
     let message =
         format!("this may be an article, but stays a page; give its <body> {SETTING}=\"YYYY-MM-DD\" or \"none\"");
-    warnings.extend(unsure(&doubtful, &message));
+    warnings.extend(unsure(pages, &doubtful, &message));
 }
 
 /// Lets the post's own title and date show where the article had them, wherever that changes nothing.

@@ -56,7 +56,8 @@ fn purpose(form: &Element) -> Purpose {
         let hints = ["name", "id", "class", "type", "role", "placeholder", "aria-label"];
         hints.iter().filter_map(|hint| element.get(hint)).any(|hint| hint.to_lowercase().contains(word))
     };
-    let is_search = matches!(typed[..], [field] if mentions(field, "search") || mentions(form, "search") || field.get("name") == Some("q"));
+    let is_query = |field: &Element| mentions(field, "search") || field.get("name") == Some("q");
+    let is_search = matches!(typed[..], [field] if is_query(field) || mentions(form, "search"));
     let is_message = form.has_word("method", "post")
         || has_type(&["tel"])
         || typed.iter().any(|field| field.name == "textarea" || mentions(field, "mail"));

@@ -27,31 +27,7 @@ pub fn extract(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<Listing>
     pages.iter_mut().zip(&bylines).for_each(|(page, byline)| articles::bind(page, byline));
 
     let posts = pages.iter().filter(|page| page.article.is_some()).count();
-    let newest = pages.iter().find(|page| page.article.as_ref().is_some_and(|post| post.rank == 0));
-    let newest = newest.map(|page| page_url(&page.key));
-    let (mut chosen, mut doubtful) = (Vec::new(), Vec::new());
-    for (index, rows) in rows.iter().enumerate().filter(|(index, _)| pages[*index].article.is_none()) {
-        let has_posts = |row: &Row| row.cards.iter().any(|card| article(card, pages).is_some());
-        let shows_newest =
-            |row: &&Row| row.cards.iter().any(|card| article(card, pages).is_some_and(|post| post.rank == 0));
-        // The newest may stand apart, above the row.
-        let longest = rows
-            .iter()
-            .filter(|row| has_posts(row))
-            .max_by_key(|row| (row.cards.len() > 1, shows_newest(row), row.cards.len()));
-        let has_newest = pages[index].body.has(|link| link.link().is_some() && link.link() == newest.as_deref());
-        let found = longest.filter(|_| has_newest && !articles::is_partial_list(&pages[index]));
-        match rows.iter().find(|row| row.is_chosen_by_user).or(found) {
-            Some(row) => chosen.push((index, row)),
-            None if rows.iter().any(|row| !has_posts(row) && row.cards.iter().all(|card| card.has_heading)) => {
-                doubtful.push(index)
-            }
-            None => {}
-        }
-    }
-
-    // The longest goes first, to give the posts their excerpts and to show whether any page lists them all.
-    chosen.sort_by_key(|(index, row)| (std::cmp::Reverse(row.cards.len()), pages[*index].is_front));
+    let chosen = choose(pages, &rows, warnings);
     let (mut listings, mut kept, mut is_all_listed) = (Vec::new(), Vec::new(), false);
     for (page, row) in chosen {
         let parent = pages[page].body.at(&row.parent);
@@ -62,7 +38,8 @@ pub fn extract(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<Listing>
             row.cards.windows(2).map(|pair| &parent.children[pair[0].index + 1..pair[1].index]).collect();
         let gap = gaps.first().map_or_else(|| vec![Node::Text("\n".to_owned())], |gap| gap.to_vec());
         let end = end_of_gaps(parent, row, &gaps);
-        let is_complete = row.cards.len() == posts && !is_all_listed;
+        let is_complete = row.cards.len() == posts;
+        // A loop of the newest few would drop a post for good, unless some page lists them all.
         let end = end.filter(|_| (is_complete || is_all_listed) && is_exact(row, &designs, pages));
         let count =
             Some(row.cards.len()).filter(|_| !listings.is_empty() && (pages[page].is_front || row.cards.len() < posts));
@@ -83,16 +60,44 @@ pub fn extract(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<Listing>
         listings.push(Listing { page, card });
     }
 
-    let paths = |indexes: &[usize]| indexes.iter().map(|&index| pages[index].path.as_str()).collect::<Vec<_>>();
     let message = "the cards say more than their posts do, or no page lists every post, so the cards stay as they are \
                    and new posts appear above them; edit the old cards on the page";
-    warnings.extend(unsure(&paths(&kept), message));
+    warnings.extend(unsure(pages, &kept, message));
+    listings
+}
+
+/// The row on each page that lists the site's posts.
+fn choose<'a>(pages: &[Draft], rows: &'a [Vec<Row>], warnings: &mut Vec<Warning>) -> Vec<(usize, &'a Row)> {
+    let newest = pages.iter().find(|page| page.article.as_ref().is_some_and(|post| post.rank == 0));
+    let newest = newest.map(|page| page_url(&page.key));
+    let (mut chosen, mut doubtful) = (Vec::new(), Vec::new());
+    for (index, rows) in rows.iter().enumerate().filter(|(index, _)| pages[*index].article.is_none()) {
+        let has_posts = |row: &Row| row.cards.iter().any(|card| article(card, pages).is_some());
+        let shows_newest =
+            |row: &&Row| row.cards.iter().any(|card| article(card, pages).is_some_and(|post| post.rank == 0));
+        // The newest may stand apart, above the row.
+        let longest = rows
+            .iter()
+            .filter(|row| has_posts(row))
+            .max_by_key(|row| (row.cards.len() > 1, shows_newest(row), row.cards.len()));
+        let has_newest = pages[index].body.has(|link| link.link().is_some() && link.link() == newest.as_deref());
+        let found = longest.filter(|_| has_newest && !articles::is_partial_list(&pages[index]));
+        match rows.iter().find(|row| row.is_chosen_by_user).or(found) {
+            Some(row) => chosen.push((index, row)),
+            None if rows.iter().any(|row| !has_posts(row) && row.cards.iter().all(|card| card.has_heading)) => {
+                doubtful.push(index);
+            }
+            None => {}
+        }
+    }
     let message = format!(
         "dated cards lead to no article, so new posts will not appear among them; give the element around them \
          {SETTING}=\"posts\" or \"none\""
     );
-    warnings.extend(unsure(&paths(&doubtful), &message));
-    listings
+    warnings.extend(unsure(pages, &doubtful, &message));
+    // The longest goes first, to give the posts their excerpts and to show whether any page lists them all.
+    chosen.sort_by_key(|(index, row)| (std::cmp::Reverse(row.cards.len()), pages[*index].is_front));
+    chosen
 }
 
 fn article<'a>(card: &Card, pages: &'a [Draft]) -> Option<&'a Article> {

@@ -96,7 +96,9 @@ impl Search<'_> {
         for (range, items) in rows(parent, 1) {
             let urls: Vec<_> = flatten(&items).into_iter().map(|item| item.url.as_str()).collect();
             let to_pages = urls.iter().filter(|url| page_key(url).is_some()).count();
-            if is_chosen || (items.len() > 1 && to_pages > usize::from(!in_navigation)) {
+            // A template's menu may lead nowhere yet.
+            let is_first = in_navigation && self.designs == 0 && items.len() > 2;
+            if is_chosen || is_first || (items.len() > 1 && to_pages > usize::from(!in_navigation)) {
                 let slot = self.add(items);
                 parent.children.splice(range.start - removed..range.end - removed, [slot.bare()]);
                 removed += range.len() - 1;

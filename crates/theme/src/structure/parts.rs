@@ -164,13 +164,13 @@ fn near_copies(groups: &[Vec<Candidate>], left: &[Candidate], pages: &[Draft]) -
         let others = groups[index + 1..].iter().flatten().chain(left);
         let others =
             others.filter(|other| other.name == *name && !with_part.contains(&other.page) && start(other) == tag);
-        let paths: BTreeSet<_> = others.map(|other| pages[other.page].path.as_str()).collect();
+        let numbers: BTreeSet<_> = others.map(|other| other.page).collect();
         let message = format!(
             "the {name} differs from that of {}, so the two are edited separately; to make them one, give both \
              {SETTING}=\"{name}\"",
             pages[group[0].page].path
         );
-        unsure(&Vec::from_iter(paths), &message)
+        unsure(pages, &Vec::from_iter(numbers), &message)
     };
     firsts.filter_map(warn).collect()
 }

@@ -187,12 +187,8 @@ fn put_in_column(frame: &mut Element, title: Option<&Path>, content: Vec<Node>) 
     };
     if let Some(banner) = banner.map(|banner| frame.at_mut(banner)).filter(|banner| banner.slot.is_none()) {
         // A front page's banner may fill the window.
-        banner.set(
-            "style",
-            &format!("{};min-height:0;height:auto", banner.get("style").unwrap_or_default())
-                .trim_start_matches(';')
-                .to_owned(),
-        );
+        let style = format!("{};min-height:0;height:auto", banner.get("style").unwrap_or_default());
+        banner.set("style", style.trim_start_matches(';'));
     }
     let at = parent.pop().unwrap_or_default() + usize::from(banner.is_some());
     let padding = format!("padding-top:{top};padding-right:1rem;padding-bottom:3rem;padding-left:1rem");

@@ -80,6 +80,6 @@ fn pages_as_people_save_them_convert_like_clean_ones() {
 #[test]
 fn nesting_is_converted_up_to_the_limit_and_refused_beyond() {
     let nested = |depth| folder(&[("index.html", "<div>".repeat(depth) + "a")]);
-    assert_eq!(convert(nested(500).path()).unwrap().report.pages[0].blocks.core, 499);
+    assert_eq!(convert(nested(500).path()).unwrap().report.pages[0].blocks.core, 500);
     assert_eq!(convert(nested(200_000).path()).err().unwrap().code, Code::LimitExceeded);
 }
