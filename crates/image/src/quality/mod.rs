@@ -35,7 +35,7 @@ pub(crate) fn choose(image: &Image, settings: &Settings, cancel: &Cancel, write:
     {
         let to_match = match settings.quality {
             Quality::Score(target) => target,
-            _ => Sample::new(&image.picture, chooser.is_drawn)?.score(&chosen.recipe)?,
+            _ => Sample::new(&image.picture, chooser.is_drawn).score(&chosen.recipe)?,
         };
         let avif = chooser.in_format(Format::Avif, Quality::Score(to_match))?;
         let is_as_good = avif.score.is_some_and(|score| score >= to_match - search::TOLERANCE);
@@ -79,7 +79,11 @@ impl Chooser<'_> {
 
     /// The smallest file in `recipe`'s format that reaches `target`.
     fn reaching(&self, target: f64, mut recipe: Recipe) -> Result<Chosen> {
-        let sample = Sample::new(&self.image.picture, self.is_drawn)?;
+        let sample = Sample::new(&self.image.picture, self.is_drawn);
+        let is_still = self.image.source.frames == 1;
+        if recipe.format == Format::Webp && is_still && sample.is_surely_smaller_lossless(&recipe, target)? {
+            return self.follow(recipe, None);
+        }
         let mut found = sample.search(&recipe, target, self.cancel)?;
         if !found.reaches(target) && recipe.format == Format::Jpeg && !recipe.full_chroma {
             recipe.full_chroma = true;
@@ -91,7 +95,7 @@ impl Chooser<'_> {
             return self.follow(lossy, Some(score));
         }
         let lossless = || self.follow(Recipe { fidelity: Fidelity::Lossless, ..recipe }, None);
-        if self.image.source.frames > 1 {
+        if !is_still {
             return match found.reaches(target) {
                 true => Ok(Chosen { bytes: (self.write)(&lossy, true)?, recipe: lossy, score: Some(score) }),
                 false => lossless(),

@@ -1,6 +1,7 @@
 //! Finds the quality that reaches a score, by encoding and scoring a sample of the picture.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::ControlFlow;
 
 use trimsail_base::{Cancel, Result};
@@ -19,12 +20,15 @@ const MAX_TRIES: usize = 6;
 const ICON_PIXELS: u64 = 128 * 128;
 /// A graphic gets at least the quality that would leave a photo this many times as far from 100 as the target is.
 const MOST_LENIENT: f32 = 1.5;
+/// The factor by which the ratio of lossless to lossy bytes usually differs between a mosaic and its picture, at most.
+const MOSAIC_DOUBT: f32 = 1.3;
 /// From this effort up, the quality that is chosen has always been tried.
 const MEASURE_FROM_EFFORT: u8 = 6;
 
 pub(super) struct Sample<'a> {
     picture: Cow<'a, Picture>,
-    reference: Reference,
+    reference: OnceCell<Result<Reference>>,
+    lossless_bytes: OnceCell<Result<usize>>,
     /// Drawn, or as small as an icon.
     is_graphic: bool,
 }
@@ -42,22 +46,22 @@ impl Found {
 }
 
 impl<'a> Sample<'a> {
-    pub fn new(picture: &'a Picture, is_drawn: bool) -> Result<Self> {
+    pub fn new(picture: &'a Picture, is_drawn: bool) -> Self {
         let picture = tiles::mosaic(picture);
-        let reference = Reference::new(&picture.flattened(PAGE))?;
         let is_graphic = is_drawn || picture.size().pixels() <= ICON_PIXELS;
-        Ok(Self { picture, reference, is_graphic })
+        Self { picture, reference: OnceCell::new(), lossless_bytes: OnceCell::new(), is_graphic }
     }
 
     pub fn score(&self, recipe: &Recipe) -> Result<f64> {
         // JPEG would flatten on white, and be blamed for the page's colour.
         let flat = (recipe.format == Format::Jpeg).then(|| Picture::Rgb(self.picture.flattened(PAGE).into_owned()));
         let bytes = encode::still(flat.as_ref().unwrap_or(&self.picture), recipe, &Extras::default())?;
-        let mut score = 0.0;
+        let reference = self.reference.get_or_init(|| Reference::new(&self.picture.flattened(PAGE)));
+        let (reference, mut score) = (reference.as_ref().map_err(Clone::clone)?, 0.0);
         // The file is our own, so it needs no child process.
         let wanted = Wanted { size: self.picture.size(), exact_colour: true };
         pipeline::each_frame_here(&bytes, &Header::read(&bytes)?, wanted, &mut |frame| {
-            score = self.reference.score(&frame.picture.flattened(PAGE))?;
+            score = reference.score(&frame.picture.flattened(PAGE))?;
             Ok(ControlFlow::Break(()))
         })?;
         Ok(if self.is_mosaic() { 100.0 - (100.0 - score) * tiles::SEAM_ALLOWANCE } else { score })
@@ -65,11 +69,30 @@ impl<'a> Sample<'a> {
 
     /// Whether a lossless file may be smaller than one by `recipe`. It takes many times as long to find out for sure.
     pub fn may_be_smaller_lossless(&self, recipe: &Recipe) -> Result<bool> {
-        /// Tiles hold fewer repeats than the whole, which is hard on lossless coding.
-        const BENEFIT_OF_DOUBT: usize = 2;
+        Ok(self.is_graphic && (!self.is_mosaic() || self.lossless_share(recipe)? < MOSAIC_DOUBT))
+    }
+
+    /// Whether a lossless file is smaller than one of any quality that a search for `target` could choose.
+    pub fn is_surely_smaller_lossless(&self, recipe: &Recipe, target: f64) -> Result<bool> {
+        let coarsest = Recipe { fidelity: Fidelity::Lossy(self.floor(recipe.format, target)), ..*recipe };
+        Ok(self.is_graphic && self.is_mosaic() && self.lossless_share(&coarsest)? < MOSAIC_DOUBT.recip())
+    }
+
+    /// The sample's lossless bytes, over its bytes by `recipe`.
+    fn lossless_share(&self, recipe: &Recipe) -> Result<f32> {
         let bytes = |recipe: &Recipe| encode::still(&self.picture, recipe, &Extras::default()).map(|file| file.len());
-        let lossless = Recipe { fidelity: Fidelity::Lossless, ..*recipe };
-        Ok(self.is_graphic && (!self.is_mosaic() || bytes(&lossless)? < BENEFIT_OF_DOUBT * bytes(recipe)?))
+        let lossless = self.lossless_bytes.get_or_init(|| bytes(&Recipe { fidelity: Fidelity::Lossless, ..*recipe }));
+        Ok(lossless.clone()? as f32 / bytes(recipe)? as f32)
+    }
+
+    /// The score is a mean, so a plain ground hides harm to the little that is on it.
+    fn is_plain(&self) -> bool {
+        self.is_graphic || self.picture.has_alpha()
+    }
+
+    /// The lowest quality that may be chosen.
+    fn floor(&self, format: Format, target: f64) -> f32 {
+        if self.is_plain() { usual_quality(format, loss(target) + MOST_LENIENT.ln()) } else { 1.0 }
     }
 
     fn is_mosaic(&self) -> bool {
@@ -78,21 +101,19 @@ impl<'a> Sample<'a> {
 
     /// The lowest quality that reaches `target`, or the best that was tried if none does.
     pub fn search(&self, recipe: &Recipe, target: f64, cancel: &Cancel) -> Result<Found> {
-        // Against the logarithm of the distance from 100, the score is nearly a line in the quality.
-        let loss = |score: f64| (100.5 - score).ln() as f32;
-        let (usual, slope) = if recipe.format == Format::Avif { (55.0, -0.03) } else { (80.0, -0.028) };
+        let (slope, floor) = (usual_line(recipe.format).1, self.floor(recipe.format, target));
         let (mut below, mut above) = (None::<Found>, None::<Found>);
         let mut last = None::<Found>;
-        let usual_for = |loss_there: f32| (usual + (loss_there - loss(75.0)) / slope).round().clamp(1.0, 100.0);
-        // The score is a mean, so a plain ground hides harm to the little that is on it.
-        let is_plain = self.is_graphic || self.picture.has_alpha();
-        let floor = if is_plain { usual_for(loss(target) + MOST_LENIENT.ln()) } else { 1.0 };
         let forecast = match recipe.format {
-            Format::Webp if !is_plain => Some(Forecast::new(&webp::lossy::analyse(&self.picture)?)),
+            Format::Webp if !self.is_plain() => Some(Forecast::new(&webp::lossy::analyse(&self.picture)?)),
             _ => None,
         };
-        let mut quality =
-            forecast.as_ref().map_or(usual_for(loss(target)), |forecast| forecast.nearest(target).quality);
+        let mut quality = match &forecast {
+            Some(forecast) => forecast.nearest(target).quality,
+            // Most plain pictures reach the target even there.
+            None if self.is_plain() => floor,
+            None => usual_quality(recipe.format, loss(target)),
+        };
         for tries_left in (0..MAX_TRIES).rev() {
             cancel.check()?;
             let tried =
@@ -121,4 +142,19 @@ impl<'a> Sample<'a> {
         }
         Ok(above.or(below).expect("one quality was tried"))
     }
+}
+
+/// Against this logarithm of the distance from 100, the score is nearly a line in the quality.
+fn loss(score: f64) -> f32 {
+    (100.5 - score).ln() as f32
+}
+
+/// The quality at which a photo scores 75, and the slope of that line.
+fn usual_line(format: Format) -> (f32, f32) {
+    if format == Format::Avif { (55.0, -0.03) } else { (80.0, -0.028) }
+}
+
+fn usual_quality(format: Format, wanted_loss: f32) -> f32 {
+    let (quality, slope) = usual_line(format);
+    (quality + (wanted_loss - loss(75.0)) / slope).round().clamp(1.0, 100.0)
 }

@@ -30,12 +30,12 @@ pub(crate) fn encode(
         let area = previous.as_ref().map_or(Rect::whole(current.size), |previous| changed_area(previous, &current));
         let patch = current.crop(area);
 
-        let lossy = || Ok((frame(&Picture::from_rgba(patch.clone()), recipe.fidelity, recipe.effort)?, false));
+        let lossy = || Ok((frame(&Picture::from_rgba(patch.clone()), recipe)?, false));
         let lossless = || -> Result<_> {
             let sparse = previous.as_ref().and_then(|previous| changes_only(&previous.crop(area), &patch));
             let blends = sparse.is_some();
             let picture = Picture::from_rgba(sparse.unwrap_or_else(|| patch.clone()));
-            Ok((frame(&picture, Fidelity::Lossless, recipe.effort)?, blends))
+            Ok((frame(&picture, &Recipe { fidelity: Fidelity::Lossless, ..*recipe })?, blends))
         };
         // The second frame is the first that shows what a change costs.
         let (coded, blends) = if is_lossy && allow_lossless && (index == 0 || index % CONTEST_EVERY == 1) {

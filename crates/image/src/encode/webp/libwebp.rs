@@ -5,16 +5,20 @@ use libwebp_sys as sys;
 use trimsail_base::Result;
 
 use super::container::{chunks, push_chunk};
-use crate::encode::failed;
+use crate::encode::{Recipe, failed};
 use crate::{Format, Picture};
 
 /// `near_lossless` is libwebp's: 100 is exact, and each 20 less doubles the error allowed.
-pub(super) fn lossless(picture: &Picture, near_lossless: i32, effort: u8) -> Result<Vec<u8>> {
+pub(super) fn lossless(picture: &Picture, near_lossless: i32, recipe: &Recipe) -> Result<Vec<u8>> {
     let mismatch = |()| failed(Format::Webp, "libwebp is of another version");
     let (mut config, mut input) =
         (sys::WebPConfig::new().map_err(mismatch)?, sys::WebPPicture::new().map_err(mismatch)?);
     // SAFETY: the config is initialised.
-    unsafe { sys::WebPConfigLosslessPreset(&mut config, effort.min(9).into()) };
+    unsafe { sys::WebPConfigLosslessPreset(&mut config, recipe.effort.min(9).into()) };
+    // From a quality of 75 libwebp looks further for copies. A drawing gains more from that than from a higher method.
+    if recipe.is_drawn && (4..=6).contains(&recipe.effort) {
+        (config.method, config.quality) = (i32::from(recipe.effort) - 2, 80.0);
+    }
     config.near_lossless = near_lossless;
     let mut file = Vec::<u8>::new();
     input.use_argb = config.lossless;

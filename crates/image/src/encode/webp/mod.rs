@@ -13,14 +13,14 @@ use crate::Picture;
 
 pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>) -> Result<Vec<u8>> {
     let contents = container::Contents { size: picture.size(), has_alpha: picture.has_alpha(), plays: None };
-    Ok(container::file(&contents, &frame(picture, recipe.fidelity, recipe.effort)?, extras))
+    Ok(container::file(&contents, &frame(picture, recipe)?, extras))
 }
 
 /// The `VP8L` chunk of `picture`, or its `VP8 ` chunk after any `ALPH`.
-fn frame(picture: &Picture, fidelity: Fidelity, effort: u8) -> Result<Vec<u8>> {
-    match fidelity {
-        Fidelity::Lossy(quality) => lossy::encode(picture, quality, effort),
-        Fidelity::NearLossless => libwebp::lossless(picture, 60, effort),
-        Fidelity::Lossless => libwebp::lossless(picture, 100, effort),
+fn frame(picture: &Picture, recipe: &Recipe) -> Result<Vec<u8>> {
+    match recipe.fidelity {
+        Fidelity::Lossy(quality) => lossy::encode(picture, quality, recipe.effort),
+        Fidelity::NearLossless => libwebp::lossless(picture, 60, recipe),
+        Fidelity::Lossless => libwebp::lossless(picture, 100, recipe),
     }
 }
