@@ -31,15 +31,13 @@ export async function convert(box, input, ...flags) {
   return JSON.parse(stdout.trim().split("\n").at(-1)).data;
 }
 
-/** Opens a page, and scrolls to its end and back. */
+/** Opens a page, scrolls to its end until all is revealed, and back until the header has lost its shadow. */
 export async function look(tab, url) {
   await tab.goto(url, { waitUntil: "networkidle" });
-  await tab.evaluate(async () => {
-    const { document, innerHeight, requestAnimationFrame, scrollTo } = globalThis;
-    const scroll = (top) => new Promise((done) => (scrollTo(0, top), requestAnimationFrame(() => setTimeout(done, 50))));
-    for (let top = innerHeight / 2; top < document.body.scrollHeight; top += innerHeight / 2) await scroll(top);
-    await scroll(0);
-  });
+  await tab.evaluate("scrollTo(0, document.body.scrollHeight)");
+  await tab.locator(".opacity-0").waitFor({ state: "detached" });
+  await tab.evaluate("scrollTo(0, 0), new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
+  await tab.locator("header.shadow").waitFor({ state: "detached" });
 }
 
 /** The percentage of pixels in which two tabs visibly differ. Pages of different sizes differ in all. */
