@@ -12,12 +12,13 @@ import { connect, sandbox } from "./support/trimsail.js";
 const policy = { format: "webp" };
 const guardsOf = (reasons) => reasons.map((reason) => reason.split(":")[0]);
 
-test("--tools offers one group, and only the URL tools are open-world", async (t) => {
+test("--tools offers one group, and only optimize_site writes", async (t) => {
   const { tools } = await (await connect(t, sandbox(t), ["--tools", "pages"])).listTools();
-  assert.equal(tools.length, 7);
+  assert.equal(tools.length, 8);
   for (const { name, annotations } of tools) {
     const { readOnlyHint, destructiveHint, openWorldHint } = annotations;
-    assert.deepEqual([readOnlyHint, destructiveHint, openWorldHint], [true, false, name.includes("_url_")], name);
+    const writes = name === "optimize_site";
+    assert.deepEqual([readOnlyHint, destructiveHint, openWorldHint], [!writes, writes, writes || name.includes("_url_")], name);
   }
 });
 

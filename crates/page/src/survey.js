@@ -123,13 +123,16 @@ function describe(use) {
   const around = element.parentElement?.getBoundingClientRect() ?? box;
   const mark = kind === "img" ? element.getAttribute(MARK) : null;
   const isPainted = element.checkVisibility({ visibilityProperty: true }) && !isFadedOut(element);
+  // A background on these covers the whole canvas, whatever their own boxes.
+  const isCanvas = !pseudo && (element === document.body || element === document.documentElement);
+  const area = isCanvas ? innerWidth * innerHeight : areaOnScreen(box);
   return {
     kind,
     src: src.replace(location.origin, ""),
     tag: mark === null ? null : Number(mark),
     lineage: lineageOf(element) + pseudo,
     view: { ...viewOf(use), inViewport: startsOnScreen(element) },
-    area: isPainted ? areaOnScreen(box) : 0,
+    area: isPainted ? area : 0,
     zoom: element instanceof HTMLImageElement && element.offsetWidth ? box.width / element.offsetWidth : 1,
     natural: element instanceof HTMLImageElement ? [element.naturalWidth, element.naturalHeight] : [0, 0],
     frames: [[box.width, box.height], [around.width, around.height], [box.x + scrollX, box.y + scrollY]],

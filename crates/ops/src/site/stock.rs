@@ -10,7 +10,7 @@ use trimsail_base::{Cancel, Code, Error, Result, cores};
 use trimsail_image::{Bounds, DEFAULT_SCORE, Encoded, Format, Size, Target, limits};
 use trimsail_page::ImageFacts;
 use trimsail_page::rewrite::Variant;
-use trimsail_page::rules::WORTHWHILE;
+use trimsail_page::rules::{WORTHWHILE, least_saving};
 use trimsail_web::Url;
 
 use super::job::Job;
@@ -177,12 +177,11 @@ impl<'a> Stock<'a> {
                 *fixed = scored.filter(is_affordable).or(fixed.take());
             }
         }
-        // A second lossy generation in a modern format has to earn its loss.
-        let least_saving = if matches!(source.info.format, Format::Webp | Format::Avif) { WORTHWHILE } else { 0 };
-        Ok(made
-            .into_iter()
-            .map(|made| made.filter(|made| made.bytes + least_saving < source.bytes.len() as u64))
-            .collect())
+        // An old format is left for any saving. A modern one loses a second time, which has to be worth it.
+        let (format, bytes) = (source.info.format, source.bytes.len() as u64);
+        let is_modern = matches!(format, Format::Webp | Format::Avif);
+        let least = if is_modern { least_saving(format.extension(), bytes) } else { 1 };
+        Ok(made.into_iter().map(|made| made.filter(|made| made.bytes + least <= bytes)).collect())
     }
 
     fn try_policy(

@@ -13,6 +13,12 @@ pub const WORTHWHILE_WITH_BREAKPOINTS: u64 = 12_288;
 /// A well compressed photo takes about a sixth of a byte for each pixel.
 pub const PIXELS_PER_BYTE: u64 = 6;
 
+/// The least saving that makes it worth encoding a file again. A second lossy pass over a modern format sheds some
+/// bytes by blurring alone, so there it takes a fifth.
+pub fn least_saving(format: &str, bytes: u64) -> u64 {
+    if matches!(format, "webp" | "avif") { WORTHWHILE.max(bytes / 5) } else { WORTHWHILE }
+}
+
 pub fn findings(uses: &[&ImageFacts]) -> impl Iterator<Item = Finding> + use<> {
     let shown = uses.iter().copied().find(|image| image.kind != Kind::Candidate);
     let file = shown.unwrap_or(uses[0]);
@@ -75,7 +81,8 @@ fn compressible(file: &ImageFacts) -> Option<Finding> {
     } else {
         format!("encode it as {}", spelled(target))
     };
-    match saved.filter(|&saved| saved >= WORTHWHILE) {
+    let least = least_saving(format.as_deref().unwrap_or_default(), file.bytes.unwrap_or(0));
+    match saved.filter(|&saved| saved >= least) {
         Some(saved) => Some(saving(rule, file, saved, measured.is_none(), message, fix)),
         None if rule == Rule::AnimatedGif => Some(Finding::new(rule, Severity::Low, file, message, fix)),
         None => None,

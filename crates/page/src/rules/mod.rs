@@ -13,7 +13,7 @@ use serde::Serialize;
 
 pub(crate) use self::element::WORTH_DEFERRING;
 pub(crate) use self::file::{PIXELS_PER_BYTE, WORTHWHILE_WITH_BREAKPOINTS};
-pub use self::file::{WORTHWHILE, widths_to_measure};
+pub use self::file::{WORTHWHILE, least_saving, widths_to_measure};
 use crate::{ImageFacts, Kind};
 
 /// The kind of a finding. Programs match on these names, so they never change.

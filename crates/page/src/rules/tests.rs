@@ -33,6 +33,12 @@ fn a_saving_is_measured_where_it_can_be_and_otherwise_labelled() {
     assert_eq!(summary(&image), Some((OldFormat, 310_000, Some(false))));
     image["recompressed"][0]["bytes"] = 395_905.into();
     assert_eq!(summary(&image), None);
+
+    image["format"] = "webp".into();
+    for (bytes, is_found) in [(320_001, false), (320_000, true)] {
+        image["recompressed"][0]["bytes"] = bytes.into();
+        assert_eq!(summary(&image).is_some(), is_found);
+    }
 }
 
 #[test]
