@@ -52,7 +52,11 @@ impl Api {
             names.map(|name| json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string" } }));
         let failure = response("A failure", "application/json", self.schemas.subschema_for::<ErrorBody>().into());
         let fields = &mut self.paths[path][method];
-        *fields = json!({ "summary": summary, "parameters": Value::from_iter(parameters), "responses": { "default": failure } });
+        *fields = json!({
+            "summary": summary,
+            "parameters": Value::from_iter(parameters),
+            "responses": { "default": failure },
+        });
         Operation { fields, schemas: &mut self.schemas }
     }
 

@@ -189,7 +189,8 @@ async fn unlock(connection: &mut AnyConnection, job_id: &str, id: &str, account_
         _ => SUBSCRIPTION,
     };
     let unlocked = scalars!(
-        "UPDATE jobs SET consumes = $4, unlocked_by = $2, expires_at = CASE WHEN expires_at > $7 THEN expires_at ELSE $7 END
+        "UPDATE jobs SET consumes = $4, unlocked_by = $2,
+                         expires_at = CASE WHEN expires_at > $7 THEN expires_at ELSE $7 END
          WHERE id = $1 AND account_id = $3 AND consumes = $5 AND expires_at > $6 RETURNING expires_at",
         job_id,
         id,

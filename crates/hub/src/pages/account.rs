@@ -92,8 +92,8 @@ async fn overview(hub: &Hub, account: &Account) -> Outcome<Value> {
     )
     .fetch_all(&database.read)
     .await?;
-    let held: Vec<(String, String, i64, Option<i64>, Option<i64>)> = rows!(
-        "SELECT purchases.id, plan, active_until, period_end, renews
+    let held: Vec<(String, String, i64, Option<i64>)> = rows!(
+        "SELECT purchases.id, plan, CASE WHEN period_end < active_until THEN period_end ELSE active_until END, renews
          FROM purchases LEFT JOIN subscriptions ON subscriptions.id = stripe_subscription
          WHERE account_id = $1 AND kind = 'licence' AND active_until > $2 ORDER BY created_at",
         &account.id,
@@ -102,11 +102,11 @@ async fn overview(hub: &Hub, account: &Account) -> Outcome<Value> {
     .fetch_all(&database.read)
     .await?;
     let key = |(hash, label, ending, at)| json!({ "hash": hash, "label": label, "ending": ending, "created_at": timestamp(at) });
-    let licence = |(id, plan, until, period_end, renews): (String, _, _, Option<i64>, _)| {
+    let licence = |(id, plan, until, renews): (String, _, _, _)| {
         json!({
             "key": licences::key(&hub.secret, &id),
             "plan": plan,
-            "until": timestamp(period_end.map_or(until, |end| end.min(until))),
+            "until": timestamp(until),
             "renews": renews == Some(1),
         })
     };

@@ -116,3 +116,15 @@ fn was_killed(status: ExitStatus) -> bool {
 fn was_killed(_: ExitStatus) -> bool {
     false
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_option_gives_a_jobs_chromium_the_network() {
+        for capture in [None, Some("always".to_owned())] {
+            assert!(request(&JobOptions { capture, ..JobOptions::default() }).unwrap().capture.offline);
+        }
+    }
+}

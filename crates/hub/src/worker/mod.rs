@@ -2,6 +2,7 @@
 
 pub mod child;
 mod queue;
+mod scratch;
 mod sweep;
 
 use std::fs::File;
@@ -16,6 +17,7 @@ use trimsail_base::{Cancel, Code, Error, Result};
 
 use self::child::Ending;
 use self::queue::Lease;
+use self::scratch::Scratch;
 use crate::database::Database;
 use crate::failure::Outcome;
 use crate::jobs::theme_file;
@@ -89,7 +91,7 @@ impl Worker {
             let message = format!("the hub failed {MAX_ATTEMPTS} times to run the job; tell its operator");
             return lease.fail(&self.database, &Error::new(Code::InternalError, message)).await.map(|()| true);
         }
-        let scratch = tempfile::Builder::new().prefix("trimsail-job-").tempdir()?;
+        let scratch = Scratch::new(&std::env::temp_dir())?;
         let (mut upload, site) = (self.storage.get(&lease.upload).await?, scratch.path().join(child::SITE));
         blocking(move || std::io::copy(&mut upload, &mut File::create(site)?)).await?;
         match child::supervise(&self.options, scratch.path(), &lease.options).await? {

@@ -69,7 +69,8 @@ impl Lease {
     /// Puts the job back, to be taken in `seconds`.
     pub async fn release(&self, database: &Database, seconds: i64) -> Outcome<()> {
         let release = sql!(
-            "UPDATE jobs SET status = 'queued', leased_until = $3 WHERE id = $1 AND attempts = $2 AND status = 'generating'",
+            "UPDATE jobs SET status = 'queued', leased_until = $3
+             WHERE id = $1 AND attempts = $2 AND status = 'generating'",
             &self.job_id,
             self.attempt,
             now() + seconds

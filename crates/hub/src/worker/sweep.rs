@@ -1,9 +1,11 @@
-//! Deletes the files and rows whose time is up.
+//! Deletes the files and rows whose time is up, and what dead workers left.
 
 use std::time::Duration;
 
 use trimsail_api::now;
 
+use super::scratch;
+use crate::blocking;
 use crate::database::Database;
 use crate::failure::Outcome;
 use crate::storage::Storage;
@@ -14,6 +16,7 @@ pub async fn for_ever(database: &Database, storage: &Storage) {
     loop {
         // A failure is in the log, and the next round tries again.
         let _ = sweep(database, storage).await;
+        blocking(|| scratch::sweep(&std::env::temp_dir())).await;
         tokio::time::sleep(PERIOD).await;
     }
 }

@@ -1,0 +1,68 @@
+//! A job's scratch folder. It holds a customer's site, so it must go even if its worker is killed.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+const PREFIX: &str = "trimsail-job-";
+/// A folder younger than this may be about to be locked.
+const SETTLED: Duration = Duration::from_secs(60);
+
+/// In the system's temporary folder, since Chromium's sockets need a short path.
+pub struct Scratch {
+    folder: TempDir,
+    /// Tells other workers that this one is alive. Windows cannot open a folder, and sweeps none.
+    _lock: Option<File>,
+}
+
+impl Scratch {
+    pub fn new(parent: &Path) -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix(PREFIX).tempdir_in(parent)?;
+        Ok(Self { _lock: locked(folder.path()), folder })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
+fn locked(folder: &Path) -> Option<File> {
+    File::open(folder).ok().filter(|folder| folder.try_lock().is_ok())
+}
+
+/// Removes the scratch folders in `parent` whose workers have died.
+pub fn sweep(parent: &Path) {
+    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+        let is_settled = || {
+            let changed = entry.metadata().ok().filter(|found| found.is_dir()).and_then(|found| found.modified().ok());
+            changed.is_some_and(|changed| changed.elapsed().is_ok_and(|age| age > SETTLED))
+        };
+        if entry.file_name().to_string_lossy().starts_with(PREFIX) && is_settled() && locked(&entry.path()).is_some() {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_dead_workers_folder_is_swept() {
+        let parent = tempfile::tempdir().unwrap();
+        let live = Scratch::new(parent.path()).unwrap();
+        let [dead, other] = ["trimsail-job-dead", "other"].map(|name| parent.path().join(name));
+        for folder in [live.path(), &dead, &other] {
+            fs::create_dir_all(folder).unwrap();
+            File::open(folder).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        }
+        sweep(parent.path());
+        assert_eq!([live.path().exists(), dead.exists(), other.exists()], [true, false, true]);
+    }
+}
