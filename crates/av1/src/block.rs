@@ -96,7 +96,7 @@ pub struct Residual {
 #[derive(Clone, Default, Debug)]
 pub struct Layer {
     pub residuals: Vec<Residual>,
-    /// What the decoder will have, before its filters.
+    /// What the decoder will have, before its filters. Empty in a lossless frame, where that is the source.
     pub samples: Vec<u8>,
 }
 

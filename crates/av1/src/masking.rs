@@ -1,10 +1,8 @@
-//! How much an error would show in each 4x4 block.
-//!
-//! Detail hides errors of about its own size. So fine errors are weighed by the variance in and just around a block,
-//! and errors in its mean by the variance of the means over a wider area.
+//! How much an error would show in each 4x4 block of each plane.
 
 use fearless_simd::Simd;
-use trimsail_signal::features::{Features, THRESHOLD, calm, halve, masked, measure};
+use trimsail_signal::features::{Features, halve, masked, measure};
+use trimsail_signal::masking::{self, Factors, inherited};
 use trimsail_signal::{brightness_leak, exp2, log2};
 
 use crate::Tuning;
@@ -66,24 +64,13 @@ pub fn weigh<S: Simd>(simd: S, planes: &[Plane], opacity: &Plane, tuning: &Tunin
 }
 
 #[inline(always)]
-fn inherited(variance: f32, tuning: &Tuning) -> f32 {
-    tuning.plain_gain * 0.25 / (0.25 + variance)
-}
-
-#[inline(always)]
 fn luma_weights<S: Simd>(simd: S, features: &Features, across: usize, t: &Tuning) -> Weights {
-    let count = features.mean.len();
-    let (mut fine, mut coarse) = (calm(simd, features, across), vec![0.0; count]);
-    let Features { mean, own, texture, near, wide } = features;
-    let [mean, own, texture, near, wide] = [mean, own, texture, near, wide].map(|map| &map[..count]);
-    for (i, (fine, coarse)) in (0..count).zip(fine.iter_mut().zip(&mut coarse)) {
-        let (own, near, wide, calm) = (masked(own[i]), masked(texture[i] + near[i]), masked(wide[i]), -log2(*fine));
-        let (smooth, light) = (log2((texture[i] + 2.0) / (texture[i] + THRESHOLD)), log2((mean[i] + 144.0) / 128.0));
-        let hiding = t.fine_own * own + t.fine_near * near + t.fine_wide * wide + t.fine_calm * calm;
-        *fine = exp2(hiding + t.fine_smooth * smooth + t.fine_light * light);
-        let hiding = t.coarse_own * own + t.coarse_near * near + t.coarse_wide * wide;
-        *coarse = exp2(hiding + t.coarse_smooth * smooth + t.coarse_light * light + inherited(texture[i], t));
-    }
+    let factors = Factors {
+        fine: [t.fine_own, t.fine_near, t.fine_wide, t.fine_calm, t.fine_smooth, t.fine_light],
+        coarse: [t.coarse_own, t.coarse_near, t.coarse_wide, t.coarse_smooth, t.coarse_light, 0.0],
+        plain_gain: t.plain_gain,
+    };
+    let [fine, coarse] = masking::luma_weights(simd, features, across, &factors);
     Weights { fine, coarse, bands: [0.0, t.band_two, t.band_four, t.band_eight].map(exp2), across }
 }
 
@@ -108,7 +95,8 @@ fn chroma_weights(
         let leak = t.chroma_leak.max(0.0) * leak * leak * luma[i];
         let common = t.chroma_red_gain * plane as f32 + t.chroma_follow * log2(luma[i]);
         *fine = seen[i] * (exp2(common + t.chroma_near * masked(texture[i] + near[i])) + leak);
-        *coarse = seen[i] * (exp2(common + t.chroma_wide * masked(wide[i]) + inherited(20.0 * texture[i], t)) + leak);
+        *coarse = seen[i]
+            * (exp2(common + t.chroma_wide * masked(wide[i]) + inherited(20.0 * texture[i], t.plain_gain)) + leak);
     }
     let [single, two, four, eight] = [t.chroma_single, t.chroma_two, t.chroma_four, t.chroma_eight].map(exp2);
     // A halved sample is a mean of 2x2, and covers four.

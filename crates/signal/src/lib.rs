@@ -5,6 +5,7 @@
 mod brightness;
 pub mod features;
 mod logarithm;
+pub mod masking;
 mod matrix;
 mod paeth;
 mod planes;

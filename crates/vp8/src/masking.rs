@@ -1,11 +1,9 @@
-//! How much an error would show in each 4x4 block.
-//!
-//! Detail hides errors of about its own size. So a block's AC coefficients are weighed by the variance in and just
-//! around it, and its mean by the variance of the means over a wider area.
+//! How much an error would show in each 4x4 block of each plane, and in each macroblock.
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
-use trimsail_signal::features::{Features, THRESHOLD, blur, calm, halve, masked, measure};
+use trimsail_signal::features::{Features, blur, halve, masked, measure};
+use trimsail_signal::masking::{Factors, inherited, luma_weights};
 use trimsail_signal::{brightness_leak, exp2, log2};
 
 use crate::Tuning;
@@ -33,17 +31,12 @@ pub struct MacroblockWeight {
     pub detailed: bool,
 }
 
-/// An error in a plain area is handed on to every block that is predicted from it.
-#[inline(always)]
-fn inherited(variance: f32, tuning: &Tuning) -> f32 {
-    tuning.plain_gain * 0.25 / (0.25 + variance)
-}
-
 #[simd]
 pub fn weigh<S: Simd>(simd: S, picture: &Picture, tuning: &Tuning) -> Weights {
     let across = picture.luma.width / 4;
     let features = measure(simd, &picture.luma.samples, picture.luma.width);
-    let mut luma = luma_weights(simd, &features, across, tuning);
+    let [ac, dc] = luma_weights(simd, &features, across, &factors(tuning));
+    let mut luma = DcAc { dc, ac };
     let mut macroblocks = macroblock_weights(simd, &luma, &features.texture, picture, tuning);
     let detailed = macroblocks.iter().filter(|weight| weight.detailed);
     let (count, total) = detailed.fold((0.0, 0.0), |(count, sum), weight| (count + 1.0, sum + f64::from(weight.log)));
@@ -78,22 +71,12 @@ fn ignore_padding(weights: &mut DcAc<Vec<f32>>, across: usize, columns: usize, r
     }
 }
 
-#[simd]
-fn luma_weights<S: Simd>(simd: S, features: &Features, across: usize, t: &Tuning) -> DcAc<Vec<f32>> {
-    let count = features.mean.len();
-    let (mut dc, mut ac) = (vec![0.0; count], calm(simd, features, across));
-    let Features { mean, own, texture, near, wide } = features;
-    let [mean, own, texture, near, wide] = [mean, own, texture, near, wide].map(|map| &map[..count]);
-    for (i, (dc, ac)) in (0..count).zip(dc.iter_mut().zip(&mut ac)) {
-        let (own, near, wide, calm) = (masked(own[i]), masked(texture[i] + near[i]), masked(wide[i]), -log2(*ac));
-        let smooth = log2((texture[i] + 2.0) / (texture[i] + THRESHOLD));
-        let light = log2((mean[i] + 144.0) / 128.0);
-        let common = t.ac_own * own + t.ac_near * near + t.ac_wide * wide;
-        *ac = exp2(common + t.ac_calm * calm + t.ac_smooth * smooth + t.ac_light * light);
-        let common = t.dc_own * own + t.dc_near * near + t.dc_wide * wide;
-        *dc = exp2(common + t.dc_gain + t.dc_smooth * smooth + t.dc_light * light + inherited(texture[i], t));
+fn factors(t: &Tuning) -> Factors {
+    Factors {
+        fine: [t.ac_own, t.ac_near, t.ac_wide, t.ac_calm, t.ac_smooth, t.ac_light],
+        coarse: [t.dc_own, t.dc_near, t.dc_wide, t.dc_smooth, t.dc_light, t.dc_gain],
+        plain_gain: t.plain_gain,
     }
-    DcAc { dc, ac }
 }
 
 #[simd]
@@ -120,7 +103,7 @@ fn chroma_weights<S: Simd>(
             // A chroma sample covers four luma samples.
             let leak = 4.0 * t.chroma_leak * leak * leak;
             let common = t.chroma_red_gain * plane as f32 + t.chroma_follow * log2(luma_ac[i]);
-            let plain = inherited(20.0 * texture[i], t);
+            let plain = inherited(20.0 * texture[i], t.plain_gain);
             *dc = exp2(common + t.chroma_dc_gain + t.chroma_dc_wide * masked(wide[i]) + plain) + leak * luma_dc[i];
             *ac = exp2(common + t.chroma_ac_gain + t.chroma_ac_near * masked(texture[i] + near[i])) + leak * luma_ac[i];
         }

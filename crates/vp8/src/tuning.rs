@@ -4,7 +4,7 @@
 // overdo the luma repair; these were set by looking at enlarged crops.
 //
 // A block's weights are sums in the log domain: each `ac_*`, `dc_*` and `chroma_*` is the factor of one of the
-// features in `masking::Features`.
+// features in `trimsail_signal`.
 trimsail_signal::tuning! {
     ac_own = -0.19 by 0.1,
     ac_near = -0.27 by 0.1,

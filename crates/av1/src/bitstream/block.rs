@@ -46,7 +46,7 @@ impl Syntax<'_> {
     }
 
     /// Writes `node` with the next of `blocks`.
-    pub fn write_tree<'a>(&self, writer: &mut Writer, known: &mut Known, node: Place, blocks: &mut &'a [Block]) {
+    pub fn write_tree(&self, writer: &mut Writer, known: &mut Known, node: Place, blocks: &mut &[Block]) {
         let (tile, half) = (self.canvas.size(), node.shape.split());
         if node.x >= tile.width || node.y >= tile.height {
             return;

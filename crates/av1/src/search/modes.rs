@@ -89,7 +89,10 @@ impl Search<'_> {
 
     /// Moves a directional mode by steps of three degrees while its estimate falls.
     fn turn(&mut self, block: &Block, best: &mut (Prediction, f32)) {
-        for stride in [2, 1].into_iter().filter(|_| best.0.mode.angle().is_some()).collect::<Vec<i8>>() {
+        if best.0.mode.angle().is_none() {
+            return;
+        }
+        for stride in [2, 1] {
             let turned = [-stride, stride].map(|step| Prediction { turn: best.0.turn + step, ..best.0.mode.into() });
             let mut ranking: Ranking =
                 turned.into_iter().map(|turned| (turned.clone(), self.side_bits(block, 0, &turned))).collect();

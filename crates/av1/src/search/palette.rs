@@ -8,6 +8,7 @@ use crate::block::{Palette, Place, Prediction};
 const MOST_DISTINCT: usize = 96;
 
 type Colour = [u8; 2];
+type Counted = (Colour, u32);
 
 fn distance(a: Colour, b: Colour) -> u32 {
     u32::from(a[0].abs_diff(b[0])).pow(2) + u32::from(a[1].abs_diff(b[1])).pow(2)
@@ -63,8 +64,8 @@ impl Search<'_> {
 }
 
 /// Each colour with its count, and for each sample its place in that list. `None` if there are too many.
-fn tally(samples: &[Colour]) -> Option<(Vec<(Colour, u32)>, Vec<u8>)> {
-    let (mut distinct, mut places) = (Vec::<(Colour, u32)>::new(), Vec::with_capacity(samples.len()));
+fn tally(samples: &[Colour]) -> Option<(Vec<Counted>, Vec<u8>)> {
+    let (mut distinct, mut places) = (Vec::<Counted>::new(), Vec::with_capacity(samples.len()));
     let mut recent = [0_u8; 256];
     for &colour in samples {
         let slot = &mut recent[usize::from(colour[0].wrapping_add(colour[1].wrapping_mul(37)))];
@@ -81,15 +82,14 @@ fn tally(samples: &[Colour]) -> Option<(Vec<(Colour, u32)>, Vec<u8>)> {
 }
 
 /// At most `size` colours that stand for `distinct`. The commonest is kept exactly, since it is the ground.
-fn cluster(distinct: &[(Colour, u32)], size: usize) -> Vec<Colour> {
+fn cluster(distinct: &[Counted], size: usize) -> Vec<Colour> {
     if distinct.len() <= size {
         return distinct.iter().map(|&(colour, _)| colour).collect();
     }
     let mut colours = Vec::with_capacity(size);
     while colours.len() < size {
-        let need = |&&(colour, count): &&(Colour, u32)| {
-            count * if colours.is_empty() { 1 } else { nearest(&colours, colour).1 }
-        };
+        let need =
+            |&&(colour, count): &&Counted| count * if colours.is_empty() { 1 } else { nearest(&colours, colour).1 };
         colours.extend(distinct.iter().max_by_key(need).map(|&(colour, _)| colour));
     }
     for _ in 0..2 {

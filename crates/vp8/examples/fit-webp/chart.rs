@@ -56,10 +56,10 @@ pub fn draw(samples: &[Sample], tuning: &Tuning, out: &Path) -> std::io::Result<
             let dot = |rung: usize| {
                 let bits =
                     samples.iter().zip(&curves).map(|(sample, curve)| (curve[rung].bytes * 8.0 / pixels(sample)).ln());
-                (mean(curves.iter().map(|curve| curve[rung].scores[0])), mean(bits).exp(), QUALITIES[rung] as u8)
+                (mean(curves.iter().map(|curve| curve[rung].scores[0])), mean(bits).exp(), Vp8::QUALITIES[rung] as u8)
             };
             if effort == 4 {
-                by_score[side] = (0..QUALITIES.len()).map(dot).collect();
+                by_score[side] = (0..Vp8::QUALITIES.len()).map(dot).collect();
             }
         }
     }
