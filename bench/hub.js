@@ -1,13 +1,10 @@
 // Status polls a second, and the server's memory during ten large uploads, on SQLite. Needs Linux, wrk and zip.
 // Usage: node bench/hub.js [SECONDS [UPLOAD_MB]]
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { mkdirSync, openAsBlob, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 
-import { binary, env, peakMemory, scratch, timed } from "./measure.js";
+import { peakMemory, scratch, serveHub, timed } from "./measure.js";
 
 const [seconds, megabytes] = [Number(process.argv[2] ?? 10), Number(process.argv[3] ?? 50)];
 const [CONNECTIONS, UPLOADS] = [64, 10];
@@ -25,10 +22,8 @@ async function archive(bytes) {
   return openAsBlob(`${site}.zip`);
 }
 
-const server = spawn(binary, ["hub", "serve", "--listen", "127.0.0.1:0"], { env, stdio: ["ignore", "pipe", "ignore"] });
-process.on("exit", () => server.kill("SIGKILL"));
-const url = (await once(createInterface(server.stdout), "line"))[0].split(" ").at(-1);
-const headers = { "x-api-key": (await timed(binary, ["hub", "admin", "create-key", "bench@example.org"])).stdout.trim() };
+const { server, url, key } = await serveHub();
+const headers = { "x-api-key": key };
 
 /**
  * Converts `zip`, and returns the URL of the job's status.
@@ -49,7 +44,7 @@ async function convert(zip) {
 const cpu = () => readFileSync(`/proc/${server.pid}/stat`, "utf8").split(" ").slice(13, 15).reduce((sum, ticks) => sum + Number(ticks) / 100, 0);
 
 const [status, before] = [await convert(await archive(1)), cpu()];
-const { stdout } = await timed("wrk", ["-t1", `-c${CONNECTIONS}`, `-d${seconds}s`, "--latency", "-H", `x-api-key: ${headers["x-api-key"]}`, status]);
+const { stdout } = await timed("wrk", ["-t1", `-c${CONNECTIONS}`, `-d${seconds}s`, "--latency", "-H", `x-api-key: ${key}`, status]);
 if (/Non-2xx|Socket errors/.test(stdout)) throw new Error(stdout);
 const rate = Number(/Requests\/sec:\s*([\d.]+)/.exec(stdout)?.[1]);
 const [, value, unit] = /99%\s+([\d.]+)(us|ms|s)/.exec(stdout) ?? [];

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
 export const project = fileURLToPath(new URL("..", import.meta.url));
@@ -49,4 +50,15 @@ export async function timed(program, args, status = 0) {
   clearInterval(sampler);
   if (ended !== status) throw new Error(`${program} ${args.join(" ")} ended with ${ended}`);
   return { seconds: (performance.now() - start) / 1000, peak, stdout };
+}
+
+/** A hub on SQLite, with the key of an account. It ends with the benchmark. */
+export async function serveHub() {
+  const server = spawn(binary, ["hub", "serve", "--listen", "127.0.0.1:0"], { env, stdio: ["ignore", "pipe", "ignore"] });
+  const end = () => server.kill("SIGKILL");
+  process.once("exit", end);
+  server.once("exit", () => process.off("exit", end));
+  /** @type {string} */
+  const url = (await once(createInterface(server.stdout), "line"))[0].split(" ").at(-1);
+  return { server, url, key: (await timed(binary, ["hub", "admin", "create-key", "bench@example.org"])).stdout.trim() };
 }
