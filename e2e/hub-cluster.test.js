@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { eventually, freePorts, startBackends, stop } from "./support/backends.js";
-import { apiClient, launch } from "./support/hub.js";
+import { apiClient, launch, startHub } from "./support/hub.js";
 import { run, sandbox } from "./support/trimsail.js";
 import { site } from "./support/zip.js";
 
@@ -70,4 +70,19 @@ test("no job is lost, each is charged once, and one credit starts one job", asyn
   const answers = await Promise.all(Array.from({ length: 50 }, (_, index) => racers[index % 2].submit(site(index))));
   assert.deepEqual(answers.map((answer) => answer.http).sort(), [202, ...Array(49).fill(402)]);
   assert.equal(await count("true"), JOBS + 1);
+});
+
+test("the sweep spares the theme of a job that is being tried again", async (t) => {
+  const backends = await startBackends();
+  t.after(() => backends.stop());
+  const { env, query } = await backends.fresh();
+  const hub = await startHub(t, ["--no-worker"], env);
+  const { jobId } = await (await hub.account("ada@example.org")).submit();
+  // A worker died long ago, between storing the theme and recording that, and another holds the job now.
+  await query(`UPDATE jobs SET status = 'generating', attempts = 2, leased_until = ${2 ** 40}`);
+  await query(`INSERT INTO files VALUES ('theme-${jobId}.zip', 1), ('theme-of-no-job.zip', 2)`);
+  await hub.start(["worker"]);
+  const themes = () => query("SELECT name FROM files WHERE name LIKE 'theme-%'");
+  await eventually(async () => !(await themes()).includes("of-no-job"));
+  assert.equal(await themes(), `theme-${jobId}.zip`);
 });

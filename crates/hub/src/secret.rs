@@ -70,7 +70,7 @@ impl Secret {
             .is_ok_and(|tag| hmac::verify(&self.0, format!("{purpose}\n{text}").as_bytes(), &tag).is_ok())
     }
 
-    /// A part of a URL that gives its holder one use of the thing `id` until `expires_at`.
+    /// A part of a URL that lets its holder use the thing `id` for `purpose` until `expires_at`.
     pub fn ticket(&self, purpose: &str, id: &str, expires_at: i64) -> String {
         let signed = format!("{id}.{expires_at}");
         format!("{signed}.{}", self.sign(purpose, &signed))

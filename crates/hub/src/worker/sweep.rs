@@ -1,5 +1,6 @@
 //! Deletes the files and rows whose time is up, and what dead workers left.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use trimsail_api::now;
@@ -8,6 +9,7 @@ use super::scratch;
 use crate::blocking;
 use crate::database::Database;
 use crate::failure::Outcome;
+use crate::jobs::theme_file;
 use crate::storage::Storage;
 
 const PERIOD: Duration = Duration::from_secs(5);
@@ -30,9 +32,14 @@ async fn sweep(database: &Database, storage: &Storage) -> Outcome<()> {
     ] {
         sql!(statement, now()).execute(&database.write).await?;
     }
+    // A dead worker's theme has the name that the job's next attempt writes, and could be deleted just after that.
+    let begun: Vec<String> = scalars!("SELECT id FROM jobs WHERE status IN ('queued', 'generating') AND attempts > 0")
+        .fetch_all(&database.read)
+        .await?;
+    let in_use: BTreeSet<_> = begun.iter().map(|id| theme_file(id)).collect();
     let expired: Vec<String> =
         scalars!("SELECT name FROM files WHERE expires_at <= $1 LIMIT 1000", now()).fetch_all(&database.read).await?;
-    for name in expired {
+    for name in expired.into_iter().filter(|name| !in_use.contains(name)) {
         storage.delete(&name).await?;
         sql!("DELETE FROM files WHERE name = $1", name).execute(&database.write).await?;
     }
