@@ -15,7 +15,7 @@ import { eventually, stop } from "./support/backends.js";
 import { openBrowser } from "./support/browser.js";
 import { COMMERCIAL, guest, startHub, tools, visitor } from "./support/hub.js";
 import { startStripe } from "./support/stripe.js";
-import { binary, project, run, sandbox } from "./support/trimsail.js";
+import { binary, connect, project, run, sandbox } from "./support/trimsail.js";
 
 function user(t, env = {}) {
   const box = sandbox(t);
@@ -217,18 +217,64 @@ test("a large site goes by signed URL, and a failure is explained", async (t) =>
   assert.match(cause, /^site\.zip has no index\.html/);
 });
 
-test("a lost answer gives the key to retry with, and only an account retries by itself", async (t) => {
-  const hub = await startHub(t, COMMERCIAL);
-  let [answersToLose, uploads] = [0, 0];
+/** The address of a proxy to `hub`. It keeps back the answer to an upload for which `intercept` returns something true. */
+async function unreliable(t, hub, intercept) {
   const proxy = createServer((request, response) => {
-    const isUpload = request.url === "/api/convert";
-    uploads += isUpload;
-    const relay = (answer) => (isUpload && answersToLose-- > 0 ? response.destroy() : answer.pipe(response.writeHead(answer.statusCode, answer.headers)));
+    const relay = (answer) => (request.url === "/api/convert" && intercept(response)) || answer.pipe(response.writeHead(answer.statusCode, answer.headers));
     request.pipe(forward(hub.url + request.url, { method: request.method, headers: request.headers }, relay));
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   t.after(() => proxy.close().closeAllConnections());
-  const through = ({ key }) => tools(t, user(t, { TRIMSAIL_API_BASE: `http://127.0.0.1:${proxy.address().port}`, TRIMSAIL_API_KEY: key }));
+  return `http://127.0.0.1:${proxy.address().port}`;
+}
+
+test("the retry of a call that the client gave up on is not charged again", async (t) => {
+  const [hub, patience] = [await startHub(t), new AbortController()];
+  const api = await hub.account("ada@example.org");
+  const address = await unreliable(t, hub, () => !patience.signal.aborted && (patience.abort(), true));
+  const client = await connect(t, user(t, { TRIMSAIL_API_BASE: address, TRIMSAIL_API_KEY: api.key }));
+  const convert = async (options) => (await client.callTool({ name: "wpconvert_convert_folder", arguments: { path: "shop" } }, undefined, options)).structuredContent;
+  await assert.rejects(convert({ signal: patience.signal }));
+  await client.ping();
+  const retry = await convert();
+  assert.deepEqual([retry.idempotent_replay, (await api("/api/convert/jobs")).jobs.length], [true, 1]);
+  assert.equal((await convert()).idempotent_replay, false);
+});
+
+test("a lost answer still gives its key when the second try is rate limited", async (t) => {
+  const plans = sandbox(t).path("plans.toml");
+  writeFileSync(plans, 'version = 1\ndefault_plan = "tight"\nplans.tight = { uploads_per_hour = 1 }');
+  const hub = await startHub(t, ["--plans", plans]);
+  let uploads = 0;
+  const address = await unreliable(t, hub, (response) => ++uploads === 1 && response.destroy());
+  const call = await tools(t, user(t, { TRIMSAIL_API_BASE: address, TRIMSAIL_API_KEY: (await hub.account("ada@example.org")).key }));
+  const { error } = await call("wpconvert_convert_folder", { path: "shop" });
+  assert.deepEqual([error.code, typeof error.context.idempotency_key, uploads], ["network_error", "string", 2]);
+});
+
+test("an account that has a credit is not sent to buy its locked theme", async (t) => {
+  const hub = await startHub(t, COMMERCIAL);
+  const api = await hub.account("ada@example.org");
+  const [{ jobId }, call] = [await api.convert(), await tools(t, user(t, { TRIMSAIL_API_BASE: hub.url, TRIMSAIL_API_KEY: api.key }))];
+  assert.equal(next(await call("wpconvert_plans", { jobId })), "checkout");
+  await hub.admin("add-credits", "ada@example.org", "1");
+  assert.deepEqual([next(await call("wpconvert_plans", { jobId })), next(await call("wpconvert_plans"))], ["convert_folder", "checkout"]);
+});
+
+test("a plain HTTP hub that was saved needs no variable, and one that is named does", async (t) => {
+  const [box, hub] = [user(t), "http://hub.invalid/"];
+  mkdirSync(box.state);
+  writeFileSync(join(box.state, "credentials.json"), JSON.stringify({ version: 1, hub, hubs: {} }));
+  assert.match((await run(box, ["quota"])).stderr, /has no key for the hub/);
+  assert.equal((await run(box, ["logout"])).status, 0);
+  assert.match((await run({ ...box, env: { ...box.env, TRIMSAIL_API_BASE: hub } }, ["quota"])).stderr, /unencrypted/);
+});
+
+test("a lost answer gives the key to retry with, and only an account retries by itself", async (t) => {
+  const hub = await startHub(t, COMMERCIAL);
+  let [answersToLose, uploads] = [0, 0];
+  const address = await unreliable(t, hub, (response) => ++uploads && answersToLose-- > 0 && response.destroy());
+  const through = ({ key }) => tools(t, user(t, { TRIMSAIL_API_BASE: address, TRIMSAIL_API_KEY: key }));
 
   const asGuest = await through(await guest(hub));
   answersToLose = 1;

@@ -24,10 +24,11 @@ impl Connection {
     /// To the `chosen` hub, else to the one in the environment, else to the saved one.
     pub(super) fn to(chosen: Option<&str>) -> Result<Option<Self>> {
         let mut saved = Saved::read()?;
-        let Some(address) = chosen.map(str::to_owned).or_else(|| variable("TRIMSAIL_API_BASE")).or(saved.hub) else {
-            return Ok(None);
-        };
-        let url = parse(&address, variable("TRIMSAIL_ALLOW_HTTP").is_some_and(|value| value != "0"))?;
+        let named = chosen.map(str::to_owned).or_else(|| variable("TRIMSAIL_API_BASE"));
+        // The saved hub was allowed when it was saved, and a desktop MCP client inherits no environment to say so again.
+        let allows_http = named.is_none() || variable("TRIMSAIL_ALLOW_HTTP").is_some_and(|value| value != "0");
+        let Some(address) = named.or(saved.hub) else { return Ok(None) };
+        let url = parse(&address, allows_http)?;
         Ok(Some(Self { record: saved.hubs.remove(url.as_str()).unwrap_or_default(), url }))
     }
 

@@ -53,6 +53,9 @@ pub struct Standing {
     /// For the user to open and pay.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkout_url: Option<String>,
+    /// Whether the plan or a credit would pay for another theme now.
+    #[serde(skip)]
+    can_download_next: bool,
     #[serde(skip)]
     next: Next,
 }
@@ -80,6 +83,7 @@ impl Standing {
             email: None,
             link: None,
             checkout_url: None,
+            can_download_next: false,
             next: if has_job { Next::DOWNLOAD } else { Next::CONVERT },
         }
     }
@@ -92,6 +96,8 @@ impl Standing {
             Ok((quota, _)) => Ok(Self {
                 mode: if quota.guest { "guest" } else { "account" },
                 everything_unlocked: quota.capabilities.conversion.reason.as_deref() == Some("unlimited"),
+                can_download_next: quota.capabilities.conversion.can_start
+                    && quota.capabilities.outputs.download.available,
                 plan: Some(quota.plan),
                 email: quota.email.clone(),
                 ..known(format!("trimsail is connected to {hub} as {}.", quota.email.as_deref().unwrap_or("a guest")))
@@ -166,6 +172,10 @@ pub fn plans(request: &PlansRequest) -> Result<Standing> {
     let listed: Vec<_> = options.iter().map(|offer| format!("{}, {}", offer.name, offer.price)).collect();
     let (message, next) = match (options.is_empty(), standing.mode) {
         (true, _) => ("This hub sells nothing; its operator sets each account's plan.".to_owned(), standing.next()),
+        _ if standing.can_download_next && request.job_id.is_some() => {
+            let covered = "No purchase is needed: the account's plan or credits pay for converting the site again.";
+            (format!("{covered} The user can also buy: {}.", listed.join("; ")), Next::CONVERT_AGAIN)
+        }
         (_, "account") => (format!("The user can buy: {}.", listed.join("; ")), Next::CHECKOUT),
         _ => (format!("After signing in, the user can buy: {}.", listed.join("; ")), Next::SIGN_IN),
     };

@@ -10,6 +10,7 @@ mod quota;
 mod store;
 mod submit;
 mod theme;
+mod unheard;
 mod upload;
 
 pub use download::{DownloadReport, DownloadRequest, download};

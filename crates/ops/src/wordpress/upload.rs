@@ -5,12 +5,12 @@ use std::io::{self, BufWriter, Read, Seek};
 
 use sha2::{Digest, Sha256};
 use trimsail_api::Client;
-use trimsail_api::wire::{FromStorage, JobOptions, Submission};
+use trimsail_api::wire::{FromStorage, JobOptions, Quota, Submission};
 use trimsail_base::{Code, Error, Result};
 use trimsail_theme::Site;
 
+use super::unheard;
 use crate::hub::Connection;
-use crate::token::random_token;
 use crate::{Context, Progress};
 
 /// A larger zip goes to a signed URL.
@@ -25,12 +25,34 @@ pub(super) fn submit(
     context: &Context,
 ) -> Result<(Submission, String)> {
     let client = connection.client()?;
-    let (quota, _) = client.quota(given_key.as_deref().map(as_header).as_deref())?;
-    if let Some(refusal) = quota.refusal.filter(|_| !quota.idempotency_key_known) {
+    let request = format!("{} {} {options:?}", connection.url, site.fingerprint()?);
+    let given_key = given_key.or_else(|| unheard::key_of(&request));
+    let (mut quota, _) = client.quota(given_key.as_deref().map(as_header).as_deref())?;
+    if let Some(refusal) = quota.refusal.take_if(|_| !quota.idempotency_key_known) {
         return Err(refusal.into());
     }
-    let key = given_key.map_or_else(random_token, Ok)?;
+    let key = given_key.map_or_else(|| unheard::new_key(request, &context.cancel), Ok)?;
+    let submission = pack_and_send(&client, &quota, site, &options, &key, context);
+    if !context.cancel.is_cancelled() {
+        unheard::heard(&key);
+    }
+    match submission {
+        Ok(submission) => Ok((submission, key)),
+        Err(error) if matches!(error.code, Code::NetworkError | Code::HubError | Code::IdempotencyPayloadMismatch) => {
+            Err(error.with("idempotency_key", key))
+        }
+        Err(error) => Err(error),
+    }
+}
 
+fn pack_and_send(
+    client: &Client,
+    quota: &Quota,
+    site: &Site,
+    options: &JobOptions,
+    key: &str,
+    context: &Context,
+) -> Result<Submission> {
     let unpackable = |cause| Error::io("pack the site in", &std::env::temp_dir(), &cause);
     let mut zip = tempfile::tempfile().map_err(unpackable)?;
     site.pack(BufWriter::new(&mut zip), &context.cancel)?;
@@ -46,20 +68,16 @@ pub(super) fn submit(
 
     let mut attempt = || {
         zip.rewind().map_err(unpackable)?;
-        let sent = send(&client, Upload { zip: &zip, size, sent: 0, context }, &options, &as_header(&key));
+        let sent = send(client, Upload { zip: &zip, size, sent: 0, context }, options, &as_header(key));
         sent.or_else(|error| context.cancel.check().and(Err(error)))
     };
-    let sent = match attempt() {
+    match attempt() {
         // The key makes a second try safe. Whether a guest uploads again is left to the caller.
-        Err(error) if error.code == Code::NetworkError && !quota.guest => attempt(),
-        sent => sent,
-    };
-    match sent {
-        Ok(submission) => Ok((submission, key)),
-        Err(error) if matches!(error.code, Code::NetworkError | Code::HubError | Code::IdempotencyPayloadMismatch) => {
-            Err(error.with("idempotency_key", key))
+        Err(lost) if lost.code == Code::NetworkError && !quota.guest => {
+            // A rate limit does not say whether the first try started the job.
+            attempt().map_err(|error| if error.code == Code::RateLimited { lost } else { error })
         }
-        Err(error) => Err(error),
+        sent => sent,
     }
 }
 
