@@ -6,7 +6,7 @@ import { test } from "node:test";
 import sharp from "sharp";
 
 import { openBrowser } from "./support/browser.js";
-import { call, photo } from "./support/pages.js";
+import { call, photo, serve } from "./support/pages.js";
 import { contents, html, optimise, serveFolder, writeSite } from "./support/site.js";
 import { connect, sandbox } from "./support/trimsail.js";
 
@@ -150,4 +150,25 @@ test("what scripts draw or swap is left alone, with the command that helps", asy
     ["swapped_by_script", "trimsail convert dist/a.jpg"],
   ]);
   assert.doesNotMatch(readFileSync(box.path("out/index.html"), "utf8"), /srcset/);
+});
+
+test("a service worker does not answer for the pages that are measured after it", async (t) => {
+  const box = sandbox(t);
+  // More pages than there are ever tabs.
+  const names = Array.from({ length: 13 }, (_, number) => `${number}.html`);
+  const page = html("", `<img src="a.jpg" width="100" alt=""><script>navigator.serviceWorker.register("worker.js")</script>`);
+  const worker = `oninstall = (event) => event.waitUntil(caches.open("pages").then((store) => store.addAll(${JSON.stringify(names)})));
+    onfetch = (event) => event.respondWith(caches.match(event.request).then((found) => found ?? fetch(event.request)));`;
+  writeSite(box, { ...Object.fromEntries(names.map((name) => [name, page])), "worker.js": worker, "a.jpg": square });
+  assert.deepEqual((await optimise(box, "--mode", "browser")).leftAlone, []);
+  for (const name of names) assert.match(readFileSync(box.path("out", name), "utf8"), /sizes=/, name);
+});
+
+test("a page that was measured without another host's styles is measured again once they can be reached", async (t) => {
+  const box = sandbox(t);
+  const far = await serve(t, { "/fonts.css": (response) => response.setHeader("content-type", "text/css").end("img{width:100px}") });
+  writeSite(box, { "index.html": html(`<link rel="stylesheet" href="${far.url}fonts.css">`, `<img src="a.jpg" alt="">`), "a.jpg": square });
+  await optimise(box, "--mode", "browser");
+  await optimise(box, "--mode", "browser", "--allow-host", far.host);
+  assert.match(readFileSync(box.path("out/index.html"), "utf8"), /sizes="100px"/);
 });

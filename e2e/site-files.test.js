@@ -139,3 +139,41 @@ test("with no browser it makes the safe changes, and says what is missing", asyn
   assert.match(stderr, /no page was measured[^]*a browser would add/);
   assert.equal((await run(box, ["site", "dist", "-o", "out", "--mode", "browser"])).status, 1);
 });
+
+test("an image is left to a script that reaches it through a handler, a module or its place", async (t) => {
+  const box = sandbox(t);
+  const swap = `<script src="swap.js"></script>`;
+  const pages = {
+    itself: `<img src=a.jpg onclick="next( this )">${swap}`,
+    handler: `<img id=stage src=a.jpg><button onclick="show('stage')"></button>${swap}`,
+    link: `<img id=stage src=a.jpg><a href="javascript:show('stage')"></a>${swap}`,
+    module: `<img id=stage src=a.jpg><script type=module>import("./js/main.js")</script>`,
+    first: `<img src=a.jpg><script>onclick = () => (document.querySelector('img').src = next())</script>`,
+  };
+  const bystander = `<img src=b.jpg onerror="this.remove()">`;
+  writeSite(box, {
+    ...Object.fromEntries(Object.entries(pages).map(([name, body]) => [`${name}.html`, body + bystander])),
+    "plain.html": `<img id=stage src=a.jpg onclick="log(this); show('stage')">`,
+    "swap.js": "function next(it) { it.src = pick() } function show(id) { document.getElementById(id).src = pick() }",
+    "js/main.js": `import { run } from "./gallery.js"; run()`,
+    "js/gallery.js": `import ".//main.js"; export const run = () => (document.querySelector("#stage").src = pick())`,
+    "a.jpg": jpeg,
+    "b.jpg": jpeg,
+  });
+  await optimise(box, ...STATIC);
+  for (const [name, body] of Object.entries(pages)) {
+    assert.equal(read(box, `${name}.html`), body + bystander.replace(">", ` srcset="b-300.#.webp">`), name);
+  }
+  assert.match(read(box, "plain.html"), /srcset/);
+});
+
+test("a counter's pixel and an opted-out preload stay, and a file manager's files never stop a rerun", async (t) => {
+  const box = sandbox(t);
+  const kept = `<link rel=preload as=image href=a.jpg data-trimsail=off><img src="pixel.gif?page=1">`;
+  const pixel = Buffer.from("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7", "base64");
+  writeSite(box, { "index.html": `${kept}<img src=a.jpg>`, "pixel.gif": pixel, "a.jpg": jpeg, ".DS_Store": "one view" });
+  assert.deepEqual(reasons(await optimise(box, ...STATIC)), { "pixel.gif": "not_smaller" });
+  assert.equal(read(box, "index.html"), `${kept}<img src=a.jpg srcset="a-300.#.webp">`);
+  writeFileSync(box.path("out/.DS_Store"), "another view");
+  assert.deepEqual((await optimise(box, ...STATIC)).warnings, []);
+});

@@ -94,6 +94,11 @@ impl Guard {
         self
     }
 
+    /// Whether it reaches public addresses, and which other hosts.
+    pub fn reach(&self) -> (bool, &[AllowedHost]) {
+        (self.internet, &self.allowed)
+    }
+
     /// The same policy on another network.
     #[must_use]
     pub fn on(mut self, network: Arc<dyn Network>) -> Self {

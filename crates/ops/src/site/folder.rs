@@ -19,6 +19,9 @@ use crate::pages::crew;
 const HOST_SETTINGS: [&str; 6] =
     ["_headers", ".htaccess", "netlify.toml", "vercel.json", "firebase.json", "staticwebapp.config.json"];
 
+/// No part of a site. A file manager rewrites its own in the copy, where they would then count as edited.
+const NO_PART: [&str; 4] = [".git", RECORD, ".DS_Store", "Thumbs.db"];
+
 pub struct Folder {
     pub root: PathBuf,
     /// Where the root is served.
@@ -133,8 +136,7 @@ fn walk(root: &Path) -> Result<(Vec<PathBuf>, Vec<String>)> {
         };
         let (path, kind) = (entry.path(), entry.file_type());
         let leads_out = entry.path_is_symlink() && !path.canonicalize().is_ok_and(|real| real.starts_with(root));
-        let is_no_part =
-            entry.file_name() == ".git" || entry.file_name() == RECORD || atomic::is_draft(entry.file_name());
+        let is_no_part = NO_PART.iter().any(|name| entry.file_name() == *name) || atomic::is_draft(entry.file_name());
         if leads_out {
             leave_out(path, "it is a link that leads out of the folder");
         }

@@ -18,6 +18,9 @@ use super::output::Content;
 use crate::pages::audit::{examine, variant_name};
 use crate::pages::{Destination, Policy, Source, Trial};
 
+/// About what naming another file adds to a page. A spacer or a counter's pixel cannot save that much.
+const MARKUP_BYTES: u64 = 128;
+
 /// A variant in the cache. Where there is none, the encoding was no lighter than the original, or failed a guard.
 #[derive(Clone, Serialize, Deserialize)]
 struct Made {
@@ -177,10 +180,10 @@ impl<'a> Stock<'a> {
                 *fixed = scored.filter(is_affordable).or(fixed.take());
             }
         }
-        // An old format is left for any saving. A modern one loses a second time, which has to be worth it.
+        // An old format is left for a small saving. A modern one loses a second time, which has to be worth it.
         let (format, bytes) = (source.info.format, source.bytes.len() as u64);
         let is_modern = matches!(format, Format::Webp | Format::Avif);
-        let least = if is_modern { least_saving(format.extension(), bytes) } else { 1 };
+        let least = if is_modern { least_saving(format.extension(), bytes) } else { MARKUP_BYTES };
         Ok(made.into_iter().map(|made| made.filter(|made| made.bytes + least <= bytes)).collect())
     }
 

@@ -138,7 +138,9 @@ impl<'a> Surveyor<'a> {
                 _ => self.job.folder.read_file(name)?,
             };
             let url = self.job.folder.url_of(name);
-            let key = self.job.cache.key(&[url.as_str().as_bytes(), &bytes, format!("{depth:?}").as_bytes()]);
+            // Without its fonts and styles from other hosts, a page is laid out otherwise.
+            let conditions = format!("{depth:?} {:?}", self.guard.reach());
+            let key = self.job.cache.key(&[url.as_str().as_bytes(), &bytes, conditions.as_bytes()]);
             if let Some((survey, files)) = self.job.cache.get::<Remembered>(&key)
                 && files == self.files_behind(&survey)
             {

@@ -283,7 +283,8 @@ fn freedom(
         if has_srcset || is_in_picture { Freedom::Timing(Reason::SwappedByScript) } else { Freedom::Src }
     } else if around.scripts.iter().any(|script| {
         let is_named = script.takes_images() && script.names(tag.get("src").unwrap_or_default());
-        is_named || script.may_pick(tag, ancestors.clone().take(SCRIPT_REACH))
+        let is_first = script.picks_first_image && page.named("img").next() == Some(tag);
+        is_named || is_first || script.may_pick(tag, ancestors.clone().take(SCRIPT_REACH))
     }) {
         Freedom::Timing(Reason::SwappedByScript)
     } else if is_in_picture {

@@ -1,5 +1,7 @@
 //! A page as its HTML describes it: its tags, its scripts, and the places where markup may be added.
 
+use std::collections::HashSet;
+
 use trimsail_base::{Code, Error, Result};
 use trimsail_markup::html::{self, Tag};
 use trimsail_markup::{Edit, Source};
@@ -76,15 +78,34 @@ impl<'a> Page<'a> {
         self.named("img").next().is_some() || self.has_scripts() && self.tags.len() <= SHELL_TAGS
     }
 
-    /// The scripts and event handlers that are written in the page, read as one.
-    pub(super) fn own_script(&self) -> Script {
+    /// The code in its event handlers and `javascript:` links.
+    pub(super) fn handlers(&self) -> String {
         let attributes = self.live().flat_map(|tag| &tag.attributes);
-        let handlers = attributes.filter(|attribute| attribute.name.starts_with("on")).map(|found| &*found.value);
-        Script::read(&self.script_tags().map(|tag| self.content(tag)).chain(handlers).collect::<Vec<_>>().join("\n"))
+        let handlers =
+            attributes.filter(|found| found.name.starts_with("on") || found.value.starts_with("javascript:"));
+        handlers.map(|found| &*found.value).collect::<Vec<_>>().join("\n")
     }
 
-    pub(super) fn linked_scripts<'b>(&self, assets: &'b dyn Assets) -> Vec<&'b Script> {
-        self.script_tags().filter_map(|tag| assets.script(&locate(&self.base, tag.get("src")?)?)).collect()
+    /// The scripts and event handlers that are written in the page, read as one.
+    pub(super) fn own_script(&self) -> Script {
+        let handlers = self.handlers();
+        let texts: Vec<_> = self.script_tags().map(|tag| self.content(tag)).chain([handlers.as_str()]).collect();
+        Script::read(&texts.join("\n"))
+    }
+
+    /// The site's scripts that it links, and the modules that those or its `own` import.
+    pub(super) fn linked_scripts<'b>(&self, own: &Script, assets: &'b dyn Assets) -> Vec<&'b Script> {
+        let written = self.script_tags().filter_map(|tag| tag.get("src")).chain(own.imports.iter().map(String::as_str));
+        let mut waiting: Vec<_> = written.filter_map(|src| locate(&self.base, src)).collect();
+        let (mut scripts, mut seen) = (Vec::new(), HashSet::new());
+        while let Some(url) = waiting.pop() {
+            // One file has many URLs.
+            if let Some(script) = assets.script(&url).filter(|&script| seen.insert(std::ptr::from_ref(script))) {
+                waiting.extend(script.imports.iter().filter_map(|import| locate(&url, import)));
+                scripts.push(script);
+            }
+        }
+        scripts
     }
 
     pub(super) fn is_run_by_a_framework(&self) -> bool {

@@ -10,7 +10,9 @@ use super::backdrop::Backdrop;
 use super::img::{Img, Surroundings, is_opted_out};
 use super::outline::loads_stylesheet;
 use super::stylesheet::{Shown, Styles, integrity};
-use super::{Assets, Backgrounds, Measures, Outcome, Page, Reason, Subject, beside, locate, priority, same_size};
+use super::{
+    Assets, Backgrounds, Measures, Outcome, Page, Reason, Script, Subject, beside, locate, priority, same_size,
+};
 
 #[derive(Debug, Default)]
 pub struct Rewritten {
@@ -23,11 +25,15 @@ impl Page<'_> {
     /// Without `measures`, files are only swapped for others of the same dimensions.
     pub fn rewrite(&self, measures: Option<&Measures>, assets: &dyn Assets) -> Rewritten {
         let own_script = self.own_script();
+        let mut scripts = self.linked_scripts(&own_script, assets);
+        scripts.push(&own_script);
+        let handlers =
+            scripts.iter().any(|script| script.takes_images()).then(|| Script::of_handlers(&self.handlers()));
         let around = Surroundings {
             page: self,
             assets,
             measures,
-            scripts: self.linked_scripts(assets).into_iter().chain([&own_script]).collect(),
+            scripts: scripts.into_iter().chain(handlers.as_ref()).collect(),
             is_run_by_a_framework: self.is_run_by_a_framework(),
             may_add_styles: !assets.forbids_inline_styles() && !self.forbids_inline_styles(),
         };

@@ -5,7 +5,7 @@ use trimsail_markup::html::Tag;
 use trimsail_web::Url;
 
 use super::backdrop::{Backdrop, preload};
-use super::img::Img;
+use super::img::{Img, is_opted_out};
 use super::stylesheet::Shown;
 use super::{Assets, Measure, Measures, Page, Reason, Subject, locate};
 use crate::ImageFacts;
@@ -92,7 +92,7 @@ pub(super) fn preloads(page: &Page<'_>, first: Option<(&Url, &Measure)>, imgs: &
     let links = page.named("link").filter(|link| is_image_preload(link));
     let links: Vec<_> = links.map(|link| (link, link.get("href").and_then(|href| locate(&page.base, href)))).collect();
     let mut edits = Vec::new();
-    for (link, url) in &links {
+    for (link, url) in links.iter().filter(|(link, _)| !is_opted_out(page, link)) {
         let shows_it = |img: &&Img<'_>| match link.get("imagesrcset") {
             Some(set) => img.tag.get("srcset") == Some(set),
             None => url.is_some() && img.url == *url,

@@ -7,6 +7,11 @@ use trimsail_markup::html::Tag;
 
 /// With spaces taken out, these set an element's `src`, or need an image loaded whether it shows or not.
 const TAKES_IMAGES: [&str; 6] = [".src=", "\"src\",", "'src',", "`src`,", "attr({src", "drawImage("];
+/// With spaces taken out and all quotes made double, these pick the first image of the page.
+const PICKS_FIRST_IMAGE: [&str; 3] =
+    ["document.querySelector(\"img\")", "document.images[0]", "document.getElementsByTagName(\"img\")[0]"];
+const PASSES_ITSELF: [&str; 4] = ["(this)", "(this,", ",this)", ",this,"];
+const QUOTES: [char; 3] = ['"', '\'', '`'];
 const NAMED_FILES: [&str; 7] = [".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".css"];
 
 #[derive(Debug, Default)]
@@ -16,6 +21,9 @@ pub struct Script {
     selectors: HashSet<String>,
     /// The last parts of the paths of images and stylesheets.
     files: HashSet<String>,
+    pub(super) picks_first_image: bool,
+    /// The modules that it imports, as they are written.
+    pub(super) imports: Vec<String>,
 }
 
 impl Script {
@@ -32,7 +40,19 @@ impl Script {
         };
         let parts = text.split(|c: char| c.is_whitespace() || "\"'`/\\()?#,;=".contains(c));
         let files = parts.filter(is_named).map(str::to_owned).collect();
-        Self { takes_images, selectors: if takes_images { selectors(text) } else { HashSet::new() }, files }
+        let dense = dense.replace(QUOTES, "\"");
+        Self {
+            takes_images,
+            selectors: if takes_images { selectors(text) } else { HashSet::new() },
+            files,
+            picks_first_image: takes_images && PICKS_FIRST_IMAGE.iter().any(|sign| dense.contains(sign)),
+            imports: imports(text),
+        }
+    }
+
+    /// Event handlers on a page where some script takes images. They may tell that script which ones.
+    pub(super) fn of_handlers(text: &str) -> Self {
+        Self { takes_images: true, selectors: selectors(text), ..Self::default() }
     }
 
     pub(super) fn takes_images(&self) -> bool {
@@ -47,7 +67,9 @@ impl Script {
 
     /// Whether it takes images, and may pick `img` by itself or through one of the `ancestors`.
     pub(super) fn may_pick<'a>(&self, img: &Tag, mut ancestors: impl Iterator<Item = &'a Tag>) -> bool {
-        self.selects(img) || self.selectors.contains("img") && ancestors.any(|tag| self.selects(tag))
+        self.selects(img)
+            || self.takes_images && passes_itself(img)
+            || self.selectors.contains("img") && ancestors.any(|tag| self.selects(tag))
     }
 
     fn selects(&self, tag: &Tag) -> bool {
@@ -60,8 +82,24 @@ impl Script {
     }
 }
 
+/// Whether one of the element's event handlers hands it to a function.
+fn passes_itself(tag: &Tag) -> bool {
+    tag.attributes.iter().filter(|attribute| attribute.name.starts_with("on")).any(|handler| {
+        let dense: String = handler.value.split_ascii_whitespace().collect();
+        PASSES_ITSELF.iter().any(|sign| dense.contains(sign))
+    })
+}
+
+fn imports(text: &str) -> Vec<String> {
+    let path_after = |(at, keyword): (usize, &str)| {
+        let rest = text[at + keyword.len()..].trim_start_matches(|c: char| c == '(' || c.is_whitespace());
+        let path = rest.strip_prefix(QUOTES)?.split(QUOTES).next()?;
+        path.starts_with(['.', '/']).then(|| path.to_owned())
+    };
+    text.match_indices("import").chain(text.match_indices("from")).filter_map(path_after).collect()
+}
+
 fn selectors(text: &str) -> HashSet<String> {
-    const QUOTES: [char; 3] = ['"', '\'', '`'];
     let mut found = HashSet::new();
     let mut end = 0;
     for part in text.split_inclusive(|c: char| !c.is_alphanumeric() && !"-_".contains(c)) {

@@ -70,6 +70,7 @@ pub(super) struct Seen {
 /// Surveys the page at `url`. A page that `has_scripts` gets time to run them, and a fresh load as a desktop, since
 /// they may lay it out only once.
 pub fn survey(tab: &mut Tab<'_>, url: &Url, has_scripts: bool, depth: Depth, deadline: &Deadline) -> Result<Survey> {
+    tab.bypass_service_workers(deadline)?;
     let mut visit = Visit { tab, url, deadline, survey: Survey::default() };
     let quiet = if has_scripts { QUIET } else { Duration::ZERO };
     visit.measure(Viewport::PHONE, Some(quiet))?;

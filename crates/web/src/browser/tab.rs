@@ -79,6 +79,11 @@ impl<'browser> Tab<'browser> {
         self.call("Emulation.setDeviceMetricsOverride", metrics, deadline).map(drop)
     }
 
+    /// A worker that one page installs would otherwise answer for the next pages from its own store.
+    pub fn bypass_service_workers(&mut self, deadline: &Deadline) -> Result<()> {
+        self.call("Network.setBypassServiceWorker", json!({ "bypass": true }), deadline).map(drop)
+    }
+
     /// Starts to load `url`. Follow it with [`Tab::settle`].
     pub fn navigate(&mut self, url: &Url, deadline: &Deadline) -> Result<()> {
         check_form(url)?;
