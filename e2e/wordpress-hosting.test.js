@@ -130,3 +130,71 @@ test("on a fresh site, neither a picture nor WordPress's sample draft takes a pa
   assert.equal(await site.wp("option", "get", "permalink_structure"), "/%postname%/");
   assert.equal(site.log(), "");
 });
+
+test("on a WordPress as its installer leaves it, with unfiltered HTML turned off", async (t) => {
+  const box = sandbox(t);
+  const form = (name) => `<form id="contact"><textarea name="${name}" aria-label="${name}"></textarea><button>Send ${name}</button></form>`;
+  const footer = `<footer><svg viewBox="0 0 9 9"><path d="M0 0h9"/></svg><p>Ours</p>${form("news")}</footer>`;
+  mkdirSync(box.path("club/blog"), { recursive: true });
+  for (const [path, main] of [
+    ["index.html", `<h1>Home</h1><section id="contact">${form("message")}</section>`],
+    ["blog/index.html", "<h1>Blog</h1>"],
+    ["blog/race.html", "<h1>Race</h1><p>May 1, 2024</p>"],
+  ]) {
+    writeFileSync(box.path("club", path), `<!doctype html><title>Club</title><main>${main}</main>${footer}`);
+  }
+  assert.equal((await run(box, ["theme", "club"])).status, 0);
+  const site = await startWordPress(t);
+  site.plugin("host.php", `define('DISALLOW_UNFILTERED_HTML', true);
+    add_filter('pre_wp_mail', '__return_true');
+    add_action('init', fn() => register_post_type('event', ['public' => true]));
+    add_action('wp_head', fn() => print apply_filters('wpseo_metadesc', ''));`);
+  await site.wp("option", "update", "permalink_structure", "/%year%/%monthnum%/%day%/%postname%/");
+  await site.install(box.path("club.zip"));
+  await site.get("/");
+
+  await t.test("articles keep their addresses", async () => {
+    assert.equal((await fetch(`${site.url}/blog/race.html`)).url, `${site.url}/blog/race/`);
+  });
+
+  await t.test("forms that share their id with other elements lose no message", async () => {
+    const visitor = await (await openBrowser(t)).newPage();
+    visitor.setDefaultTimeout(90_000);
+    await visitor.goto(site.url);
+    for (const [area, name] of [["main", "message"], ["footer", "news"]]) {
+      await visitor.getByLabel(name).fill(`A ${name}`);
+      await visitor.getByRole("button", { name }).click();
+      await visitor.locator(area).getByText("Thank you").waitFor();
+    }
+    assert.equal(await site.wp("post", "list", "--post_type=trimsail_entry", "--field=post_title", "--orderby=ID", "--order=ASC"), "A message\nA news");
+  });
+
+  await t.test("the footer's first edit keeps its icon and its form", async () => {
+    const edit = `$request = new WP_REST_Request('POST', '/wp/v2/template-parts/club//footer');
+      $request['content'] = str_replace('Ours', 'Mine<script>added()</script>', get_block_template('club//footer', 'wp_template_part')->content);
+      kses_init();
+      echo rest_do_request($request)->get_status();`;
+    assert.equal(await site.wp("eval", edit, "--user=admin"), "200");
+    assert.match(await site.get("/blog/"), /<footer ?><svg.*<path.*Mineadded\(\).*<form.*<textarea/s);
+  });
+
+  await t.test("an SEO plugin is not offered the excerpt of a page with a password", async () => {
+    const page = (name, password) => `wp_insert_post(['post_type' => 'page', 'post_status' => 'publish', 'post_title' => '${name}', 'post_excerpt' => 'The gate code', 'post_password' => '${password}']);`;
+    await site.wp("eval", page("Open", "") + page("Locked", "x"));
+    site.plugin("seo.php", "define('WPSEO_VERSION', '1');");
+    assert.match(await site.get("/open/"), /The gate code/);
+    assert.doesNotMatch(await site.get("/locked/"), /The gate code/);
+  });
+
+  await t.test("an import does not move the posts of a plugin", async () => {
+    const script = `$GLOBALS['wp_rewrite']->set_permalink_structure('/%postname%/');
+      wp_trash_post(get_posts()[0]->ID);
+      wp_insert_post(['post_type' => 'event', 'post_status' => 'publish', 'post_title' => 'Regatta']);
+      Trimsail\\Import::load()->start(takes_over: false);
+      Trimsail\\Import::advance();
+      echo get_option('permalink_structure');`;
+    assert.equal(await site.wp("eval", script), "/%postname%/");
+  });
+
+  assert.equal(site.log(), "");
+});

@@ -1,6 +1,7 @@
 // Sends a form to WordPress without leaving the page. Without this script the browser posts it.
 (() => {
   const FORMS = "form[data-trimsail-form^=entries]";
+  const TRAP = "trimsail-homepage";
 
   /** @type {(form: HTMLFormElement, message: string) => void} */
   function tell(form, message) {
@@ -16,6 +17,9 @@
     // `form.action` would be a field, if one has that name.
     const url = form.getAttribute("action") ?? "";
     const body = new URLSearchParams();
+    // The trap joins its form by id, and a section or another form may have the same one.
+    const trap = /** @type {HTMLInputElement | null} */ (document.querySelector(`[name=${TRAP}]`));
+    values.set(TRAP, trap?.value ?? "");
     for (const [name, value] of values) {
       // PHP keeps only the last of several values with one name.
       const isRepeated = values.getAll(name).length > 1 && !name.endsWith("]");

@@ -13,6 +13,19 @@ function theme_text(string $path): string
     return is_file($file) ? (string) file_get_contents($file) : '';
 }
 
+/** @return array<string, string> The text of each file in these folders, by its path. */
+function theme_texts(string ...$folders): array
+{
+    $texts = [];
+    foreach ($folders as $folder) {
+        $path = get_parent_theme_file_path($folder);
+        foreach (is_dir($path) ? array_diff((array) scandir($path), ['.', '..']) : [] as $name) {
+            $texts["{$folder}/{$name}"] = theme_text("{$folder}/{$name}");
+        }
+    }
+    return $texts;
+}
+
 /** What ties a post to the page at `$path` in the source, across versions of the theme. */
 function source_key(string $path): string
 {
@@ -46,13 +59,7 @@ function kept_texts(): array
 /** Copies this version's parts and designs to where `lasting_text` finds them. */
 function keep_texts(): void
 {
-    $texts = kept_texts();
-    foreach (['parts', 'content/menus'] as $folder) {
-        $path = get_parent_theme_file_path($folder);
-        foreach (is_dir($path) ? array_diff((array) scandir($path), ['.', '..']) : [] as $name) {
-            $texts["{$folder}/{$name}"] = theme_text("{$folder}/{$name}");
-        }
-    }
+    $texts = theme_texts('parts', 'content/menus') + kept_texts();
     update_option('trimsail_kept_' . Site::get()->slug, ['format' => Site::get()->format, 'texts' => $texts], false);
 }
 

@@ -48,9 +48,10 @@ function keep_known_markup(array $data, array $_filtered, array $given): array
     $id = (int) ($data['post_type'] === 'revision' ? $data['post_parent'] : $given['ID'] ?? 0);
     $known = new KnownMarkup();
     $known->learn($id === 0 ? '' : field_value($id, 'post_content'));
-    $folder = get_parent_theme_file_path('content/patterns');
-    foreach (is_dir($folder) ? (array) scandir($folder) : [] as $name) {
-        $known->learn(fill_placeholders(theme_text("content/patterns/{$name}")));
+    // Until it is first saved, a part or a template is only a file.
+    $is_design = in_array($data['post_type'], ['wp_template_part', 'wp_template'], strict: true);
+    foreach (theme_texts('content/patterns', ...$is_design ? ['parts', 'templates'] : []) as $text) {
+        $known->learn(fill_placeholders($text));
     }
 
     // The same filters again, with one exchanged.

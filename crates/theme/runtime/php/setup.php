@@ -9,6 +9,9 @@ namespace Trimsail;
 /** A new WordPress has a sample post, a sample page and a draft privacy policy. */
 const LAST_SAMPLE_ID = 3;
 
+/** What WordPress's installer chooses on a server that rewrites URLs. */
+const INSTALLED_PERMALINKS = '/%year%/%monthnum%/%day%/%postname%/';
+
 add_action('wp_loaded', static function (): void {
     // A preview must change nothing, and only a web request can tell whether the server rewrites URLs.
     if (
@@ -78,10 +81,22 @@ function make_way_for_posts(): void
     foreach ($samples as $sample) {
         change_sample($sample, ['post_status' => 'draft']);
     }
-    if ($samples === $posts && $wp_rewrite->permalink_structure === '/%postname%/') {
+    $is_free = match ($wp_rewrite->permalink_structure) {
+        '/%postname%/' => true,
+        INSTALLED_PERMALINKS => !has_own_content(),
+        default => false,
+    };
+    if ($samples === $posts && $is_free && !has_plugin_posts()) {
         $wp_rewrite->set_permalink_structure(Site::get()->posts_at . '%postname%/');
         delete_option('rewrite_rules');
     }
+}
+
+/** Events, products and the like. Their addresses start as those of posts do, and would move with them. */
+function has_plugin_posts(): bool
+{
+    $types = get_post_types(['public' => true, '_builtin' => false]);
+    return $types !== [] && get_posts(['post_type' => array_keys($types), 'numberposts' => 1]) !== [];
 }
 
 /** Turns on `/about/` where the server can serve it. */

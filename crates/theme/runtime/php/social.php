@@ -24,7 +24,7 @@ add_filter('rank_math/frontend/description', or_excerpt(...));
 
 function or_excerpt(mixed $description): mixed
 {
-    return $description === '' && is_singular()
+    return $description === '' && is_singular() && !post_password_required(get_queried_object_id())
         ? plain_text(field_value(get_queried_object_id(), 'post_excerpt'))
         : $description;
 }

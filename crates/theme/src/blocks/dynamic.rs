@@ -11,7 +11,8 @@ use crate::slot::{Query, Slot};
 
 /// In a loop, the link to the current post. `runtime/php/loops.php` fills it in.
 pub const POST_LINK: &str = "#post-link";
-const POSTS_A_PAGE: usize = 100;
+/// The most that the editor can ask WordPress for.
+pub const POSTS_A_PAGE: usize = 100;
 
 /// Whether a field's block can print `element` around its value.
 pub fn can_be_field(element: &Element, slot: &Slot) -> bool {

@@ -23,12 +23,12 @@ pub fn connect(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<String> 
     for Draft { path, body, .. } in pages {
         body.each_mut(&mut |form| match (form.name == "form").then(|| purpose(form)) {
             Some(Purpose::Entries) => {
-                form.set(SETTING, "entries");
+                hand_over(form, "entries");
                 name_fields(form);
                 connected.push(path.clone());
             }
             Some(Purpose::Search) => {
-                form.set(SETTING, "search");
+                hand_over(form, "search");
                 if let Some(field) = form.find(is_typed_in) {
                     form.at_mut(&field).set("name", "s");
                 }
@@ -47,9 +47,20 @@ pub fn connect(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<String> 
     connected
 }
 
+/// WordPress leaves alone a form with an outside endpoint, so one that the user asked for must lose it.
+fn hand_over(form: &mut Element, purpose: &str) {
+    form.set(SETTING, purpose);
+    if form.get("action").is_some_and(is_outside) {
+        form.set("action", "/");
+    }
+}
+
+fn is_outside(action: &str) -> bool {
+    (action.contains("//") && !action.contains(".trimsail.invalid/")) || action.starts_with("mailto:")
+}
+
 fn purpose(form: &Element) -> Purpose {
     let action = form.get("action").unwrap_or_default();
-    let is_outside = (action.contains("//") && !action.contains(".trimsail.invalid/")) || action.starts_with("mailto:");
     let has_type = |kinds: &[&str]| form.has(|field| kinds.iter().any(|kind| field.has_word("type", kind)));
     let typed: Vec<_> = form.descendants().filter(|field| is_typed_in(field)).collect();
     let mentions = |element: &Element, word: &str| {
@@ -65,7 +76,7 @@ fn purpose(form: &Element) -> Purpose {
         Some("entries") => Purpose::Entries,
         Some("search") => Purpose::Search,
         Some("none") => Purpose::Settled,
-        _ if is_outside || form.has_word("method", "dialog") => Purpose::Settled,
+        _ if is_outside(action) || form.has_word("method", "dialog") => Purpose::Settled,
         // A search that has a page of its own is the site's own.
         _ if is_search && page_key(action).is_some() => Purpose::Settled,
         _ if is_search => Purpose::Search,

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::cards::{self, Card, Design, Row, SETTING, Targets};
 use super::{Article, Draft, articles, unsure};
 use crate::Warning;
+use crate::blocks::POSTS_A_PAGE;
 use crate::dom::{self, Element, Node};
 use crate::relink::page_url;
 use crate::slot::{Query, Slot};
@@ -37,7 +38,7 @@ pub fn extract(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<Listing>
         let gaps: Vec<_> =
             row.cards.windows(2).map(|pair| &parent.children[pair[0].index + 1..pair[1].index]).collect();
         let gap = gaps.first().map_or_else(|| vec![Node::Text("\n".to_owned())], |gap| gap.to_vec());
-        let end = end_of_gaps(parent, row, &gaps);
+        let end = end_of_gaps(parent, row, &gaps).filter(|_| row.cards.len() <= POSTS_A_PAGE);
         let is_complete = row.cards.len() == posts;
         // A loop of the newest few would drop a post for good, unless some page lists them all.
         let end = end.filter(|_| (is_complete || is_all_listed) && is_exact(row, &designs, pages));
@@ -60,9 +61,11 @@ pub fn extract(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<Listing>
         listings.push(Listing { page, card });
     }
 
-    let message = "the cards say more than their posts do, or no page lists every post, so the cards stay as they are \
-                   and new posts appear above them; edit the old cards on the page";
-    warnings.extend(unsure(pages, &kept, message));
+    let message = format!(
+        "the cards say more than their posts do, or are more than {POSTS_A_PAGE}, or no page lists every post, so the \
+         cards stay as they are and new posts appear above them; edit the old cards on the page"
+    );
+    warnings.extend(unsure(pages, &kept, &message));
     listings
 }
 

@@ -107,6 +107,21 @@ fn cards_that_say_more_stay_below_a_loop_of_new_posts() {
 }
 
 #[test]
+fn a_listing_longer_than_a_loops_page_keeps_every_card() {
+    for (count, keeps_cards) in [(100, false), (101, true)] {
+        let card = |number| format!("<li><a href=blog/{number}.html>Race {number}</a> May 1, 2024");
+        let cards: String = (0..count).map(card).collect();
+        let post = |number| (format!("blog/{number}.html"), format!("<h1>Race {number}</h1><p>May 1, 2024"));
+        let posts: Vec<_> = (0..count).map(post).collect();
+        let mut files = vec![("index.html", format!("<ul>{cards}</ul>"))];
+        files.extend(posts.iter().map(|(path, html)| (path.as_str(), html.clone())));
+        let theme = built(&files);
+        assert_eq!(theme.report.structure.listings, ["index.html"]);
+        assert_eq!(theme.pages("html").contains("Race 99"), keeps_cards, "{count}");
+    }
+}
+
+#[test]
 fn dated_cards_without_articles_become_a_listing_only_when_asked() {
     let site = |setting: &str| {
         let card = |day: u8| format!("<div><h2><a href=#>Race {day}</a></h2>May {day}, 2024</div>");
@@ -143,6 +158,14 @@ fn only_forms_for_messages_are_received() {
             is_warned_of,
             "{form}"
         );
+    }
+}
+
+#[test]
+fn a_form_that_is_given_to_wordpress_loses_its_outside_endpoint() {
+    for (setting, keeps_it) in [("entries", false), ("search", false), ("none", true)] {
+        let form = format!("<form data-trimsail-form={setting} action=https://forms.example/1><input>");
+        assert_eq!(built(&[("index.html", form)]).pages("html").contains("forms.example"), keeps_it, "{setting}");
     }
 }
 
