@@ -139,7 +139,10 @@ need_postgres() {
 # SeaweedFS, as the S3 server. Debian does not have it.
 need_s3() {
   has weed || { has micromamba && install_from_conda_forge seaweedfs weed; } || { has brew && brew install seaweedfs; } || {
-    echo "Put SeaweedFS's weed on the path, or install micromamba, which fetches it; then run this again" >&2
-    return 1
+    local processor=amd64
+    [[ $(uname -m) == aarch64 ]] && processor=arm64
+    mkdir -p "$tools/bin"
+    curl -fsSL "https://github.com/seaweedfs/seaweedfs/releases/download/4.18/linux_$processor.tar.gz" |
+      tar xz -C "$tools/bin" weed
   }
 }
