@@ -59,21 +59,16 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     fn in_format(&self, format: Format, quality: Quality) -> Result<Chosen> {
-        let recipe = |fidelity, full_chroma| Recipe {
-            format,
-            fidelity,
-            is_drawn: self.is_drawn,
-            full_chroma,
-            effort: self.effort,
-        };
+        let Self { is_drawn, effort, .. } = *self;
+        let recipe = |fidelity| Recipe { format, fidelity, is_drawn, full_chroma: false, effort };
         match quality {
             Quality::Fixed(number) if format != Format::Png || number < 100 => {
-                self.follow(recipe(Fidelity::Lossy(number.into()), false), None)
+                self.follow(recipe(Fidelity::Lossy(number.into())), None)
             }
             Quality::Score(target) if format != Format::Png => {
-                self.reaching(target, recipe(Fidelity::Lossless, self.is_drawn))
+                self.reaching(target, Recipe { full_chroma: is_drawn, ..recipe(Fidelity::Lossless) })
             }
-            _ => self.follow(recipe(Fidelity::Lossless, true), None),
+            _ => self.follow(recipe(Fidelity::Lossless), None),
         }
     }
 
