@@ -139,6 +139,7 @@ need_postgres() {
 # SeaweedFS, as the S3 server. Debian does not have it.
 need_s3() {
   has weed || { has micromamba && install_from_conda_forge seaweedfs weed; } || { has brew && brew install seaweedfs; } || {
+    has curl || install_packages "curl ca-certificates" curl
     local processor=amd64
     [[ $(uname -m) == aarch64 ]] && processor=arm64
     mkdir -p "$tools/bin"
