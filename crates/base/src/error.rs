@@ -1,5 +1,9 @@
 //! The one error type, with the stable codes that `docs/errors.md` lists.
+//!
+//! A message names no flag and no tool. It names an argument by its field in the request, in backticks, such as
+//! `` `max_width` ``. The CLI shows that as its flag, and the MCP server as its argument.
 
+use std::ops::RangeInclusive;
 use std::{fmt, io, path::Path};
 
 use schemars::JsonSchema;
@@ -65,6 +69,11 @@ impl Error {
         Self::new(Code::InvalidArgument, message)
     }
 
+    /// Refuses the argument `name`. `why` goes on from the name, as in "must be a folder".
+    pub fn argument(name: &str, why: impl fmt::Display) -> Self {
+        Self::invalid_argument(format!("`{name}` {why}")).with("argument", name)
+    }
+
     /// A failure to `action` (a verb, such as "write") the file or folder at `path`.
     pub fn io(action: &str, path: &Path, cause: &io::Error) -> Self {
         Self::new(Code::IoError, format!("cannot {action} {}: {cause}", path.display())).with_path(path)
@@ -90,6 +99,16 @@ impl Error {
     #[must_use]
     pub fn with_path(self, path: &Path) -> Self {
         self.with("path", path.to_string_lossy())
+    }
+}
+
+/// Fails if the argument `name` has a value outside `range`.
+pub fn check_range<T: PartialOrd + fmt::Display>(name: &str, value: Option<T>, range: RangeInclusive<T>) -> Result<()> {
+    match value {
+        Some(value) if !range.contains(&value) => {
+            Err(Error::argument(name, format!("must be from {} to {}, not {value}", range.start(), range.end())))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -4,13 +4,16 @@ pub mod atomic;
 mod cancel;
 pub mod cores;
 mod error;
+pub mod memory;
 mod panic;
 pub mod private;
+pub mod random;
 mod roots;
 pub mod state;
 pub mod volume;
+pub mod workers;
 
 pub use cancel::Cancel;
-pub use error::{Code, Error, Result};
+pub use error::{Code, Error, Result, check_range};
 pub use panic::{catch_panic, hush_caught_panics};
 pub use roots::{Roots, resolve_links};

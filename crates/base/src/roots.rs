@@ -26,7 +26,7 @@ impl Roots {
         }
         let roots: Vec<_> = self.0.iter().map(|root| root.to_string_lossy().into_owned()).collect();
         let message = format!(
-            "{} is outside the allowed folders ({}); use a path inside them, or start the server with another --root",
+            "{} is outside the allowed folders ({}); use a path inside them, or start the server with more folders allowed",
             path.display(),
             roots.join(", ")
         );

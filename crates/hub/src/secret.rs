@@ -1,23 +1,12 @@
 //! Random tokens, their hashes, and everything that the hub signs.
 
-use ring::rand::SecureRandom;
 use ring::{digest, hmac};
 use trimsail_api::now;
+pub use trimsail_base::random::{bytes as random_bytes, token as random_id};
 use trimsail_base::{Error, Result};
 
 use crate::database::{Database, setting, unusable};
 use crate::options::variable;
-
-pub fn random_bytes<const COUNT: usize>() -> [u8; COUNT] {
-    let mut bytes = [0; COUNT];
-    ring::rand::SystemRandom::new().fill(&mut bytes).expect("the system gives random bytes");
-    bytes
-}
-
-/// 128 bits in hex.
-pub fn random_id() -> String {
-    hex::encode(random_bytes::<16>())
-}
 
 /// How a key or token is stored. They are random, so a fast hash is enough.
 pub fn hashed(token: &str) -> String {

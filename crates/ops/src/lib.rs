@@ -1,15 +1,13 @@
 //! Every use case, written once. The CLI and the MCP server only translate into and out of this crate.
 
-pub mod batch;
 mod context;
 pub mod hub;
 pub mod images;
-pub mod memory;
 pub mod pages;
 pub mod reports;
 pub mod site;
 pub mod status;
-mod token;
+mod timed_batch;
 pub mod wordpress;
 
 pub use context::{Context, Progress};

@@ -1,10 +1,10 @@
 //! Converts the pictures that pages show to WebP, at their own size.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use trimsail_base::{Cancel, Result, cores};
+use trimsail_base::memory::Budget;
+use trimsail_base::{Cancel, Result, cores, workers};
 use trimsail_image::{Bounds, Info, Quality, Settings};
 
 use crate::folder::Lookup;
@@ -50,12 +50,12 @@ impl Picture {
 }
 
 /// The pictures by their source path.
-pub fn convert<Room>(
+pub fn convert(
     site: &Site,
     theme_slug: &str,
+    memory: &Budget,
     cancel: &Cancel,
     progress: &(dyn Fn(usize, usize) + Sync),
-    reserve: &(dyn Fn(u64) -> Result<Room> + Sync),
 ) -> Result<BTreeMap<String, Picture>> {
     let is_shown = |(path, roles): &(&String, &BTreeSet<Role>)| {
         (roles.contains(&Role::Image) || roles.contains(&Role::Backdrop))
@@ -79,8 +79,7 @@ pub fn convert<Room>(
         };
         let output = format!("{source}.webp");
         if CONVERTED.contains(&extension(source).as_str()) && !site.files.contains_key(&output) {
-            let _room = reserve(working_memory(&original))?;
-            let _busy = cores::Busy::claim();
+            let _room = memory.reserve(working_memory(&original), cancel)?;
             match smaller_twin(&original, cancel) {
                 Ok(Some(webp)) => {
                     (picture.path, picture.bytes) = (output, webp);
@@ -98,14 +97,9 @@ pub fn convert<Room>(
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, shown.len());
         Ok((source.clone(), picture))
     };
-    // Not rayon's threads: one that waits inside an encoder takes up another picture, and would then wait for the
-    // memory that it holds itself.
-    let next = AtomicUsize::new(0);
-    let work = || std::iter::from_fn(|| shown.get(next.fetch_add(1, Ordering::Relaxed))).map(&one).collect::<Vec<_>>();
-    std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..cores::total().min(shown.len())).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
-    })
+    let pictures = workers::batch(&shown, cores::total(), cancel, one);
+    cancel.check()?;
+    pictures.into_iter().collect()
 }
 
 /// The bytes that [`smaller_twin`] holds at once: those of a conversion, and of the two pictures that it compares.

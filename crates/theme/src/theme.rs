@@ -5,6 +5,7 @@ use std::io::{self, Seek, Write};
 
 use rayon::prelude::*;
 use serde_json::{Value, json};
+use trimsail_base::memory::Budget;
 use trimsail_base::{Cancel, Result};
 
 use crate::archive::{self, Entry};
@@ -32,17 +33,16 @@ pub struct Theme {
 }
 
 impl Theme {
-    /// `progress` hears how many pictures are converted, and of how many. `reserve` is asked for the bytes of memory
-    /// that each picture needs, and may wait; what it gives is held until that picture is done.
-    pub fn build<Room>(
+    /// `progress` hears how many pictures are converted, and of how many.
+    pub fn build(
         mut site: Site,
+        memory: &Budget,
         cancel: &Cancel,
         progress: &(dyn Fn(usize, usize) + Sync),
-        reserve: &(dyn Fn(u64) -> Result<Room> + Sync),
     ) -> Result<Self> {
         let slug = site.slug();
         let entry = |path: &str, bytes: &[u8]| Entry::new(&slug, path, bytes);
-        let pictures = pictures::convert(&site, &slug, cancel, progress, reserve)?;
+        let pictures = pictures::convert(&site, &slug, memory, cancel, progress)?;
         let styles = Styles::of(&site)?;
         let presets = Presets::of(&styles);
         let language = |page: &Page| Some(page.document.html.get("lang")?.split('-').next()?.to_ascii_lowercase());

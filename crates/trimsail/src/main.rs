@@ -12,7 +12,7 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == isolation::ARGUMENT) {
         return isolation::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    trimsail_ops::memory::fit_allocator_to_limits();
+    trimsail_base::memory::fit_allocator_to_limits();
     if let Some(program) = own_program() {
         isolation::enable(program);
     }

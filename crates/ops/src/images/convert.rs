@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{Mutex, MutexGuard};
 
-use trimsail_base::{Code, Error, Result, atomic, catch_panic, cores};
+use trimsail_base::{Code, Error, Result, atomic, catch_panic, cores, workers};
 
 use super::commit::Committer;
 use super::file::Version;
@@ -18,7 +18,7 @@ use super::work::{Done, Outcome, Task, Worker};
 use super::{ConvertRequest, manifest};
 use crate::hub::plan::Plan;
 use crate::hub::usage;
-use crate::{Context, Progress, batch};
+use crate::{Context, Progress};
 
 /// The outputs of interrupted runs in this process. A retry that replaces existing files passes over these, or a
 /// client that always gives up after a minute would never get to the end.
@@ -105,7 +105,7 @@ pub(super) fn convert_some(
     let workers = request.concurrency.unwrap_or_else(cores::total).min(most_workers);
     if request.dry_run {
         tasks.retain(|_| !request.replaces_existing());
-        let places = batch::run(&tasks, workers, &context.cancel, |task| task.fate(&context.cancel)?.kept);
+        let places = workers::batch(&tasks, workers, &context.cancel, |task| task.fate(&context.cancel)?.kept);
         for (task, kept) in tasks.iter().zip(places).filter_map(|(task, kept)| Some((task, kept?))) {
             let output = task.job.output(task.format);
             warnings.push(format!(
@@ -206,7 +206,7 @@ fn run(
     let whole: f64 = tasks.iter().map(weight).sum();
     let progress = Mutex::new(Progress { total: tasks.len() as u64, ..Progress::default() });
     committer.beside(on_done, |queue| {
-        batch::run(&Vec::from_iter(&tasks), workers, &context.cancel, |&task| {
+        workers::batch(&Vec::from_iter(&tasks), workers, &context.cancel, |&task| {
             let outcome = match catch_panic(Code::InternalError, || worker.convert(task)) {
                 Ok(outcome) => outcome,
                 Err(_) if context.cancel.is_cancelled() => return,

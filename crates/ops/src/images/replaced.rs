@@ -6,12 +6,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use trimsail_base::memory::Budget;
 use trimsail_base::{Cancel, Result};
 use trimsail_image::stamp::{Stamp, short_hash};
 use trimsail_image::{Bounds, Info, Likeness, Settings, decode, probe, working_memory};
 
 use super::{file, find};
-use crate::memory;
 
 /// Hidden, since a picture that someone replaced on purpose should not be published.
 const FOLDER: &str = ".trimsail-replaced";
@@ -41,7 +41,7 @@ impl Fate {
 }
 
 fn relation(source: &Path, output: &Path, stamp: Stamp, cancel: &Cancel) -> Result<Relation> {
-    let turn = memory::turn_to_read(file::source_facts(source)?.size);
+    let turn = Budget::process().turn_to_read(file::source_facts(source)?.size);
     let new = file::read_source(source)?;
     let new_info = probe(&new)?;
     let otherwise = match (new_info.shot, stamp.shot) {
@@ -59,7 +59,8 @@ fn relation(source: &Path, output: &Path, stamp: Stamp, cancel: &Cancel) -> Resu
     }
     let bounds = Bounds { max_width: Some(Likeness::SIDE), max_height: Some(Likeness::SIDE) };
     let needed = |info: &Info| working_memory(info, &Settings { bounds, ..Settings::default() });
-    let _room = memory::reserve((new.len() + old.len()) as u64 + needed(&new_info).max(needed(&old_info)), cancel)?;
+    let _room =
+        Budget::process().reserve((new.len() + old.len()) as u64 + needed(&new_info).max(needed(&old_info)), cancel)?;
     drop(turn);
     let likeness = |bytes| Likeness::of(&decode(bytes, bounds, cancel)?);
     Ok(if likeness(&new)?.is_edit_of(&likeness(&old)?) { Relation::Edit } else { otherwise })

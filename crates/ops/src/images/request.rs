@@ -1,11 +1,10 @@
 //! The request to convert: its defaults, its validation and its MCP schema.
 
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
-use trimsail_base::{Error, Result};
+use trimsail_base::{Error, Result, check_range};
 use trimsail_image::stamp::{self, SettingsHash};
 use trimsail_image::{Bounds, DEFAULT_EFFORT, DEFAULT_SCORE, Quality, Settings, Target};
 
@@ -101,13 +100,13 @@ impl ConvertRequest {
 
     /// Validates the request, and gives the part of it that shapes each output.
     pub(super) fn settings(&self) -> Result<Settings> {
-        within("quality", self.quality, 1..=100)?;
-        within("target_score", self.target_score, 1.0..=100.0)?;
-        within("effort", Some(self.effort), 0..=9)?;
-        within("max_width", self.max_width, 1..=u32::MAX)?;
-        within("max_height", self.max_height, 1..=u32::MAX)?;
-        within("max_bytes", self.max_bytes, 1..=u64::MAX)?;
-        within("concurrency", self.concurrency, 1..=1024)?;
+        check_range("quality", self.quality, 1..=100)?;
+        check_range("target_score", self.target_score, 1.0..=100.0)?;
+        check_range("effort", Some(self.effort), 0..=9)?;
+        check_range("max_width", self.max_width, 1..=u32::MAX)?;
+        check_range("max_height", self.max_height, 1..=u32::MAX)?;
+        check_range("max_bytes", self.max_bytes, 1..=u64::MAX)?;
+        check_range("concurrency", self.concurrency, 1..=1024)?;
         let quality = match (self.quality, self.target_score, self.lossless) {
             (None, score, false) => Quality::Score(score.unwrap_or(DEFAULT_SCORE)),
             (Some(number), None, false) => Quality::Fixed(number),
@@ -153,14 +152,4 @@ impl ConvertRequest {
 /// Stands for any lossy settings with this format, which is all that `scan` knows of them.
 pub(super) fn format_hash(format: Target) -> SettingsHash {
     stamp::short_hash(format!("{format:?}").as_bytes())
-}
-
-fn within<T: PartialOrd + std::fmt::Display>(name: &str, value: Option<T>, range: RangeInclusive<T>) -> Result<()> {
-    match value {
-        Some(value) if !range.contains(&value) => {
-            let message = format!("{name} must be from {} to {}, not {value}", range.start(), range.end());
-            Err(Error::invalid_argument(message).with("argument", name))
-        }
-        _ => Ok(()),
-    }
 }

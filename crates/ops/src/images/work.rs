@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use trimsail_base::atomic::Draft;
+use trimsail_base::memory::Budget;
 use trimsail_base::{Cancel, Code, Error, Result};
 use trimsail_image::stamp::{self, SettingsHash, Stamp};
 use trimsail_image::{DEFAULT_SCORE, Encoded, Format, Info, Quality, Settings, Target};
@@ -15,7 +16,6 @@ use super::replaced::Fate;
 use super::report::{FileResult, Reason, text};
 use super::request::format_hash;
 use super::standing::Standing;
-use crate::memory;
 
 /// A job, with what the inspector found when the run was planned.
 pub(super) struct Task<'a> {
@@ -76,7 +76,7 @@ impl Worker<'_> {
         let &Task { job, facts, standing, format, .. } = task;
         let skip = |reason| Ok(Outcome::Done(FileResult::skipped(&job.source, facts.size, reason, None).into()));
         let fate = if self.replaces_existing { None } else { task.fate(self.cancel) };
-        let turn = memory::turn_to_read(facts.size);
+        let turn = Budget::process().turn_to_read(facts.size);
         let (bytes, source) = self.ledger.read(&job.source)?;
         let info = trimsail_image::probe_as_viewed(&bytes)?;
         let stamp = Stamp { source, settings: self.settings_hash, shot: info.shot };
@@ -92,7 +92,8 @@ impl Worker<'_> {
             settings.format = if format == Format::Avif { Target::Avif } else { Target::Webp };
         }
         let is_finished = self.is_finished(&bytes, &info, &settings);
-        let reservation = memory::reserve(facts.size + trimsail_image::working_memory(&info, &settings), self.cancel)?;
+        let reservation =
+            Budget::process().reserve(facts.size + trimsail_image::working_memory(&info, &settings), self.cancel)?;
         drop(turn);
         let mut encoded = match is_finished {
             true => copy(&bytes, &info),

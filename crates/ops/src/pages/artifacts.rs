@@ -15,11 +15,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
-use trimsail_base::{Code, Error, Result, Roots, state};
+use trimsail_base::{Code, Error, Result, Roots, random, state};
 use trimsail_image::Format;
 
 use crate::Context;
-use crate::token::random_token;
 
 const URI_PREFIX: &str = "trimsail://artifacts/";
 /// Names the layout too: another version would take another prefix.
@@ -106,7 +105,7 @@ impl ArtifactStore {
     /// Stores `bytes`. The oldest artifacts make room, but none that was handed out since `call_start`, so that
     /// no answer holds a dead link.
     pub(super) fn put(&self, name: &Path, format: Format, bytes: &[u8], call_start: Instant) -> Result<Artifact> {
-        let id = format!("{}.{}", random_token()?, format.extension());
+        let id = format!("{}.{}", random::token(), format.extension());
         let artifact = Artifact::new(name, Path::new(&id), format, bytes);
 
         let mut shelf = self.shelf();

@@ -3,11 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::Result;
+use trimsail_base::memory::Budget;
 use trimsail_image::{Bounds, Info, Settings, Size, decode, score, scoring_memory, working_memory};
 
 use super::guards::{self, Guard};
 use super::{Decision, Destination, ImageArgument, Regression, Saving, Summary};
-use crate::{Context, memory};
+use crate::Context;
 
 /// SSIMULACRA2 is not defined below this many pixels a side.
 const SMALLEST_SCORED: u32 = 8;
@@ -44,7 +45,8 @@ pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) 
     let bounds = if keeps_shape { Bounds::width(smaller.width) } else { Bounds::NONE };
     let to_decode = |info: &Info| working_memory(info, &Settings { bounds, ..Settings::default() });
     let to_score = if keeps_shape { scoring_memory(smaller) } else { 0 };
-    let _room = memory::reserve(to_score.max(to_decode(&before.info) + to_decode(&after.info)), &context.cancel)?;
+    let _room =
+        Budget::process().reserve(to_score.max(to_decode(&before.info) + to_decode(&after.info)), &context.cancel)?;
     let open = |bytes| {
         let image = decode(bytes, bounds, &context.cancel)?;
         Result::Ok(if keeps_shape && image.size() != smaller { image.resized(smaller) } else { image })

@@ -5,7 +5,6 @@ mod artifacts;
 pub mod audit;
 mod base;
 pub mod compare;
-pub(crate) mod crew;
 mod destination;
 mod guards;
 pub mod optimize;

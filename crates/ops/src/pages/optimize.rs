@@ -11,7 +11,8 @@ use trimsail_web::Deadline;
 
 use super::source::Source;
 use super::verdict::Trial;
-use super::{Decision, Destination, ImageArgument, Policy, Verdict, crew};
+use super::{Decision, Destination, ImageArgument, Policy, Verdict};
+use crate::timed_batch;
 use crate::{Context, Progress};
 
 const MAX_ITEMS: usize = 20;
@@ -156,7 +157,7 @@ pub fn run_batch(
     }
     let deadline = Deadline::after(time_limit, &context.cancel);
     let numbered: Vec<_> = request.items.iter().enumerate().collect();
-    let verdicts = crew::run(&numbered, &deadline, |&(index, item), cancel| {
+    let verdicts = timed_batch::run(&numbered, &deadline, |&(index, item), cancel| {
         context.report(Progress::counted(index, count, "optimising"));
         let policy = item.policy.as_ref().unwrap_or(&request.policy);
         policy.validate()?;

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trimsail_base::{Error, Result};
+use trimsail_base::{Result, check_range};
 use trimsail_image::{Bounds, DEFAULT_EFFORT, Quality, Settings, Size, Target, limits};
 
 /// How to encode, and which guards a candidate must pass.
@@ -62,19 +62,13 @@ impl Default for Policy {
 
 impl Policy {
     pub(crate) fn validate(&self) -> Result<()> {
-        let ranges = [
-            ("quality", self.quality.into(), 1.0..=100.0),
-            ("avifQuality", self.avif_quality.into(), 1.0..=100.0),
-            ("targetScore", self.target_score.unwrap_or(1.0), 1.0..=100.0),
-            ("effort", self.effort.into(), 0.0..=9.0),
-            ("maxWidth", self.max_width.into(), 1.0..=u32::MAX.into()),
-            ("maxHeight", self.max_height.into(), 1.0..=u32::MAX.into()),
-            ("maxPixels", self.max_pixels as f64, 1.0..=limits::MAX_PIXELS as f64),
-        ];
-        ranges.into_iter().try_for_each(|(name, value, range)| {
-            let message = || format!("{name} is {value}; give a number from {} to {}", range.start(), range.end());
-            if range.contains(&value) { Ok(()) } else { Err(Error::invalid_argument(message()).with("argument", name)) }
-        })
+        check_range("quality", Some(self.quality), 1..=100)?;
+        check_range("avifQuality", Some(self.avif_quality), 1..=100)?;
+        check_range("targetScore", self.target_score, 1.0..=100.0)?;
+        check_range("effort", Some(self.effort), 0..=9)?;
+        check_range("maxWidth", Some(self.max_width), 1..=u32::MAX)?;
+        check_range("maxHeight", Some(self.max_height), 1..=u32::MAX)?;
+        check_range("maxPixels", Some(self.max_pixels), 1..=limits::MAX_PIXELS)
     }
 
     pub(super) fn settings(&self, format: Target) -> Settings {

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use trimsail_base::{Cancel, Code, Result, cores};
+use trimsail_base::memory::Budget;
+use trimsail_base::{Cancel, Code, Result, cores, workers};
 use trimsail_image::{Bounds, Encoded, Format, Image, Info, Settings, Size, Target, decode, encode, trial_memory};
 
 use super::guards::{self, Guard, Regression};
 use super::source::Source;
 use super::{Artifact, Destination, Policy, thumbnail};
-use crate::{batch, memory};
 
 /// The least width at which a comparison of formats says something about larger sizes.
 const TELLING_WIDTH: u32 = 480;
@@ -112,7 +112,7 @@ impl Trial<'_> {
         let settings = Settings { bounds, ..self.policy.settings(self.policy.format) };
         let workers = cores::per_image();
         let at_once: Vec<_> = sizes.iter().rev().take(workers).map(|&size| self.policy.bounded(size)).collect();
-        let _room = memory::reserve(trial_memory(&self.source.info, &settings, &at_once), self.cancel)?;
+        let _room = Budget::process().reserve(trial_memory(&self.source.info, &settings, &at_once), self.cancel)?;
         let original = decode(&self.source.bytes, bounds, self.cancel)?;
         if let [size] = sizes {
             return Ok(vec![self.judge(&original, *size, self.policy.format)?]);
@@ -126,7 +126,7 @@ impl Trial<'_> {
         let format = if is_webp { Target::Webp } else { self.policy.format };
 
         let widest_first: Vec<_> = sizes.iter().enumerate().rev().collect();
-        let verdicts = batch::run(&widest_first, workers, self.cancel, |&(at, &size)| {
+        let verdicts = workers::batch(&widest_first, workers, self.cancel, |&(at, &size)| {
             first.clone().filter(|_| at == telling).map_or_else(|| self.judge(&original, size, format), Ok)
         });
         self.cancel.check()?;

@@ -16,7 +16,7 @@ use super::record::{RECORD, Record};
 use super::withheld::{self, Kept, Withheld};
 use crate::images::read_source;
 use crate::pages::audit::{is_page, is_published, url_of};
-use crate::pages::crew;
+use crate::timed_batch;
 
 /// No part of a site. A file manager rewrites its own in the copy, where they would then count as edited.
 const NO_PART: [&str; 4] = [".git", RECORD, ".DS_Store", "Thumbs.db"];
@@ -69,13 +69,16 @@ impl Folder {
         }
         let record = Record::read(&root)?.unwrap_or_default();
         let mut kinds = BTreeMap::new();
-        for (name, kind) in names.iter().zip(crew::run(&names, deadline, |name, _| Ok(kept.kind_of(&root, name)))) {
+        for (name, kind) in
+            names.iter().zip(timed_batch::run(&names, deadline, |name, _| Ok(kept.kind_of(&root, name))))
+        {
             kinds.extend(kind?.map(|kind| (name.clone(), kind)));
         }
         names.retain(|name| kinds.get(name) != Some(&Kind::Secret));
 
         let (mut files, mut located) = (BTreeMap::new(), BTreeSet::new());
-        for (name, hashed) in names.iter().zip(crew::run(&names, deadline, |name, _| hash_published(&root.join(name))))
+        for (name, hashed) in
+            names.iter().zip(timed_batch::run(&names, deadline, |name, _| hash_published(&root.join(name))))
         {
             let (hash, has_location) = hashed?;
             files.insert(name.clone(), hash);

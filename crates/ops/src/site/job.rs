@@ -7,7 +7,7 @@ use trimsail_web::Deadline;
 
 use super::cache::Cache;
 use super::folder::Folder;
-use crate::pages::crew;
+use crate::timed_batch;
 use crate::{Context, Progress};
 
 pub struct Job<'a> {
@@ -40,7 +40,7 @@ impl<'a> Job<'a> {
             }
         };
         count(0, items.len());
-        crew::run_on(workers, items, &self.deadline, |item, cancel| work(item, cancel).inspect(|_| count(1, 0)))
+        timed_batch::run_on(workers, items, &self.deadline, |item, cancel| work(item, cancel).inspect(|_| count(1, 0)))
             .into_iter()
             .collect()
     }

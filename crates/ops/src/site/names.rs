@@ -6,11 +6,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use trimsail_base::cores;
+use trimsail_base::workers;
 use trimsail_image::Format;
 use trimsail_page::rewrite::{Syntax, mentions};
 
 use super::folder::Folder;
-use crate::batch;
 use crate::pages::audit::is_published;
 
 /// The words that tell the versions of one picture or stylesheet apart.
@@ -35,7 +35,7 @@ impl Names {
     pub fn read(folder: &Folder) -> Self {
         let is_followed = |name: &&Path| name.iter().all(is_published) && !folder.withheld.contains_key(*name);
         let files: Vec<_> = folder.files.keys().map(|name| name.as_path()).filter(is_followed).collect();
-        let read = batch::run(&files, cores::total(), &Default::default(), |name| {
+        let read = workers::batch(&files, cores::total(), &Default::default(), |name| {
             let bytes = || folder.read_file(name).unwrap_or_default();
             match Syntax::of(name) {
                 Some(Syntax::Code) => (file_names_in(&String::from_utf8_lossy(&bytes())), Vec::new()),

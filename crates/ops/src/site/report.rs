@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use schemars::JsonSchema;
 use serde::Serialize;
 use trimsail_base::private::Kind;
-use trimsail_base::{Cancel, cores};
+use trimsail_base::{Cancel, cores, workers};
 use trimsail_image::decode;
 use trimsail_page::ImageFacts;
 use trimsail_page::rewrite::{Outcome, Reason, Served, Site, Variant};
@@ -19,9 +19,9 @@ use super::folder::Folder;
 use super::output::Content;
 use super::publish::Publication;
 use super::rewrite::{Draft, Rewriter};
+use crate::images;
 use crate::pages::audit::{Mode, shell_word, tidy};
 use crate::pages::thumbnail;
-use crate::{batch, images};
 
 const MAX_TEXT: usize = 400;
 /// A report with more would take longer to make than the site.
@@ -270,7 +270,7 @@ impl Finished<'_> {
         }
         replaced.sort_by_key(|(_, _, facts, after)| Reverse(facts.bytes.unwrap_or(0).saturating_sub(after.bytes)));
         let numbered: Vec<_> = replaced.iter().enumerate().collect();
-        batch::run(&numbered, cores::total(), &Cancel::default(), |&(rank, (url, fate, facts, after))| {
+        workers::batch(&numbered, cores::total(), &Cancel::default(), |&(rank, (url, fate, facts, after))| {
             let has_thumbnails = wants_thumbnails && rank < MOST_THUMBNAILS;
             let original = self.folder().name_of(url).map(|name| self.folder().root.join(name));
             let variant = match self.rewriter.variants.file(url, after) {

@@ -13,7 +13,7 @@ use trimsail_page::rewrite::{Mention, Syntax, mentions};
 use trimsail_web::Deadline;
 
 use super::folder::Folder;
-use crate::pages::crew;
+use crate::timed_batch;
 
 /// The files that stay out, by their names below the root.
 pub type Withheld = BTreeMap<PathBuf, Kind>;
@@ -55,7 +55,7 @@ pub fn unreferenced(folder: &Folder, kinds: &BTreeMap<PathBuf, Kind>, deadline: 
     let mut waiting: Vec<_> = folder.files.keys().map(PathBuf::as_path).filter(is_a_start).collect();
     let mut reached: BTreeSet<_> = waiting.iter().copied().collect();
     while !waiting.is_empty() && withheld.values().any(|kind| !kind.stays_off_host(true)) {
-        let named = crew::run(&waiting, deadline, |name, _| named_by(folder, name));
+        let named = timed_batch::run(&waiting, deadline, |name, _| named_by(folder, name));
         waiting = named.into_iter().collect::<Result<Vec<_>>>()?.concat();
         waiting.retain(|name| reached.insert(name));
         withheld.retain(|name, _| !reached.contains(name.as_path()));

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use trimsail_base::{Cancel, Code, Error, Result};
+use trimsail_base::{Cancel, Code, Error, Result, random};
 use trimsail_web::http::request::Parts;
 use trimsail_web::http::{Method, Response, StatusCode, header};
 use trimsail_web::{Bytes, Server};
@@ -15,7 +15,6 @@ use trimsail_web::{Bytes, Server};
 use super::playground::{self, LIFETIME};
 use super::{Advice, JobRequest, Next, job};
 use crate::Context;
-use crate::token::random_token;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PreviewReport {
@@ -82,7 +81,7 @@ impl Preview {
     }
 
     fn serve(zip: Vec<u8>) -> Result<Self> {
-        let (zip, secret, ends) = (Bytes::from(zip), random_token()?, Instant::now() + LIFETIME);
+        let (zip, secret, ends) = (Bytes::from(zip), random::token(), Instant::now() + LIFETIME);
         let folder = format!("/{secret}/");
         let server = Server::start(move |request| answer(request, &folder, &zip, ends))?;
         let blueprint_url = format!("{}{secret}/blueprint.json", server.url());

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use trimsail_api::wire::{JobOptions, MAX_IDEMPOTENCY_KEY_CHARACTERS as MAX_KEY_CHARACTERS, Product};
 use trimsail_base::atomic::Existing;
-use trimsail_base::{Code, Error, Result, catch_panic};
+use trimsail_base::{Code, Error, Result, catch_panic, random};
 use trimsail_theme::{Site, Warning, WarningKind};
 
 use super::store::{ID_PREFIX, Job, Store};
@@ -18,7 +18,6 @@ use super::theme::{self, ThemeRequest};
 use super::{Advice, Capture, CaptureOptions, JobStatus, Next, upload};
 use crate::Context;
 use crate::hub::Connection;
-use crate::token::random_token;
 
 /// Most jobs end within this, and no client gives up so soon.
 const WAIT: Duration = Duration::from_secs(20);
@@ -94,7 +93,7 @@ pub fn submit(request: SubmitRequest, context: &Context) -> Result<SubmitReport>
         job.warnings.extend(include_env.then(env_ignored));
         return Ok(SubmitReport::new(job, key, submission.idempotent_replay));
     }
-    let key = idempotency_key.map_or_else(random_token, Ok)?;
+    let key = idempotency_key.unwrap_or_else(random::token);
     let id = format!("{ID_PREFIX}{}", hex::encode(&Sha256::digest(&key)[..10]));
     let job = Job::new(id.clone(), format!("{} {options}", site.fingerprint()?), site.name().to_owned(), source);
 

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::atomic::{self, Existing};
+use trimsail_base::memory::Budget;
 use trimsail_base::{Error, Result};
 use trimsail_theme::{CaptureOptions, Options, Report, Site, Theme, Warning, WarningKind};
 
 use super::destination::{self, Occupant, is_same_file};
 use super::revisions;
-use crate::{Context, Progress, memory};
+use crate::{Context, Progress};
 
 /// PHP's own default for `upload_max_filesize`.
 const USUAL_UPLOAD_LIMIT: u64 = 2 << 20;
@@ -83,7 +84,7 @@ pub(super) fn build(mut site: Site, capture: CaptureOptions, context: &Context) 
     site.capture(capture, &context.cancel, &visiting)?;
     let progress = |done, total| context.report(Progress::counted(done, total, "converting images"));
     let project = site.place();
-    let mut theme = Theme::build(site, &context.cancel, &progress, &|bytes| memory::reserve(bytes, &context.cancel))?;
+    let mut theme = Theme::build(site, Budget::process(), &context.cancel, &progress)?;
     revisions::number(&mut theme, &project);
     Ok(theme)
 }

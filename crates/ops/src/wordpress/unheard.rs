@@ -5,9 +5,7 @@
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use trimsail_base::{Cancel, Result};
-
-use crate::token::random_token;
+use trimsail_base::{Cancel, Result, random};
 
 /// A call that comes later than this is a new wish, not a retry.
 const RETRY_WINDOW: Duration = Duration::from_mins(15);
@@ -34,7 +32,7 @@ pub(super) fn key_of(request: &str) -> Option<String> {
 
 /// Makes a key, and remembers it until it is [`heard`].
 pub(super) fn new_key(request: String, cancel: &Cancel) -> Result<String> {
-    let key = random_token()?;
+    let key = random::token();
     calls().push(Call { request, key: key.clone(), cancel: cancel.clone(), started: Instant::now() });
     Ok(key)
 }

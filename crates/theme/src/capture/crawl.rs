@@ -1,12 +1,11 @@
 //! Visits every route of the site, each in a tab of its own.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use trimsail_base::{Cancel, Code, Error, Result, cores};
+use trimsail_base::{Cancel, Code, Error, Result, cores, workers};
 use trimsail_web::{AllowedHost, Browser, Deadline, Guard, Server, Viewport};
 
 use super::detect::{self, Drawing};
@@ -224,17 +223,8 @@ impl<'a> Visitor<'a> {
 
     /// The answers are in the order of `wave`. Tabs mostly wait, so they get threads of their own.
     fn visit_all(&self, wave: &[(String, String)]) -> Vec<Result<Visit>> {
-        let queue = Mutex::new(wave.iter().enumerate());
-        let next = || queue.lock().expect("nothing panics while it holds the queue").next();
-        let work =
-            || -> Vec<_> { std::iter::from_fn(next).map(|(at, (_, route))| (at, self.visit(route, false))).collect() };
-        let visits: BTreeMap<_, _> = std::thread::scope(|scope| {
-            let tabs: Vec<_> = (0..(cores::total() + 1).min(MAX_TABS)).map(|_| scope.spawn(work)).collect();
-            tabs.into_iter()
-                .flat_map(|tab| tab.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
-        });
-        visits.into_values().collect()
+        let tabs = (cores::total() + 1).min(MAX_TABS);
+        workers::map(wave, tabs, |(_, route)| self.visit(route, false))
     }
 
     fn visit(&self, route: &str, is_front: bool) -> Result<Visit> {

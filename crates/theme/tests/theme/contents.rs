@@ -2,8 +2,11 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
 
-use trimsail_base::{Cancel, Code, Error, Result};
+use trimsail_base::Cancel;
+use trimsail_base::memory::Budget;
 use trimsail_theme::{Options, Site, Theme, WarningKind};
 
 use crate::{PAGE, built, folder};
@@ -14,11 +17,16 @@ const PHOTO: &[u8] = include_bytes!("../../../../examples/images/tide-table.png"
 fn a_picture_is_converted_only_once_its_memory_is_reserved() {
     let (top, cancel) = (folder(&[("index.html", &b"<img src=a.png>"[..]), ("a.png", PHOTO)]), Cancel::default());
     let site = Site::read(top.path(), &Options::default(), &cancel).unwrap();
-    let refuse = |bytes: u64| -> Result<()> {
-        assert!(bytes > 4 * trimsail_image::probe(PHOTO).unwrap().size.pixels());
-        Err(Error::new(Code::Cancelled, "no room"))
-    };
-    assert_eq!(Theme::build(site, &cancel, &|_, _| {}, &refuse).err().unwrap().message, "no room");
+    let memory = Budget::new(4 * trimsail_image::probe(PHOTO).unwrap().size.pixels());
+    let other_work = memory.reserve(1, &cancel).unwrap();
+    let (sender, converted) = mpsc::channel();
+    std::thread::scope(|scope| {
+        scope.spawn(|| Theme::build(site, &memory, &cancel, &|done, _| sender.send(done).unwrap()).map(drop));
+        let while_full = converted.recv_timeout(Duration::from_secs(1));
+        drop(other_work);
+        assert!(while_full.is_err());
+        assert_eq!(converted.recv_timeout(Duration::from_secs(120)), Ok(1));
+    });
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Which sites are taken to be drawn by JavaScript. Capturing them needs Chromium, and is tested under `e2e/`.
 
 use trimsail_base::Cancel;
+use trimsail_base::memory::Budget;
 use trimsail_theme::{Capture, CaptureOptions, Options, Site, Theme, WarningKind};
 
 use crate::folder;
@@ -13,7 +14,7 @@ fn warning(mode: Capture, page: &str, script: &str) -> String {
     let (top, cancel) = (folder(&[("index.html", page), ("app.js", script)]), Cancel::default());
     let mut site = Site::read(top.path(), &Options::default(), &cancel).unwrap();
     site.capture(CaptureOptions { mode, offline: true }, &cancel, &|route| panic!("{route} was visited")).unwrap();
-    let warnings = Theme::build(site, &cancel, &|_, _| {}, &|_| Ok(())).unwrap().report.warnings;
+    let warnings = Theme::build(site, Budget::process(), &cancel, &|_, _| {}).unwrap().report.warnings;
     warnings
         .into_iter()
         .filter(|warning| warning.kind == WarningKind::DrawnByScript)

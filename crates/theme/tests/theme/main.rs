@@ -13,6 +13,7 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 
 use tempfile::TempDir;
+use trimsail_base::memory::Budget;
 use trimsail_base::{Cancel, Result};
 use trimsail_theme::{Options, Report, Site, Theme};
 use zip::ZipArchive;
@@ -53,7 +54,7 @@ fn folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
 
 fn convert(input: &Path) -> Result<Built> {
     let (options, cancel) = (Options { name: Some("Test".into()), ..Options::default() }, Cancel::default());
-    let theme = Theme::build(Site::read(input, &options, &cancel)?, &cancel, &|_, _| {}, &|_| Ok(()))?;
+    let theme = Theme::build(Site::read(input, &options, &cancel)?, Budget::process(), &cancel, &|_, _| {})?;
     let mut zip = Cursor::new(Vec::new());
     theme.write(&mut zip).unwrap();
     let mut archive = ZipArchive::new(zip.clone()).unwrap();

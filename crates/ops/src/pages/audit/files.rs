@@ -14,7 +14,8 @@ use super::visit::Page;
 use super::{Setup, fixes};
 use crate::pages::source::Source;
 use crate::pages::verdict::Trial;
-use crate::pages::{Policy, Verdict, crew, thumbnail};
+use crate::pages::{Policy, Verdict, thumbnail};
+use crate::timed_batch;
 use crate::{Context, Progress};
 
 /// How many files of a local site are in memory at once. So many of the largest stay within the fetch's cap.
@@ -120,7 +121,7 @@ impl Work<'_> {
             sources.iter().enumerate().filter_map(|(at, source)| Some((at, source.as_ref()?))).collect();
         // If time runs out, the heaviest files are the ones worth having measured.
         jobs.sort_by_key(|(_, source)| std::cmp::Reverse(source.bytes.len()));
-        let results = crew::run(&jobs, self.deadline, |&(at, source), cancel| {
+        let results = timed_batch::run(&jobs, self.deadline, |&(at, source), cancel| {
             announce(&files[at].src);
             let widths = self.widths_for(&files[at], source.info.size.width, &batch[at]);
             let verdicts = self.encode(source, &urls[at], page, &widths, cancel)?;

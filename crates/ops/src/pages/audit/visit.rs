@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use trimsail_base::{Code, Error, Result, cores};
+use trimsail_base::{Code, Error, Result, cores, workers};
 use trimsail_page::{ImageFacts, MAX_TAGS, MAX_USES, Measured, discover, measure};
 use trimsail_web::{Browser, Client, Deadline, Guard, Url};
 
 use super::site::Site;
 use super::{Cut, Mode};
-use crate::{Context, Progress, batch};
+use crate::{Context, Progress};
 
 /// One page that hangs must not use up the time of a whole site.
 const PAGE_TIME: Duration = Duration::from_secs(45);
@@ -42,7 +42,7 @@ pub fn all(
     let visitor = Visitor { site, mode, client, guard, browser: OnceLock::new(), stylesheets: Mutex::default() };
     let done = AtomicUsize::new(0);
     // Each page takes two tabs.
-    let visits = batch::run(&site.pages, tabs() / 2, &context.cancel, |url| {
+    let visits = workers::batch(&site.pages, tabs() / 2, &context.cancel, |url| {
         let is_first = *url == site.pages[0];
         if !is_first && deadline.check().is_err() {
             return None;

@@ -1,9 +1,7 @@
 //! A batch that ends at a deadline.
 
-use trimsail_base::{Cancel, Code, Result, cores};
+use trimsail_base::{Cancel, Code, Result, cores, workers};
 use trimsail_web::Deadline;
-
-use crate::batch;
 
 /// One result for each item, in order. Those that time ran out on say so.
 pub fn run<T: Sync, R: Send>(
@@ -23,10 +21,14 @@ pub fn run_on<T: Sync, R: Send>(
 ) -> Vec<Result<R>> {
     deadline.enforce(|stop| {
         // Every item is visited, so that each gets its result.
-        batch::run(items, workers, &Cancel::default(), |item| {
+        workers::batch(items, workers, &Cancel::default(), |item| {
             deadline.check()?;
-            work(item, stop)
-                .map_err(|cause| deadline.check().err().filter(|_| cause.code == Code::Cancelled).unwrap_or(cause))
+            let result = work(item, stop);
+            // Work that the deadline stopped should say that time ran out.
+            if result.as_ref().is_err_and(|cause| cause.code == Code::Cancelled) {
+                deadline.check()?;
+            }
+            result
         })
     })
 }

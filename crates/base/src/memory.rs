@@ -1,12 +1,17 @@
-//! One memory budget for the whole process. Work waits its turn rather than being killed for lack of memory.
+//! The memory budget. Work waits its turn rather than being killed for lack of memory.
 
-use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
-use trimsail_base::{Cancel, Result};
 
-static PROCESS: LazyLock<Budget> = LazyLock::new(|| Budget::new(available() / 4 * 3));
+use crate::{Cancel, Result};
+
+/// What a worker is allowed for the freed memory that the allocator keeps for its thread, which no reservation counts.
+const BYTES_PER_WORKER: u64 = 128 << 20;
+/// Smaller files are read without taking turns.
+const LARGE_FILE_BYTES: u64 = 2 << 20;
+const CANCEL_POLL: Duration = Duration::from_millis(50);
 
 /// Call this before any thread starts. glibc sets 64 MiB of address space aside for each thread, up to eight for each
 /// core, and keeps what the thread frees. Under a limit on the process that would take the budget's room.
@@ -23,56 +28,69 @@ pub fn fit_allocator_to_limits() {
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn fit_allocator_to_limits() {}
 
-/// Waits until `bytes` fit beside the work already running. Work larger than the whole budget runs alone.
-/// A thread must not ask again while it holds a reservation.
-pub fn reserve(bytes: u64, cancel: &Cancel) -> Result<Reservation<'static>> {
-    PROCESS.reserve(bytes, cancel)
-}
+/// A number of bytes that pieces of work share. Clones share one budget.
+#[derive(Clone, Debug)]
+pub struct Budget(Arc<Shared>);
 
-/// The most workers worth having. The allocator keeps freed memory for each thread, which no reservation counts.
-pub fn most_workers() -> usize {
-    (PROCESS.total / (128 << 20)).max(1) as usize
-}
-
-/// A file must be read to learn what it needs. Holding this from the read until [`reserve`] returns keeps every
-/// worker from sitting in the queue with a large file in memory.
-pub fn turn_to_read(file_bytes: u64) -> Option<MutexGuard<'static, ()>> {
-    static TURN: Mutex<()> = Mutex::new(());
-    (file_bytes > 2 << 20).then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
-}
-
-struct Budget {
+#[derive(Debug)]
+struct Shared {
     total: u64,
     used: Mutex<u64>,
     freed: Condvar,
+    reading: Mutex<()>,
 }
 
-/// Holds its share of the budget until it is dropped.
-pub struct Reservation<'a> {
-    budget: &'a Budget,
+/// Holds its share of a [`Budget`] until it is dropped.
+#[derive(Debug)]
+#[must_use]
+pub struct Reservation {
+    budget: Budget,
     bytes: u64,
 }
 
 impl Budget {
-    fn new(total: u64) -> Self {
-        Self { total, used: Mutex::new(0), freed: Condvar::new() }
+    pub fn new(total: u64) -> Self {
+        Self(Arc::new(Shared { total, used: Mutex::new(0), freed: Condvar::new(), reading: Mutex::new(()) }))
     }
 
-    fn reserve(&self, bytes: u64, cancel: &Cancel) -> Result<Reservation<'_>> {
-        let mut used = self.used.lock().expect("nothing panics under this lock");
-        while *used > 0 && *used + bytes > self.total {
+    /// The budget of the whole process: three quarters of the memory that was available when it was first asked for.
+    pub fn process() -> &'static Self {
+        static PROCESS: LazyLock<Budget> = LazyLock::new(|| Budget::new(available() / 4 * 3));
+        &PROCESS
+    }
+
+    /// Waits until `bytes` fit beside the work already running. Work larger than the whole budget runs alone.
+    /// A thread must not ask again while it holds a reservation.
+    pub fn reserve(&self, bytes: u64, cancel: &Cancel) -> Result<Reservation> {
+        let mut used = self.used();
+        while *used > 0 && used.saturating_add(bytes) > self.0.total {
             cancel.check()?;
-            used = self.freed.wait_timeout(used, Duration::from_millis(50)).expect("nothing panics under this lock").0;
+            (used, _) = self.0.freed.wait_timeout(used, CANCEL_POLL).expect("nothing panics under this lock");
         }
         *used += bytes;
-        Ok(Reservation { budget: self, bytes })
+        Ok(Reservation { budget: self.clone(), bytes })
+    }
+
+    /// A file must be read to learn what it needs. Holding this from the read until [`Self::reserve`] returns keeps
+    /// every worker from sitting in the queue with a large file in memory.
+    pub fn turn_to_read(&self, file_bytes: u64) -> Option<MutexGuard<'_, ()>> {
+        (file_bytes > LARGE_FILE_BYTES).then(|| self.0.reading.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// The most workers worth having.
+    pub fn most_workers(&self) -> usize {
+        (self.0.total / BYTES_PER_WORKER).max(1) as usize
+    }
+
+    fn used(&self) -> MutexGuard<'_, u64> {
+        self.0.used.lock().expect("nothing panics under this lock")
     }
 }
 
-impl Drop for Reservation<'_> {
+impl Drop for Reservation {
     fn drop(&mut self) {
-        *self.budget.used.lock().expect("nothing panics under this lock") -= self.bytes;
-        self.budget.freed.notify_all();
+        *self.budget.used() -= self.bytes;
+        self.budget.0.freed.notify_all();
     }
 }
 
@@ -124,8 +142,7 @@ mod tests {
         assert!(budget.reserve(40, &given_up).is_ok());
         assert!(budget.reserve(41, &given_up).is_err());
         std::thread::scope(|scope| {
-            let waiting =
-                scope.spawn(|| budget.reserve(500, &Cancel::default()).map(|_held| *budget.used.lock().unwrap()));
+            let waiting = scope.spawn(|| budget.reserve(500, &Cancel::default()).map(|_held| *budget.used()));
             drop(first);
             assert_eq!(waiting.join().unwrap(), Ok(500));
         });
