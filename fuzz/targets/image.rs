@@ -1,9 +1,8 @@
 //! Headers, metadata, containers, stamps, and the steps from a decoder's samples to a picture.
 #![no_main]
 
-use trimsail_base::Cancel;
 use trimsail_image::stamp::Stamp;
-use trimsail_image::{Bounds, decode, probe};
+use trimsail_image::{Bounds, Context, decode, probe};
 
 /// A library's panic fails one file, as it does in the program. Only trimsail's own are findings.
 fn abort_on_own_panics() {
@@ -20,7 +19,7 @@ libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |file: &[u8]| {
     let bounds = if file.len().is_multiple_of(2) { Bounds::NONE } else { Bounds::width(9) };
     if let Ok(info) = probe(file)
         && info.size.pixels() <= 1 << 14
-        && let Ok(image) = decode(file, bounds, &Cancel::default())
+        && let Ok(image) = decode(file, bounds, &Context::default())
         && image.size() != bounds.fit(info.size)
     {
         std::process::abort();

@@ -7,6 +7,7 @@ mod error;
 pub mod memory;
 mod panic;
 pub mod private;
+pub mod program;
 pub mod random;
 mod roots;
 pub mod state;

@@ -7,7 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Code, Error, Result};
 
+/// A file format that can be read.
+#[allow(missing_docs, reason = "described variants would turn the JSON schema's enum into alternatives")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[schemars(description = "")]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     #[serde(rename = "jpg")]
@@ -43,12 +46,14 @@ impl Format {
         self.extensions()[0]
     }
 
+    /// The format that files with this extension should have, in any case of letters.
     pub fn from_extension(extension: &OsStr) -> Option<Self> {
         Self::ALL
             .into_iter()
             .find(|format| format.extensions().iter().any(|known| extension.eq_ignore_ascii_case(known)))
     }
 
+    /// The value for a `Content-Type` header.
     pub fn mime_type(self) -> &'static str {
         match self {
             Self::Jpeg => "image/jpeg",

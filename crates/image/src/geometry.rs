@@ -4,17 +4,22 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// A width and a height.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Size {
+    /// In pixels.
     pub width: u32,
+    /// In pixels.
     pub height: u32,
 }
 
 impl Size {
+    /// `width` by `height` pixels.
     pub const fn new(width: u32, height: u32) -> Self {
         Self { width, height }
     }
 
+    /// The area.
     pub fn pixels(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }
@@ -39,13 +44,17 @@ impl fmt::Display for Size {
 /// The box that an upright picture must fit in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bounds {
+    /// In pixels. `None` allows any width.
     pub max_width: Option<u32>,
+    /// In pixels. `None` allows any height.
     pub max_height: Option<u32>,
 }
 
 impl Bounds {
+    /// Any size fits.
     pub const NONE: Self = Self { max_width: None, max_height: None };
 
+    /// A limit on the width alone.
     pub fn width(max_width: u32) -> Self {
         Self { max_width: Some(max_width), max_height: None }
     }

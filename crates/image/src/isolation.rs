@@ -3,33 +3,41 @@
 //! A thread cannot be killed and an abort cannot be caught, so a hang, a crash or a runaway allocation in one of
 //! them would take the whole run with it. The child gets the file on its standard input and answers with finished
 //! frames. Everything after decoding happens in the parent, so every caller is covered.
+//!
+//! The child is usually the calling program itself:
+//!
+//! ```no_run
+//! use trimsail_image::{Context, Isolation, isolation};
+//!
+//! fn main() -> std::io::Result<()> {
+//!     if std::env::args_os().nth(1).is_some_and(|first| first == isolation::ARGUMENT) {
+//!         return isolation::serve();
+//!     }
+//!     let context = Context { isolation: Isolation::Child(std::env::current_exe()?), ..Context::default() };
+//!     // Pass `context` to every call.
+//!     Ok(())
+//! }
+//! ```
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::{OnceLock, mpsc};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Cancel, Code, Error, Result, cores};
 
-use crate::decode::Header;
-use crate::pipeline::{self, Frame, Visit, Wanted};
-use crate::{Format, Picture, Raster, Size, YCbCr};
+use crate::decode::{Header, Visit};
+use crate::pipeline::{self, Frame, Wanted};
+use crate::{Context, Format, Picture, Raster, Size, Threads, YCbCr};
 
 /// The first argument that must make the program call [`serve`].
 pub const ARGUMENT: &str = "--decode-for-parent";
 
-static DECODER: OnceLock<ChildDecoder> = OnceLock::new();
-
-/// From now on, decodes in children of `program`. Without this call, as in library tests, decoding stays in process.
-pub fn enable(program: PathBuf) {
-    DECODER.get_or_init(|| ChildDecoder { program });
-}
-
-pub(crate) fn decoder_for(format: Format) -> Option<&'static ChildDecoder> {
-    DECODER.get().filter(|_| matches!(format, Format::Heic | Format::Avif))
+pub(crate) fn is_needed_for(format: Format) -> bool {
+    matches!(format, Format::Heic | Format::Avif)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,42 +65,42 @@ fn time_limit(pixels: u64) -> Duration {
     Duration::from_secs(30 + 4 * pixels / 1_000_000)
 }
 
-pub(crate) struct ChildDecoder {
-    program: PathBuf,
-}
-
-impl ChildDecoder {
-    pub fn each_frame(
-        &self,
-        bytes: &[u8],
-        header: &Header,
-        wanted: Wanted,
-        cancel: &Cancel,
-        visit: Visit<Frame>,
-    ) -> Result<()> {
-        let mut command = Command::new(&self.program);
-        command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn().map_err(|cause| Error::io("start", &self.program, &cause))?;
-        let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+/// Runs the pipeline in a child of `program`.
+pub(crate) fn each_frame(
+    program: &Path,
+    bytes: &[u8],
+    header: &Header,
+    wanted: Wanted,
+    context: &Context,
+    visit: Visit<Frame>,
+) -> Result<()> {
+    let mut command = Command::new(program);
+    command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn().map_err(|cause| Error::io("start", program, &cause))?;
+    let mut input = child.stdin.take().expect("it is piped");
+    let output = child.stdout.take().expect("it is piped");
+    let threads = match context.threads {
         // The child cannot see cores come free, so it gets a second thread to fill them with.
-        let request = Request { wanted, threads: cores::per_image().max(2).min(cores::total()) };
+        Threads::Spare => context.threads.count().max(2).min(cores::total()),
+        Threads::AtMost(count) => count.get(),
+    };
+    let request = Request { wanted, threads };
 
-        std::thread::scope(|scope| {
-            let (sender, frames) = mpsc::sync_channel(0);
-            scope.spawn(move || -> io::Result<()> {
-                write_line(&mut input, &request)?;
-                input.write_all(bytes)?;
-                drop(input);
-                let mut output = BufReader::new(output);
-                while sender.send(read_frame(&mut output)?).is_ok() {}
-                Ok(())
-            });
-            let outcome = receive(&frames, header, cancel, visit);
-            let _ = child.kill();
-            let _ = child.wait();
-            outcome
-        })
-    }
+    std::thread::scope(|scope| {
+        let (sender, frames) = mpsc::sync_channel(0);
+        scope.spawn(move || -> io::Result<()> {
+            write_line(&mut input, &request)?;
+            input.write_all(bytes)?;
+            drop(input);
+            let mut output = BufReader::new(output);
+            while sender.send(read_frame(&mut output)?).is_ok() {}
+            Ok(())
+        });
+        let outcome = receive(&frames, header, &context.cancel, visit);
+        let _ = child.kill();
+        let _ = child.wait();
+        outcome
+    })
 }
 
 fn receive(
@@ -124,7 +132,7 @@ fn receive(
     }
 }
 
-/// The child's whole life.
+/// Decodes one file from standard input to standard output. The program should exit when this returns.
 pub fn serve() -> io::Result<()> {
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
     let request: Request = read_line(&mut input)?;
@@ -133,8 +141,8 @@ pub fn serve() -> io::Result<()> {
     cores::limit(request.threads);
     let outcome = Header::read(&bytes).and_then(|header| {
         #[cfg(unix)]
-        restrain(&header, bytes.len());
-        pipeline::each_frame_here(&bytes, &header, request.wanted, &mut |frame| {
+        limit_resources(&header, bytes.len());
+        pipeline::each_frame(&bytes, &header, request.wanted, Threads::Spare, &mut |frame| {
             let is_sent = write_frame(&mut output, frame).is_ok();
             Ok(if is_sent { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         })
@@ -145,7 +153,7 @@ pub fn serve() -> io::Result<()> {
 
 /// Caps this process by what the header claims. The cap on time ends it even if the parent was killed.
 #[cfg(unix)]
-fn restrain(header: &Header, file_bytes: usize) {
+fn limit_resources(header: &Header, file_bytes: usize) {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     let pixels = header.size.pixels();
     let memory = (512 << 20) + 16 * 1024 * 1024 * cores::total() as u64 + 4 * file_bytes as u64 + 64 * pixels;

@@ -2,7 +2,7 @@
 
 use trimsail_base::Result;
 
-use crate::{Image, Raster, Size};
+use crate::{Context, Image, Raster, Size};
 
 /// Steps count up to this many levels, so that a caption laid over a photo does not outweigh the photo.
 const STEEPEST: i32 = 6;
@@ -26,9 +26,10 @@ impl Likeness {
     /// Decoding to fit a square of this side loses nothing that is compared.
     pub const SIDE: u32 = 256;
 
-    pub fn of(image: &Image) -> Result<Self> {
+    /// What is compared of `image`.
+    pub fn of(image: &Image, context: &Context) -> Result<Self> {
         let Size { width, height } = image.source.size;
-        let small = image.resized(Size::new(Self::SIDE / 2, Self::SIDE / 2));
+        let small = image.resized(Size::new(Self::SIDE / 2, Self::SIDE / 2), context)?;
         Ok(Self { pixels: small.in_srgb()?.flattened(255).into_owned(), shape: f64::from(width) / f64::from(height) })
     }
 

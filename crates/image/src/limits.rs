@@ -1,4 +1,4 @@
-//! What trimsail refuses. Every limit is checked from headers, before pixels are allocated.
+//! What the library refuses. Every limit is checked from headers, before pixels are allocated.
 
 use trimsail_base::{Code, Error, Result};
 
@@ -22,18 +22,32 @@ pub(crate) fn check_pixels(size: Size, frames: u32) -> Result<()> {
             format!("the header gives an empty size ({size}); export the image again"),
         ));
     }
+    check_largest(size, frames, "export a smaller one")
+}
+
+fn check_largest(size: Size, frames: u32, advice: &str) -> Result<()> {
     if size.width.max(size.height) > MAX_SIDE {
-        let message = format!("the image is {size}, over the limit of {MAX_SIDE} pixels a side; export a smaller one");
+        let message = format!("the image is {size}, over the limit of {MAX_SIDE} pixels a side; {advice}");
         return Err(Error::new(Code::LimitExceeded, message).with("limit", MAX_SIDE));
     }
-    let pixels = size.pixels().saturating_mul(frames.into());
-    let (what, limit) = if size.pixels() > MAX_PIXELS {
-        (format!("the image is {size}"), MAX_PIXELS)
-    } else if pixels > MAX_ANIMATION_PIXELS {
-        (format!("the animation has {frames} frames of {size}"), MAX_ANIMATION_PIXELS)
-    } else {
-        return Ok(());
+    let too_large = |what: String, pixels: u64, limit: u64| {
+        let message = format!("{what}, over the limit of {} megapixels; {advice}", limit / 1_000_000);
+        Error::new(Code::LimitExceeded, message).with("pixels", pixels).with("limit", limit)
     };
-    let message = format!("{what}, over the limit of {} megapixels; export a smaller one", limit / 1_000_000);
-    Err(Error::new(Code::LimitExceeded, message).with("pixels", pixels).with("limit", limit))
+    let pixels = size.pixels().saturating_mul(frames.into());
+    if size.pixels() > MAX_PIXELS {
+        return Err(too_large(format!("the image is {size}"), pixels, MAX_PIXELS));
+    }
+    if pixels > MAX_ANIMATION_PIXELS {
+        return Err(too_large(format!("the animation has {frames} frames of {size}"), pixels, MAX_ANIMATION_PIXELS));
+    }
+    Ok(())
+}
+
+/// Checks a size that a caller asked for, against the same limits.
+pub(crate) fn check_requested(size: Size, frames: u32) -> Result<()> {
+    if size.pixels() == 0 {
+        return Err(Error::invalid_argument(format!("an image of {size} has no pixels; ask for at least 1x1")));
+    }
+    check_largest(size, frames, "ask for a smaller one")
 }

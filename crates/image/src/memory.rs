@@ -1,63 +1,77 @@
-//! How much memory each job takes. `tests/memory.rs` holds these estimates to measured peaks.
+//! How much memory each job takes.
+//!
+//! The factors are bytes for each pixel. They are upper bounds on measured peaks, not sums of buffers:
+//! `tests/memory.rs` runs each kind of job in a process of its own, and fails if the peak is above the estimate or
+//! far below it. Run that test after any change to a codec's buffers.
 
-use crate::{Bounds, Format, Info, Quality, Settings, Size, Target};
+use crate::{Bounds, Format, Info, Quality, Settings, Size, Target, quality};
 
 /// The codecs' tables and the threads' stacks.
 const FIXED_BYTES: u64 = 16 << 20;
-/// The metric's tiles, and the least side that it scores.
-const TILE: u32 = 128;
+/// For each pixel of the longer side: resizing holds a vector for each sample of a row, and encoders round a side up
+/// to whole blocks.
+const BYTES_PER_SIDE: u64 = 300;
+/// One RGBA picture.
+const PICTURE: u64 = 4;
+/// For each pixel that a search scores: the metric's float planes at every scale, for the source and a candidate.
+const SEARCH: u64 = 220;
+/// For each pixel of a pair that is scored: both pictures, and their flattened and linear copies.
+const SCORED_PAIR: u64 = 36;
+/// For each pixel that the metric works on at one time: its float planes and their blurs.
+const METRIC: u64 = 96;
 
-/// A generous estimate of the bytes that [`convert`](crate::convert) holds at once, apart from the file itself.
+/// A generous estimate of the bytes that [`convert`](crate::convert()) holds at once, apart from the file itself.
 pub fn working_memory(source: &Info, settings: &Settings) -> u64 {
-    let to_decode = match source.format {
-        _ if source.frames > 1 => 20,
-        // Progressive files hold all their coefficients beside the planes.
-        Format::Jpeg => 9,
-        _ if source.is_deep => 16,
-        _ => 10,
-    };
-    let to_encode = match (settings.format, settings.quality) {
-        (Target::Webp | Target::Auto, Quality::Lossless) => 44,
-        // A drawn picture may be tried lossless too.
-        (Target::Webp | Target::Auto, _) if source.format != Format::Jpeg => 44,
-        (Target::Avif | Target::Auto | Target::Png, _) => 32,
-        (Target::Jpeg, _) => 22,
-        (Target::Webp, _) => 18,
-    };
-    let shrunk = settings.bounds.fit(source.size);
-    let searches = settings.format == Target::Auto
-        || (settings.format != Target::Png && matches!(settings.quality, Quality::Score(_)));
-    let to_search = if searches { search_memory(shrunk) } else { 0 };
-    // Resizing holds a vector for each sample of a row, and encoders round a side up to whole blocks.
-    let for_sides = 300 * u64::from(source.size.width.max(source.size.height));
-    let decoding = source.size.pixels() * to_decode + shrunk.pixels() * 4;
-    decoding.max(shrunk.pixels() * to_encode).max(shrunk.pixels() * 8 + to_search) + for_sides + FIXED_BYTES
+    let output = settings.bounds.fit(source.size);
+    let for_sides = BYTES_PER_SIDE * u64::from(source.size.width.max(source.size.height));
+    to_decode(source, output).max(to_encode(source, output, settings)) + for_sides + FIXED_BYTES
 }
 
-/// The search for a quality scores a small picture whole, and 20 tiles of any other.
-fn search_memory(size: Size) -> u64 {
-    let tiles = u64::from(size.width.div_ceil(TILE)) * u64::from(size.height.div_ceil(TILE));
-    let tile = as_scored(Size::new(size.width.min(TILE), size.height.min(TILE)));
-    220 * if tiles < 32 { as_scored(size).pixels() } else { 20 * tile.pixels() }
+/// The same for [`decode`](crate::decode()).
+pub(crate) fn decoding_memory(source: &Info, output: Size) -> u64 {
+    to_decode(source, output) + FIXED_BYTES
+}
+
+fn to_decode(source: &Info, output: Size) -> u64 {
+    let factor = match source.format {
+        // The canvas, the copy that a frame may restore, the frame, and the one before it.
+        _ if source.frames > 1 => 20,
+        // Progressive files hold all their coefficients, at two bytes each, beside the planes.
+        Format::Jpeg => 9,
+        // Sixteen-bit RGBA, and a converted copy of it.
+        _ if source.is_deep => 16,
+        // Eight-bit RGBA, a converted copy of it, and the decoder's own rows or planes.
+        _ => 10,
+    };
+    source.size.pixels() * factor + output.pixels() * PICTURE
+}
+
+fn to_encode(source: &Info, output: Size, settings: &Settings) -> u64 {
+    // A drawn picture may be tried lossless whatever the quality, and a JPEG is never taken for one.
+    let may_be_lossless = settings.quality == Quality::Lossless || source.format != Format::Jpeg;
+    let factor = match settings.format {
+        // The lossless coder's copies of the picture, and its tables of matches.
+        Target::Webp | Target::Auto if may_be_lossless => 44,
+        Target::Avif | Target::Auto | Target::Png => 32,
+        Target::Jpeg => 22,
+        Target::Webp => 18,
+    };
+    let has_target_score = settings.format != Target::Png && matches!(settings.quality, Quality::Score(_));
+    let searches = has_target_score || settings.format == Target::Auto;
+    let to_search = if searches { SEARCH * quality::pixels_in_search(output) } else { 0 };
+    (output.pixels() * factor).max(output.pixels() * 2 * PICTURE + to_search)
 }
 
 /// A generous estimate of the bytes that [`score`](crate::score) holds for two pictures of `size`, with the pictures.
 pub fn scoring_memory(size: Size) -> u64 {
-    let size = as_scored(size);
-    // A large picture is scored in strips, which overlap.
-    let rows = if size.pixels() > 4_000_000 { size.height.min(512) } else { size.height };
-    size.pixels() * 36 + u64::from(size.width) * u64::from(rows) * 96 + FIXED_BYTES
-}
-
-/// The metric repeats a picture whose side is too short for it.
-fn as_scored(size: Size) -> Size {
-    Size::new(TILE.next_multiple_of(size.width), TILE.next_multiple_of(size.height))
+    let size = quality::scored_size(size);
+    size.pixels() * SCORED_PAIR + quality::pixels_scored_at_once(size) * METRIC + FIXED_BYTES
 }
 
 /// A generous estimate for decoding `source` once, making each of `sizes` from it at the same time, and decoding those
 /// again to check them.
 pub fn trial_memory(source: &Info, settings: &Settings, sizes: &[Size]) -> u64 {
     let whole = Settings { bounds: Bounds::NONE, ..*settings };
-    let to_make = |&size: &Size| working_memory(&Info { size, ..*source }, &whole) + 8 * size.pixels();
+    let to_make = |&size: &Size| working_memory(&Info { size, ..*source }, &whole) + 2 * PICTURE * size.pixels();
     working_memory(source, settings).max(sizes.iter().map(to_make).sum())
 }

@@ -2,12 +2,15 @@
 
 use std::borrow::Cow;
 
+use crate::Threads;
 use crate::geometry::{Rect, Size};
 use crate::raster::Raster;
-use crate::resize;
+use crate::resize::{self, Extent, Resampler};
 
+/// The pixels of one frame. [`Picture::to_rgba`] and [`Picture::flattened`] give any kind in one layout.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Picture {
+    /// Opaque.
     Rgb(Raster<[u8; 3]>),
     /// Alpha is not premultiplied.
     Rgba(Raster<[u8; 4]>),
@@ -19,12 +22,16 @@ pub enum Picture {
 /// Between the decoder and the resizer it may also be halved in one direction only.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct YCbCr {
+    /// Luma.
     pub y: Raster<u8>,
+    /// Chroma, from yellow to blue.
     pub cb: Raster<u8>,
+    /// Chroma, from green to red.
     pub cr: Raster<u8>,
 }
 
 impl YCbCr {
+    /// Whether chroma has fewer samples than luma.
     pub fn is_subsampled(&self) -> bool {
         self.cb.size != self.y.size
     }
@@ -47,14 +54,15 @@ impl YCbCr {
         if !self.is_subsampled() {
             return self;
         }
-        let [cb, cr] = [&self.cb, &self.cr].map(|plane| resize::upsample(plane, self.factors(), self.y.size));
+        let [cb, cr] =
+            [&self.cb, &self.cr].map(|plane| resize::upsample(plane, self.factors(), self.y.size, Threads::ONE));
         Self { y: self.y, cb, cr }
     }
 
     pub(crate) fn to_rgb(&self) -> Raster<[u8; 3]> {
         let size = self.y.size;
         let [cb, cr] = [&self.cb, &self.cr].map(|plane| match self.is_subsampled() {
-            true => Cow::Owned(resize::upsample(plane, self.factors(), size)),
+            true => Cow::Owned(resize::upsample(plane, self.factors(), size, Threads::ONE)),
             false => Cow::Borrowed(plane),
         });
         let samples = self.y.pixels.iter().zip(&cb.pixels).zip(&cr.pixels);
@@ -71,6 +79,7 @@ impl Picture {
         if opaque { Self::Rgb(rgba.map(|[r, g, b, _]| [r, g, b])) } else { Self::Rgba(rgba) }
     }
 
+    /// Its width and height.
     pub fn size(&self) -> Size {
         match self {
             Self::Rgb(raster) => raster.size,
@@ -79,6 +88,7 @@ impl Picture {
         }
     }
 
+    /// Whether it has an alpha channel.
     pub fn has_alpha(&self) -> bool {
         matches!(self, Self::Rgba(_))
     }
@@ -106,6 +116,7 @@ impl Picture {
         Cow::Owned(YCbCr { y, cb, cr })
     }
 
+    /// The picture with an alpha channel, which is opaque if it had none.
     pub fn to_rgba(&self) -> Cow<'_, Raster<[u8; 4]>> {
         match self {
             Self::Rgba(raster) => Cow::Borrowed(raster),
@@ -135,6 +146,27 @@ impl Picture {
             }
         }
         Cow::Owned(Self::Rgba(result))
+    }
+
+    /// Lanczos resampling of `extent` to `size`.
+    pub(crate) fn resized(&self, extent: Extent, size: Size, threads: Threads) -> Self {
+        let full = Resampler::lanczos(self.size(), extent, size);
+        match self {
+            Self::Rgb(raster) => Self::Rgb(full.apply::<_, 3>(raster, threads)),
+            Self::Rgba(raster) => Self::Rgba(full.apply::<_, 4>(raster, threads)),
+            Self::YCbCr(planes) => {
+                let y = full.apply::<_, 1>(&planes.y, threads);
+                // Chroma goes to full size: a shrunk 4:2:0 photo has that much detail, and encoders reduce it best.
+                let chroma = if planes.is_subsampled() {
+                    let (across, down) = planes.factors();
+                    Resampler::lanczos(planes.cb.size, (extent.0 / f64::from(across), extent.1 / f64::from(down)), size)
+                } else {
+                    full
+                };
+                let [cb, cr] = [&planes.cb, &planes.cr].map(|plane| chroma.apply::<_, 1>(plane, threads));
+                Self::YCbCr(YCbCr { y, cb, cr })
+            }
+        }
     }
 
     /// A copy of `area`, whose corner must be at even coordinates.

@@ -4,17 +4,22 @@ use bytemuck::Pod;
 
 use crate::geometry::{Rect, Size};
 
+/// A rectangle of pixels.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Raster<P> {
+    /// Its width and height.
     pub size: Size,
+    /// Row after row from the top left, with no padding. There must be one for each pixel of `size`.
     pub pixels: Vec<P>,
 }
 
 impl<P: Pod> Raster<P> {
+    /// A raster whose every sample is zero.
     pub fn zeroed(size: Size) -> Self {
         Self { size, pixels: bytemuck::zeroed_vec(size.len()) }
     }
 
+    /// A raster whose pixels `pixel` gives, from their column and row.
     pub fn from_fn(size: Size, mut pixel: impl FnMut(u32, u32) -> P) -> Self {
         let places = (0..size.height).flat_map(|y| (0..size.width).map(move |x| (x, y)));
         Self { size, pixels: places.map(|(x, y)| pixel(x, y)).collect() }
@@ -28,6 +33,7 @@ impl<P: Pod> Raster<P> {
         Self { size, pixels }
     }
 
+    /// All the samples.
     pub fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.pixels)
     }
@@ -36,6 +42,7 @@ impl<P: Pod> Raster<P> {
         bytemuck::cast_slice_mut(&mut self.pixels)
     }
 
+    /// Row `y`, counted from the top.
     pub fn row(&self, y: u32) -> &[P] {
         &self.pixels[y as usize * self.size.width as usize..][..self.size.width as usize]
     }
@@ -44,6 +51,7 @@ impl<P: Pod> Raster<P> {
         &mut self.pixels[y as usize * self.size.width as usize..][..self.size.width as usize]
     }
 
+    /// A raster of the same size, with each pixel converted.
     pub fn map<Q>(&self, convert: impl FnMut(P) -> Q) -> Raster<Q> {
         Raster { size: self.size, pixels: self.pixels.iter().copied().map(convert).collect() }
     }

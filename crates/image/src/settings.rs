@@ -4,19 +4,25 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use trimsail_base::{Error, Result, check_range};
 
 use crate::{Bounds, Format};
 
 /// The mean SSIMULACRA2 score of other tools' default quality, without their bad cases.
 pub const DEFAULT_SCORE: f64 = 75.0;
+/// The effort that [`Settings::default`] has.
 pub const DEFAULT_EFFORT: u8 = 4;
 
+/// What to make of an image. The default is a WebP of the same size that scores [`DEFAULT_SCORE`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
+    /// The format to write.
     pub format: Target,
+    /// How much detail to keep.
     pub quality: Quality,
     /// 0 (fastest) to 9 (smallest).
     pub effort: u8,
+    /// A larger image is shrunk to fit these.
     pub bounds: Bounds,
     /// Lower the quality until the output is no larger than this.
     pub max_bytes: Option<u64>,
@@ -37,16 +43,43 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// Refuses a value that is out of range, or values that do not go together. Every call that takes settings does
+    /// this first, so call it yourself only to fail before a batch starts.
+    pub fn validate(&self) -> Result<()> {
+        match self.quality {
+            Quality::Score(score) => check_range("quality", Some(score), 1.0..=100.0)?,
+            Quality::Fixed(number) => check_range("quality", Some(number), 1..=100)?,
+            Quality::Lossless if self.format == Target::Jpeg => {
+                return Err(Error::argument("format", "must be webp, avif or png, since JPEG cannot be lossless"));
+            }
+            Quality::Lossless => {}
+        }
+        check_range("effort", Some(self.effort), 0..=9)?;
+        check_bounds(self.bounds)
+    }
+}
+
+pub(crate) fn check_bounds(bounds: Bounds) -> Result<()> {
+    check_range("max_width", bounds.max_width, 1..=u32::MAX)?;
+    check_range("max_height", bounds.max_height, 1..=u32::MAX)
+}
+
+/// How much detail an output keeps.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Quality {
-    /// The smallest file that reaches this SSIMULACRA2 score.
+    /// The smallest file that reaches this SSIMULACRA2 score, from 1 to 100.
     Score(f64),
     /// 1 to 100, on the scale that sharp uses for the format.
     Fixed(u8),
+    /// Every visible pixel exactly. JPEG cannot do this.
     Lossless,
 }
 
+/// The format to write. `Auto` is WebP, unless AVIF is clearly smaller at no lower score.
+#[allow(missing_docs, reason = "described variants would turn the JSON schema's enum into alternatives")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(description = "")]
 #[serde(rename_all = "lowercase")]
 pub enum Target {
     #[default]
@@ -55,7 +88,6 @@ pub enum Target {
     #[serde(alias = "jpg")]
     Jpeg,
     Png,
-    // WebP, unless AVIF is clearly smaller at no lower score.
     Auto,
 }
 
@@ -71,6 +103,7 @@ impl Target {
         }
     }
 
+    /// Whether the output can hold an animation.
     pub fn can_animate(self) -> bool {
         self.formats().contains(&Format::Webp)
     }

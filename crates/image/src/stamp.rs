@@ -9,6 +9,8 @@ use trimsail_base::{Code, Error, Result};
 
 use crate::decode::png::END as PNG_END;
 use crate::encode::webp::container::{self, Contents};
+pub use crate::hash::short_hash;
+pub use crate::metadata::ShotHash;
 use crate::{Format, probe};
 
 const VERSION: u8 = 2;
@@ -26,18 +28,16 @@ pub const END_BYTES: usize = 48;
 pub type SourceHash = [u8; 7];
 /// A short hash of the settings that shape an output.
 pub type SettingsHash = [u8; 4];
-/// A short hash of when and how a photo was taken, which its edits share. It is never all zeros.
-pub type ShotHash = [u8; 4];
 
+/// What an output was made from, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
+    /// Of the source file.
     pub source: SourceHash,
+    /// Of the settings.
     pub settings: SettingsHash,
+    /// Of the shot, where the source's EXIF tells it.
     pub shot: Option<ShotHash>,
-}
-
-pub fn short_hash<const LENGTH: usize>(bytes: &[u8]) -> [u8; LENGTH] {
-    *blake3::hash(bytes).as_bytes().first_chunk().expect("a short hash is shorter than a whole one")
 }
 
 impl Stamp {

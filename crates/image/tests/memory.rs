@@ -5,10 +5,10 @@
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
-use trimsail_base::{Cancel, cores};
+use trimsail_base::cores;
 use trimsail_image::{
-    Bounds, Quality, Settings, Size, Target, convert, decode, encode, probe, score, scoring_memory, trial_memory,
-    working_memory,
+    Bounds, Context, Quality, Settings, Size, Target, convert, decode, encode, probe, score, scoring_memory,
+    trial_memory, working_memory,
 };
 
 const JOB: &str = "TRIMSAIL_MEMORY_JOB";
@@ -88,30 +88,30 @@ fn file(source: Source, Size { width, height }: Size) -> Vec<u8> {
     encoder.set_compression(png::Compression::Fastest);
     encoder.write_header().unwrap().write_image_data(&samples).unwrap();
     let Source::Coded(format) = source else { return file };
-    convert(&file, &Settings { format, quality: FIXED, effort: 1, ..Settings::default() }, &Cancel::default())
+    convert(&file, &Settings { format, quality: FIXED, effort: 1, ..Settings::default() }, &Context::default())
         .unwrap()
         .bytes
 }
 
 /// Does `job`, and returns its estimate.
 fn run(job: Job, file: &[u8]) -> u64 {
-    let (info, cancel) = (probe(file).unwrap(), &Cancel::default());
-    let open = |file| decode(file, Bounds::NONE, cancel).unwrap();
+    let (info, context) = (probe(file).unwrap(), &Context::default());
+    let open = |file| decode(file, Bounds::NONE, context).unwrap();
     let settings = match job {
         Job::Convert(format, quality) => Settings { format, quality, ..Settings::default() },
         Job::Shrink(width) => Settings { bounds: Bounds::width(width), ..Settings::default() },
         Job::Trial(format) => {
             let (original, settings) = (open(file), Settings { format, quality: FIXED, ..Settings::default() });
-            let encoded = encode(&original, &settings, cancel).unwrap();
+            let encoded = encode(&original, &settings, context).unwrap();
             assert_eq!(open(&encoded.bytes).size(), original.size());
             return trial_memory(&info, &settings, &[info.size]);
         }
         Job::Score => {
-            score(&open(file), &open(file)).unwrap();
+            score(&open(file), &open(file), context).unwrap();
             return scoring_memory(info.size);
         }
     };
-    convert(file, &settings, cancel).unwrap();
+    convert(file, &settings, context).unwrap();
     working_memory(&info, &settings)
 }
 

@@ -111,16 +111,17 @@ fn working_memory(original: &[u8]) -> u64 {
 
 /// A WebP that is smaller than `original` and looks the same, if there is one.
 fn smaller_twin(original: &[u8], cancel: &Cancel) -> Result<Option<Vec<u8>>> {
-    let source = trimsail_image::decode(original, Bounds::NONE, cancel)?;
+    let context = &trimsail_image::Context::of_process(cancel);
+    let source = trimsail_image::decode(original, Bounds::NONE, context)?;
     let before = source.picture.flattened(128);
     for score in SCORES {
         let settings = Settings { quality: Quality::Score(score), ..Settings::default() };
-        let webp = trimsail_image::encode(&source, &settings, cancel)?.bytes;
+        let webp = trimsail_image::encode(&source, &settings, context)?.bytes;
         if webp.len() >= original.len() {
             break;
         }
         // A score speaks for the whole picture, and can hide saturated edges that lost their colour.
-        let result = trimsail_image::decode(&webp, Bounds::NONE, cancel)?;
+        let result = trimsail_image::decode(&webp, Bounds::NONE, context)?;
         let after = result.picture.flattened(128);
         let has_changed =
             |(a, b): &(&[u8; 3], &[u8; 3])| (0..3).any(|sample| a[sample].abs_diff(b[sample]) > VISIBLE_STEP);

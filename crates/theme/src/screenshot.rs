@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use trimsail_base::{Cancel, Code, Error, Result};
-use trimsail_image::{Bounds, Quality, Raster, Settings, Size, Target};
+use trimsail_base::{Cancel, Result};
+use trimsail_image::{Bounds, Channels, Context, Image, Quality, Raster, Settings, Size, Target};
 
 use crate::paths::extension;
 use crate::references::Role;
@@ -26,6 +26,7 @@ pub fn draw(site: &Site, cancel: &Cancel) -> Result<(&'static str, Vec<u8>)> {
     if let Some(own) = ["screenshot.png", "screenshot.jpg"].into_iter().find(|&name| site.files.contains_key(name)) {
         return Ok((own, site.folder.read(own)?));
     }
+    let context = &Context::of_process(cancel);
     let accent = accent(site).unwrap_or(SLATE);
     let mut canvas = Raster::from_fn(SIZE, |_, _| WHITE);
     let mut fill = |left: u32, top: u32, width: u32, height: u32, colour| {
@@ -45,14 +46,14 @@ pub fn draw(site: &Site, cancel: &Cancel) -> Result<(&'static str, Vec<u8>)> {
             fill(60 + column * 380, 750 + line * 32, width, 12, GREY);
         }
     }
-    if let Some(hero) = hero(site, cancel) {
+    if let Some(hero) = hero(site, context) {
         canvas.pixels[(BAR_HEIGHT * SIZE.width) as usize..][..hero.pixels.len()].copy_from_slice(&hero.pixels);
     }
-    Ok(("screenshot.jpg", jpeg(&canvas, cancel)?))
+    Ok(("screenshot.jpg", jpeg(&canvas, context)?))
 }
 
 /// The first large picture of the front page, its stylesheets' included, cropped to fill [`HERO`].
-fn hero(site: &Site, cancel: &Cancel) -> Option<Raster<Colour>> {
+fn hero(site: &Site, context: &Context) -> Option<Raster<Colour>> {
     let backdrops = site.files.iter().filter(|(_, roles)| roles.contains(&Role::Backdrop)).map(|(path, _)| path);
     let uses = &site.pages[&site.front].uses;
     let own = uses.iter().filter(|(_, role)| matches!(role, Role::Image | Role::Backdrop)).map(|(path, _)| path);
@@ -64,9 +65,9 @@ fn hero(site: &Site, cancel: &Cancel) -> Option<Raster<Colour>> {
                 .filter(|info| !info.has_alpha && info.size.width >= least_width)?
                 .size;
             let width = HERO.width.max((HERO.height * size.width).div_ceil(size.height).min(4 * HERO.width));
-            let image = trimsail_image::decode(&bytes, Bounds::width(width), cancel).ok()?;
+            let image = trimsail_image::decode(&bytes, Bounds::width(width), context).ok()?;
             let covering = Size::new(width, (width * size.height / size.width).clamp(HERO.height, 4 * HERO.width));
-            let picture = image.resized(covering).picture;
+            let picture = image.resized(covering, context).ok()?.picture;
             let pixels = picture.flattened(255);
             let (left, top) = ((covering.width - HERO.width) / 2, (covering.height - HERO.height) / 2);
             Some(Raster::from_fn(HERO, |x, y| pixels.row(top + y)[(left + x) as usize]))
@@ -90,13 +91,8 @@ fn accent(site: &Site) -> Option<Colour> {
     counts.into_iter().max_by_key(|&(_, count)| count).map(|(colour, _)| colour)
 }
 
-fn jpeg(canvas: &Raster<Colour>, cancel: &Cancel) -> Result<Vec<u8>> {
-    let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, SIZE.width, SIZE.height);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.set_compression(png::Compression::NoCompression);
-    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(canvas.bytes()));
-    written.map_err(|cause| Error::new(Code::EncodeFailed, format!("cannot draw the theme's screenshot: {cause}")))?;
+fn jpeg(canvas: &Raster<Colour>, context: &Context) -> Result<Vec<u8>> {
+    let image = Image::from_pixels(SIZE, Channels::Rgb, canvas.bytes().to_vec())?;
     let settings = Settings { format: Target::Jpeg, quality: Quality::Fixed(80), effort: 0, ..Settings::default() };
-    Ok(trimsail_image::convert(&file, &settings, cancel)?.bytes)
+    Ok(trimsail_image::encode(&image, &settings, context)?.bytes)
 }

@@ -3,7 +3,6 @@
 mod cli;
 mod mcp;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use trimsail_image::isolation;
@@ -13,15 +12,7 @@ fn main() -> ExitCode {
         return isolation::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     trimsail_base::memory::fit_allocator_to_limits();
-    if let Some(program) = own_program() {
-        isolation::enable(program);
-    }
+    trimsail_base::program::allow_children();
     trimsail_base::hush_caught_panics();
     cli::run()
-}
-
-fn own_program() -> Option<PathBuf> {
-    // On Linux this name still leads to the running program after an upgrade has replaced its file.
-    let running = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
-    running.or_else(|| std::env::current_exe().ok())
 }

@@ -3,7 +3,7 @@
 use moxcms::ColorProfile;
 
 use super::profile::from_code_points;
-use crate::decode::samples::{Packed, Sample};
+use crate::samples::{Packed, Sample};
 
 /// The light of diffuse white, and the peak of the display that HLG is shown on, in nits (ITU-R BT.2408).
 const WHITE: f32 = 203.0;

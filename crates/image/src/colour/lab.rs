@@ -3,7 +3,7 @@
 use moxcms::ColorProfile;
 
 use super::hdr::srgb_signal;
-use crate::decode::samples::{Packed, Sample};
+use crate::samples::{Packed, Sample};
 
 const D50: [f32; 3] = [0.9642, 1.0, 0.8249];
 

@@ -9,8 +9,8 @@ use std::borrow::Cow;
 use moxcms::{ColorProfile, Layout};
 use trimsail_base::{Code, Error, Result};
 
-use self::profile::{Managed, Plan};
-use crate::decode::samples::{Channels, Packed, Sample, Samples};
+use self::profile::{Conversion, Managed};
+use crate::samples::{Channels, Packed, Sample, Samples};
 use crate::{Picture, Raster};
 
 /// What a file says its samples mean.
@@ -71,17 +71,17 @@ impl Colour {
 
 /// The picture, and the profile that must travel with it. With `is_exact`, eight-bit RGB keeps its values.
 pub(crate) fn normalise(samples: Samples, colour: &Colour, is_exact: bool) -> Result<(Picture, Option<Vec<u8>>)> {
-    let plan = Plan::new(colour, is_exact);
+    let conversion = Conversion::new(colour, is_exact);
     let picture = match samples {
-        Samples::YCbCr(planes) if matches!(plan, Plan::Keep(_)) => Picture::YCbCr(planes),
+        Samples::YCbCr(planes) if matches!(conversion, Conversion::Keep(_)) => Picture::YCbCr(planes),
         Samples::YCbCr(planes) => {
             let data = planes.to_rgb().pixels.into_flattened();
-            convert(Packed { size: planes.y.size, channels: Channels::Rgb, data }, &plan)?
+            convert(Packed { size: planes.y.size, channels: Channels::Rgb, data }, &conversion)?
         }
-        Samples::Eight(packed) => convert(packed, &plan)?,
-        Samples::Sixteen(packed) => convert(packed, &plan)?,
+        Samples::Eight(packed) => convert(packed, &conversion)?,
+        Samples::Sixteen(packed) => convert(packed, &conversion)?,
     };
-    Ok((picture, plan.into_profile()))
+    Ok((picture, conversion.into_profile()))
 }
 
 /// `picture`, which has `profile`, in sRGB.
@@ -89,19 +89,19 @@ pub(crate) fn to_srgb<'a>(picture: &'a Picture, profile: Option<&[u8]>) -> Resul
     let Some(Ok(from)) = profile.map(ColorProfile::new_from_slice) else { return Ok(Cow::Borrowed(picture)) };
     let data = picture.to_rgba().into_owned().pixels.into_flattened();
     let packed = Packed { size: picture.size(), channels: Channels::Rgba, data };
-    convert(packed, &Plan::Convert { from: Box::new(from), is_wide: false }).map(Cow::Owned)
+    convert(packed, &Conversion::Convert { from: Box::new(from), is_wide: false }).map(Cow::Owned)
 }
 
-fn convert<T: Managed>(mut packed: Packed<T>, plan: &Plan) -> Result<Picture> {
+fn convert<T: Managed>(mut packed: Packed<T>, conversion: &Conversion) -> Result<Picture> {
     let failed = |cause| {
         Error::new(
             Code::DecodeFailed,
             format!("the colour profile cannot be applied ({cause}); export the image in sRGB"),
         )
     };
-    match plan {
-        Plan::Convert { from, .. } if Model::of(packed.channels) == Model::Cmyk => {
-            let transform = T::transform(from, Layout::Rgba, &plan.destination(), Layout::Rgb).map_err(failed)?;
+    match conversion {
+        Conversion::Convert { from, .. } if Model::of(packed.channels) == Model::Cmyk => {
+            let transform = T::transform(from, Layout::Rgba, &conversion.destination(), Layout::Rgb).map_err(failed)?;
             let inks: Vec<_> =
                 packed.data.chunks_exact(packed.channels.count()).flat_map(|pixel| &pixel[..4]).copied().collect();
             let mut rgb = vec![T::default(); packed.size.len() * 3];
@@ -109,22 +109,22 @@ fn convert<T: Managed>(mut packed: Packed<T>, plan: &Plan) -> Result<Picture> {
             let mut rgb = rgb.as_chunks::<3>().0.iter().copied();
             packed = with_rgb(&packed, |_| rgb.next().expect("one for each pixel"));
         }
-        Plan::Convert { from, .. } => {
+        Conversion::Convert { from, .. } => {
             packed = into_rgb(packed);
             let layout = if packed.channels.has_alpha() { Layout::Rgba } else { Layout::Rgb };
-            let transform = T::transform(from, layout, &plan.destination(), layout).map_err(failed)?;
+            let transform = T::transform(from, layout, &conversion.destination(), layout).map_err(failed)?;
             let mut before = Vec::new();
             for row in packed.data.chunks_exact_mut(packed.size.width as usize * packed.channels.count()) {
                 row.clone_into(&mut before);
                 transform.transform(&before, row).map_err(failed)?;
             }
         }
-        &Plan::ToneMap { primaries, curve } => {
+        &Conversion::ToneMap { primaries, curve } => {
             packed = into_rgb(packed);
             hdr::tone_map(&mut packed, primaries, curve);
         }
-        Plan::FromLab => lab::to_srgb(&mut packed),
-        Plan::Keep(_) => packed = into_rgb(packed),
+        Conversion::FromLab => lab::to_srgb(&mut packed),
+        Conversion::Keep(_) => packed = into_rgb(packed),
     }
     let data: Vec<u8> = match T::MAX {
         255 => bytemuck::cast_vec(packed.data),

@@ -8,7 +8,7 @@ use moxcms::{
 };
 
 use super::{Colour, Model, hdr};
-use crate::decode::samples::Sample;
+use crate::samples::Sample;
 
 /// Display P3 and Adobe RGB take under 600 bytes. Anything much larger costs more than it is worth on every page view.
 const MAX_KEPT_BYTES: usize = 1024;
@@ -24,7 +24,7 @@ fn encoded(mut profile: ColorProfile) -> Vec<u8> {
     bytes
 }
 
-pub(super) enum Plan {
+pub(super) enum Conversion {
     /// Leave the values alone, with this profile or none.
     Keep(Option<Vec<u8>>),
     /// Convert to sRGB, or to Display P3 where sRGB would clip colours that screens can show.
@@ -39,7 +39,7 @@ pub(super) enum Plan {
     FromLab,
 }
 
-impl Plan {
+impl Conversion {
     pub fn new(colour: &Colour, is_exact: bool) -> Self {
         let profile = match *colour {
             Colour::Srgb => None,

@@ -4,10 +4,10 @@ use image::codecs::bmp::BmpDecoder;
 use image::{ImageDecoder, ImageError};
 use trimsail_base::{Error, Result};
 
-use super::samples::{Channels, Packed, Samples};
 use super::{Header, damaged, density, truncated, unsupported};
 use crate::colour::{Colour, Model};
 use crate::metadata::Metadata;
+use crate::samples::{Channels, Packed, Samples};
 use crate::{Format, Size};
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use trimsail_base::Result;
 
 use super::RawFrame;
+use crate::decode::Visit;
 use crate::geometry::Rect;
-use crate::pipeline::Visit;
 use crate::{Raster, Size};
 
 pub(super) struct Canvas(Raster<[u8; 4]>);

@@ -3,8 +3,8 @@ use trimsail_base::{Error, Result};
 
 use super::canvas::{Canvas, Disposal, Patch};
 use super::{Header, RawFrame, damaged, truncated};
+use crate::decode::Visit;
 use crate::metadata::Metadata;
-use crate::pipeline::Visit;
 use crate::{Format, Raster, Size, limits};
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {

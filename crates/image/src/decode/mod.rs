@@ -7,25 +7,24 @@ mod gif;
 mod heif;
 mod jpeg;
 pub(crate) mod png;
-pub(crate) mod samples;
 mod tiff;
 mod webp;
 
 use std::fmt::Display;
+use std::ops::ControlFlow;
 
 use trimsail_base::{Code, Error, Result, catch_panic};
 
-use self::samples::Samples;
 use crate::colour::Colour;
-use crate::metadata::Metadata;
+use crate::metadata::{Metadata, ShotHash};
 use crate::orient::Orientation;
-use crate::pipeline::Visit;
-use crate::stamp::ShotHash;
-use crate::{Format, Size, limits};
+use crate::samples::Samples;
+use crate::{Format, Size, Threads, limits};
 
 /// What a file's header says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Info {
+    /// Told by the content, whatever the file is called.
     pub format: Format,
     /// The upright size.
     pub size: Size,
@@ -39,6 +38,7 @@ pub struct Info {
     pub plays: u16,
     /// Whether a TIFF has pages after the first.
     pub has_more_pages: bool,
+    /// Whether its metadata says where it was taken.
     pub has_gps: bool,
     /// Whether its metadata is no more than an output has by default.
     pub has_credit_only: bool,
@@ -53,7 +53,7 @@ pub fn probe(bytes: &[u8]) -> Result<Info> {
     Header::read(bytes).map(|header| header.info())
 }
 
-/// [`probe`] for [`convert`](crate::convert), which reads a file as a photo viewer does.
+/// [`probe`] for [`convert`](crate::convert()), which reads a file as a photo viewer does.
 pub fn probe_as_viewed(bytes: &[u8]) -> Result<Info> {
     Header::read(bytes)?.into_viewed().map(|header| header.info())
 }
@@ -106,7 +106,7 @@ impl Header {
     }
 
     /// The header of an opaque sRGB still, turned as its EXIF says.
-    fn new(format: Format, size: Size, metadata: Metadata) -> Self {
+    pub fn new(format: Format, size: Size, metadata: Metadata) -> Self {
         Self {
             format,
             size,
@@ -160,16 +160,25 @@ impl From<Samples> for RawFrame {
     }
 }
 
+/// Takes each frame in turn, and says whether it wants another.
+pub(crate) type Visit<'a, T> = &'a mut dyn FnMut(T) -> Result<ControlFlow<()>>;
+
 /// Decodes each frame. A decoder that can shrink may do so, but stays well above `wanted`.
-pub(crate) fn each_frame(bytes: &[u8], header: &Header, wanted: Size, visit: Visit<RawFrame>) -> Result<()> {
+pub(crate) fn each_frame(
+    bytes: &[u8],
+    header: &Header,
+    wanted: Size,
+    threads: Threads,
+    visit: Visit<RawFrame>,
+) -> Result<()> {
     let still = match header.format {
-        Format::Jpeg => jpeg::decode(bytes, header, wanted)?,
+        Format::Jpeg => jpeg::decode(bytes, header, wanted, threads)?,
         Format::Bmp => bmp::decode(bytes)?.into(),
         Format::Tiff => tiff::decode(bytes, header)?.into(),
         Format::Png => return png::each_frame(bytes, header, visit),
         Format::Webp => return webp::each_frame(bytes, header, visit),
         Format::Gif => return gif::each_frame(bytes, header, visit),
-        Format::Avif | Format::Heic => return heif::each_frame(bytes, header, visit),
+        Format::Avif | Format::Heic => return heif::each_frame(bytes, header, threads, visit),
     };
     visit(still).map(drop)
 }
@@ -185,6 +194,6 @@ fn truncated(format: Format) -> Error {
 }
 
 fn unsupported(format: Format, feature: impl Display) -> Error {
-    let message = format!("trimsail cannot read this kind of {format} file ({feature}); export it as PNG or JPEG");
+    let message = format!("this kind of {format} file cannot be read ({feature}); export it as PNG or JPEG");
     Error::new(Code::UnsupportedFormat, message)
 }

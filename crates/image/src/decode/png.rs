@@ -4,11 +4,11 @@ use png::{BitDepth, BlendOp, ColorType, Decoder, DecodingError, DisposeOp, Reade
 use trimsail_base::{Code, Error, Result};
 
 use super::canvas::{Canvas, Disposal, Patch};
-use super::samples::{Channels, Packed, Samples};
 use super::{Header, RawFrame, damaged, density, truncated};
 use crate::colour::{self, Colour, Model};
+use crate::decode::Visit;
 use crate::metadata::{self, Blocks, Metadata};
-use crate::pipeline::Visit;
+use crate::samples::{Channels, Packed, Samples};
 use crate::{Format, Size, limits};
 
 pub(crate) const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";

@@ -7,11 +7,11 @@ use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 use trimsail_base::{Error, Result};
 
-use super::samples::{Channels, Packed, Sample, Samples};
 use super::{Header, damaged, density, truncated, unsupported};
 use crate::colour::{Colour, Model};
 use crate::metadata::{self, Blocks, Metadata};
 use crate::orient::Orientation;
+use crate::samples::{Channels, Packed, Sample, Samples};
 use crate::{Format, Raster, Size, YCbCr, limits};
 
 const XMP: u16 = 700;

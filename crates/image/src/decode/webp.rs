@@ -6,12 +6,12 @@ use std::mem::MaybeUninit;
 use libwebp_sys as sys;
 use trimsail_base::Result;
 
-use super::samples::{Channels, Packed, Samples};
 use super::{Header, RawFrame, damaged, truncated};
 use crate::colour::{Colour, Model};
-use crate::encode::webp::container::chunks;
+use crate::decode::Visit;
 use crate::metadata::{Blocks, Metadata};
-use crate::pipeline::Visit;
+use crate::riff::chunks;
+use crate::samples::{Channels, Packed, Samples};
 use crate::{Format, Raster, Size};
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {

@@ -1,29 +1,14 @@
-//! Writing files. `quality` decides on a [`Recipe`], and each format's module follows it.
+//! Writing files. Each format's module follows a [`Recipe`], and decides nothing itself.
 
 mod avif;
 mod jpeg;
-mod png;
+pub(crate) mod png;
 pub(crate) mod webp;
 
-use trimsail_base::{Cancel, Code, Error, Result, catch_panic};
+use trimsail_base::{Code, Error, Result};
 
 use crate::metadata::Carried;
-use crate::{Format, Image, Info, Picture, Settings, Size, Target, probe, quality};
-
-/// A finished file.
-#[derive(Clone, Debug)]
-pub struct Encoded {
-    pub bytes: Vec<u8>,
-    pub format: Format,
-    pub size: Size,
-    pub frames: u32,
-    /// `None` for a lossless or near-lossless file.
-    pub quality: Option<u8>,
-    /// The SSIMULACRA2 score as estimated from sampled tiles, where a search chose the quality.
-    pub score: Option<f64>,
-    /// What the output could not keep.
-    pub warnings: Vec<String>,
-}
+use crate::{Bounds, Context, Format, Image, Info, Picture, Size, Target};
 
 /// Everything that decides an encoder's output, apart from the pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,12 +45,6 @@ pub(crate) enum Fidelity {
     Lossless,
 }
 
-/// A file that was made by a recipe.
-pub(crate) struct Written {
-    pub bytes: Vec<u8>,
-    pub lossy_frames: u32,
-}
-
 /// What a file holds beside its pixels.
 #[derive(Default)]
 pub(crate) struct Extras<'a> {
@@ -73,44 +52,21 @@ pub(crate) struct Extras<'a> {
     pub metadata: Carried,
 }
 
-/// Encodes `image` at its own size; the bounds in `settings` are not used.
-pub fn encode(image: &Image, settings: &Settings, cancel: &Cancel) -> Result<Encoded> {
-    check_target(&image.source, image.size(), settings.format)?;
-    let extras = Extras { profile: image.profile.as_deref(), metadata: image.metadata.carried(settings.keep_metadata) };
-    let write = |recipe: &Recipe, allow_lossless_frames| {
-        if image.source.frames > 1 {
-            return webp::animation::encode(image, recipe, allow_lossless_frames, &extras, cancel);
-        }
-        let lossy_frames = u32::from(recipe.fidelity != Fidelity::Lossless);
-        Ok(Written { bytes: still(&image.picture, recipe, &extras, cancel)?, lossy_frames })
-    };
-    let chosen = catch_panic(Code::EncodeFailed, || quality::choose(image, settings, cancel, &write))?;
-    let (format, size, frames) = (chosen.recipe.format, image.size(), image.source.frames);
-
-    if !probe(&chosen.bytes).is_ok_and(|found| (found.format, found.size, found.frames) == (format, size, frames)) {
-        return Err(failed(format, "it wrote something other than the picture"));
+/// Writes all of `image`, animated or not.
+pub(crate) fn whole(image: &Image, recipe: &Recipe, extras: &Extras<'_>, context: &Context) -> Result<Vec<u8>> {
+    if image.source.frames > 1 {
+        return Ok(webp::animation::encode(image, recipe, false, extras, context)?.bytes);
     }
-    let mut warnings = Vec::new();
-    if format == Format::Jpeg && image.picture.has_alpha() {
-        warnings.push("JPEG has no transparency, so the picture was flattened on white".to_owned());
-    }
-    if image.source.has_more_pages {
-        warnings.push("only the first page of the TIFF was converted".to_owned());
-    }
-    let quality = match chosen.recipe.fidelity {
-        Fidelity::Lossy(quality) => Some(quality.round() as u8),
-        Fidelity::NearLossless | Fidelity::Lossless => None,
-    };
-    Ok(Encoded { bytes: chosen.bytes, format, size, frames, quality, score: chosen.score, warnings })
+    still(&image.picture, recipe, extras, context)
 }
 
-pub(crate) fn still(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>, cancel: &Cancel) -> Result<Vec<u8>> {
-    cancel.check()?;
+pub(crate) fn still(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>, context: &Context) -> Result<Vec<u8>> {
+    context.cancel.check()?;
     match recipe.format {
-        Format::Avif => avif::encode(picture, recipe, extras, cancel),
+        Format::Avif => avif::encode(picture, recipe, extras, context),
         Format::Jpeg => jpeg::encode(picture, recipe, extras),
-        Format::Png => png::encode(picture, recipe, extras, cancel),
-        _ => webp::encode(picture, recipe, extras, cancel),
+        Format::Png => png::encode(picture, recipe, extras, &context.cancel),
+        _ => webp::encode(picture, recipe, extras, context),
     }
 }
 
@@ -119,9 +75,7 @@ pub(crate) fn check_target(source: &Info, size: Size, target: Target) -> Result<
     const JPEG_SIDE: u32 = 65_500;
     let format = target.formats()[0];
     if source.frames > 1 && !target.can_animate() {
-        let message = format!(
-            "the image is animated, and trimsail writes animations only as WebP, not {format}; use --format webp"
-        );
+        let message = format!("the image is animated, and {format} output would keep one frame; set `format` to webp");
         return Err(Error::new(Code::UnsupportedFormat, message).with("frames", source.frames));
     }
     let limit = match target {
@@ -133,7 +87,7 @@ pub(crate) fn check_target(source: &Info, size: Size, target: Target) -> Result<
     if longest <= limit {
         return Ok(());
     }
-    let fitted = crate::Bounds { max_width: Some(limit), max_height: Some(limit) }.fit(size);
+    let fitted = Bounds { max_width: Some(limit), max_height: Some(limit) }.fit(size);
     let message =
         format!("the image is {size}, and {format} output holds at most {limit} pixels a side; shrink it to {fitted}");
     let mut error = Error::new(Code::LimitExceeded, message).with("limit", limit).with("side", side);
@@ -147,6 +101,6 @@ pub(crate) fn check_target(source: &Info, size: Size, target: Target) -> Result<
     Err(error)
 }
 
-fn failed(format: Format, cause: impl std::fmt::Display) -> Error {
-    Error::new(Code::EncodeFailed, format!("the {format} encoder failed ({cause}); try another --format"))
+pub(crate) fn failed(format: Format, cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::EncodeFailed, format!("the {format} encoder failed ({cause}); try another `format`"))
 }

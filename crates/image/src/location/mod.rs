@@ -16,7 +16,7 @@ use std::borrow::Cow;
 
 pub use self::inline::without_inline_locations;
 use crate::Format;
-use crate::encode::webp::container;
+use crate::riff;
 
 /// A copy of the image file in `bytes` that holds no location, or `None` if it holds none as it is.
 ///
@@ -44,7 +44,7 @@ fn erase_in_embedded_files(editor: &mut Editor<'_>, bytes: &[u8]) {
 }
 
 fn erase_in_webp(editor: &mut Editor<'_>, file: &[u8]) {
-    for (name, data) in container::chunks(file) {
+    for (name, data) in riff::chunks(file) {
         match &name {
             b"EXIF" => tiff::erase_in_exif(editor, data),
             b"XMP " => xmp::erase(editor, data),

@@ -4,8 +4,9 @@ use ::exif::experimental::Writer;
 use ::exif::{Context, Exif, Field, In, Reader, Tag, Value};
 
 use super::{Credit, Metadata, text};
+use crate::hash::short_hash;
+use crate::metadata::ShotHash;
 use crate::orient::Orientation;
-use crate::stamp::{ShotHash, short_hash};
 
 /// Real files often have one broken field, so this keeps whatever can be read.
 fn parse(block: &[u8]) -> Option<Exif> {

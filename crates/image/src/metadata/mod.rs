@@ -9,7 +9,9 @@ mod xmp;
 
 pub(crate) use self::exif::of_tiff as exif_of_tiff;
 use crate::orient::Orientation;
-use crate::stamp::ShotHash;
+
+/// A short hash of when and how a photo was taken, which its edits share. It is never all zeros.
+pub type ShotHash = [u8; 4];
 
 /// The blocks of metadata as a container holds them.
 #[derive(Default)]

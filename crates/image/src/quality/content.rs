@@ -1,7 +1,6 @@
 //! What kind of picture this is.
 
-use std::collections::HashSet;
-
+use crate::encode::png::palette;
 use crate::{Picture, Raster};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,13 +52,9 @@ fn classify<P: bytemuck::Pod>(raster: &Raster<P>) -> Content {
 
 /// Whether the picture has no more colours than a palette holds, as pixel art and GIFs do.
 pub(super) fn fits_palette(picture: &Picture) -> bool {
-    fn has_few<P: Copy + Eq + std::hash::Hash>(raster: &Raster<P>) -> bool {
-        let mut seen = HashSet::new();
-        raster.pixels.chunk_by(P::eq).all(|run| !seen.insert(run[0]) || seen.len() <= 256)
-    }
     match picture {
-        Picture::Rgb(raster) => has_few(raster),
-        Picture::Rgba(raster) => has_few(raster),
+        Picture::Rgb(raster) => palette::exact(&raster.pixels).is_some(),
+        Picture::Rgba(raster) => palette::exact(&raster.pixels).is_some(),
         Picture::YCbCr(_) => false,
     }
 }

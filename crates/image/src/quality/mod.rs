@@ -10,14 +10,16 @@ mod tiles;
 
 use std::cell::OnceCell;
 
-use trimsail_base::{Cancel, Code, Error, Result};
+use trimsail_base::{Code, Error, Result};
 
 use self::content::Content;
 use self::sample::Sample;
-pub use self::score::score;
+pub(crate) use self::score::{pixels_scored_at_once, score, scored_size};
 use self::search::{Search, TOLERANCE};
-use crate::encode::{Fidelity, Recipe, Written};
-use crate::{Format, Image, Picture, Quality, Settings, Target};
+pub(crate) use self::tiles::pixels_in_search;
+use crate::encode::webp::animation::{self, Animation};
+use crate::encode::{self, Extras, Fidelity, Recipe};
+use crate::{Context, Format, Image, Picture, Quality, Settings, Target};
 
 /// AVIF takes longer to show and is less widely read, so `auto` picks it only under this share of WebP's bytes.
 const CLEARLY_SMALLER: f64 = 0.9;
@@ -35,18 +37,16 @@ pub(crate) struct Chosen {
     pub score: Option<f64>,
 }
 
-/// Encodes the whole image by a recipe. The flag lets frames of an animation go lossless where that is smaller.
-type Write<'a> = &'a dyn Fn(&Recipe, bool) -> Result<Written>;
-
-pub(crate) fn choose(image: &Image, settings: &Settings, cancel: &Cancel, write: Write<'_>) -> Result<Chosen> {
+/// Encodes `image` in as many ways as `settings` call for, and returns the best file.
+pub(crate) fn choose(image: &Image, settings: &Settings, extras: &Extras<'_>, context: &Context) -> Result<Chosen> {
     let chooser = Chooser {
         image,
         effort: settings.effort,
         content: Content::of(&image.picture),
         fits_palette: OnceCell::new(),
         sample: OnceCell::new(),
-        cancel,
-        write,
+        extras,
+        context,
     };
     let mut chosen = chooser.in_format(settings.format.formats()[0], settings.quality)?;
     if settings.format == Target::Auto && chooser.is_still() && matches!(chosen.recipe.fidelity, Fidelity::Lossy(_)) {
@@ -60,10 +60,22 @@ pub(crate) fn choose(image: &Image, settings: &Settings, cancel: &Cancel, write:
             chosen = avif;
         }
     }
-    match settings.max_bytes {
-        Some(limit) if chosen.bytes.len() as u64 > limit => chooser.within(limit, chosen, settings.quality),
-        _ => Ok(chosen),
+    let limit = settings.max_bytes.unwrap_or(u64::MAX);
+    if chosen.bytes.len() as u64 <= limit {
+        return Ok(chosen);
     }
+    if settings.quality == Quality::Lossless {
+        return Err(over_limit(chosen.recipe.format, chosen.bytes.len()));
+    }
+    chooser.within_bytes(limit, chosen)
+}
+
+fn over_limit(format: Format, smallest: usize) -> Error {
+    let message = format!(
+        "the smallest {format} of this image takes {smallest} bytes, more than `max_bytes` allows; \
+         raise that, or shrink the image with `max_width`"
+    );
+    Error::new(Code::LimitExceeded, message).with("smallest_bytes", smallest)
 }
 
 struct Chooser<'a> {
@@ -72,8 +84,8 @@ struct Chooser<'a> {
     content: Content,
     fits_palette: OnceCell<bool>,
     sample: OnceCell<Sample<'a>>,
-    cancel: &'a Cancel,
-    write: Write<'a>,
+    extras: &'a Extras<'a>,
+    context: &'a Context,
 }
 
 impl<'a> Chooser<'a> {
@@ -89,19 +101,19 @@ impl<'a> Chooser<'a> {
                 let full_chroma = self.content == Content::Drawn;
                 self.reaching(target, Recipe { full_chroma, ..recipe(Fidelity::Lossless) })
             }
-            _ => self.follow(recipe(Fidelity::Lossless), None),
+            _ => self.encode(recipe(Fidelity::Lossless), None),
         }
     }
 
     /// A file by `recipe`, unless the picture fits a palette and a lossless one is no larger.
     fn fixed(&self, recipe: Recipe) -> Result<Chosen> {
         if !matches!(recipe.format, Format::Webp | Format::Avif) || !self.fits_palette() {
-            return self.follow(recipe, None);
+            return self.encode(recipe, None);
         }
         if !self.is_still() {
             return self.animation(recipe, None);
         }
-        self.or_lossless(self.follow(recipe, None)?, 0)
+        self.or_lossless(self.encode(recipe, None)?, 0)
     }
 
     /// The smallest file in `recipe`'s format that reaches `target`.
@@ -119,7 +131,7 @@ impl<'a> Chooser<'a> {
     fn avif_reaching(&self, mut search: Search<'_>) -> Result<Chosen> {
         search.recipe.print_quality = search.print_quality();
         let found = search.run()?;
-        let lossy = self.follow(search.recipe.at(found.quality), Some(found.scores.whole))?;
+        let lossy = self.encode(search.recipe.at(found.quality), Some(found.scores.whole))?;
         if self.fits_palette() { self.or_lossless(lossy, 0) } else { Ok(lossy) }
     }
 
@@ -130,12 +142,12 @@ impl<'a> Chooser<'a> {
             search.recipe.full_chroma = true;
             found = search.run()?;
         }
-        self.follow(search.recipe.at(found.quality), Some(found.scores.whole))
+        self.encode(search.recipe.at(found.quality), Some(found.scores.whole))
     }
 
     fn webp_reaching(&self, search: &Search<'_>, may_be_lossless: bool) -> Result<Chosen> {
         let Search { sample, recipe, target, .. } = *search;
-        let lossless = || self.follow(Recipe { fidelity: Fidelity::Lossless, ..recipe }, None);
+        let lossless = || self.encode(Recipe { fidelity: Fidelity::Lossless, ..recipe }, None);
         let can_tell_early = may_be_lossless && self.is_still() && sample.is_mosaic();
         if can_tell_early && sample.lossless_share(&recipe.at(search.floor()))? < MOSAIC_DOUBT.recip() {
             return lossless();
@@ -146,12 +158,12 @@ impl<'a> Chooser<'a> {
             return if found.reaches(target) { self.animation(lossy, score) } else { lossless() };
         }
         let first = if found.reaches(target) {
-            self.follow(lossy, score)?
+            self.encode(lossy, score)?
         } else {
             // WebP has only 4:2:0, which cannot hold fine colour such as red text at any quality.
             let near = Recipe { fidelity: Fidelity::NearLossless, ..recipe };
             match sample.score(&near)?.whole {
-                score if score >= target => self.follow(near, Some(score))?,
+                score if score >= target => self.encode(near, Some(score))?,
                 _ => return lossless(),
             }
         };
@@ -168,20 +180,20 @@ impl<'a> Chooser<'a> {
         if self.sample().is_mosaic() && self.sample().lossless_share(&lossy.recipe)? >= MOSAIC_DOUBT {
             return Ok(lossy);
         }
-        let lossless = self.follow(Recipe { fidelity: Fidelity::Lossless, ..lossy.recipe }, None)?;
+        let lossless = self.encode(Recipe { fidelity: Fidelity::Lossless, ..lossy.recipe }, None)?;
         Ok(if lossless.bytes.len() <= lossy.bytes.len() + allowance { lossless } else { lossy })
     }
 
     /// An animation whose frames follow `lossy`, or are lossless where that is smaller.
     fn animation(&self, lossy: Recipe, score: Option<f64>) -> Result<Chosen> {
         let exact = Recipe { fidelity: Fidelity::Lossless, ..lossy };
-        let Written { bytes, lossy_frames } = (self.write)(&lossy, true)?;
+        let Animation { bytes, lossy_frames } = animation::encode(self.image, &lossy, true, self.extras, self.context)?;
         if lossy_frames == 0 {
             return Ok(Chosen { bytes, recipe: exact, score: None });
         }
         // One lossy frame smears all those that are drawn over it, so a palette's colours are worth a quarter more.
         if lossy_frames < self.image.source.frames && self.fits_palette() {
-            let lossless = self.follow(exact, None)?;
+            let lossless = self.encode(exact, None)?;
             if lossless.bytes.len() <= bytes.len() + bytes.len() / 4 {
                 return Ok(lossless);
             }
@@ -190,40 +202,33 @@ impl<'a> Chooser<'a> {
     }
 
     /// The best quality below `too_large`'s whose file takes at most `limit` bytes.
-    fn within(&self, limit: u64, too_large: Chosen, asked: Quality) -> Result<Chosen> {
-        let mut smallest = too_large.bytes.len();
-        let mut best = None;
+    fn within_bytes(&self, limit: u64, too_large: Chosen) -> Result<Chosen> {
         let (mut low, mut high) = match too_large.recipe.fidelity {
-            _ if asked == Quality::Lossless => (1, 0),
             Fidelity::Lossy(quality) => (1, quality.ceil() as u8 - 1),
             _ => (1, 100),
         };
+        let mut smallest = too_large.bytes.len();
+        let mut best = None;
         while low <= high {
             let quality = low.midpoint(high);
-            let tried = self.follow(Recipe { print_quality: None, ..too_large.recipe.at(quality.into()) }, None)?;
+            let tried = self.encode(Recipe { print_quality: None, ..too_large.recipe.at(quality.into()) }, None)?;
             smallest = smallest.min(tried.bytes.len());
             if tried.bytes.len() as u64 <= limit {
-                (low, best) = (quality + 1, Some(tried));
+                low = quality + 1;
+                best = Some(tried);
             } else {
                 high = quality - 1;
             }
         }
-        best.ok_or_else(|| {
-            let message = format!(
-                "the smallest {} of this image takes {smallest} bytes, more than --max-bytes allows; \
-                 raise that, or shrink the image with --max-width",
-                too_large.recipe.format
-            );
-            Error::new(Code::LimitExceeded, message).with("smallest_bytes", smallest)
-        })
+        best.ok_or_else(|| over_limit(too_large.recipe.format, smallest))
     }
 
-    fn follow(&self, recipe: Recipe, score: Option<f64>) -> Result<Chosen> {
-        Ok(Chosen { bytes: (self.write)(&recipe, false)?.bytes, recipe, score })
+    fn encode(&self, recipe: Recipe, score: Option<f64>) -> Result<Chosen> {
+        Ok(Chosen { bytes: encode::whole(self.image, &recipe, self.extras, self.context)?, recipe, score })
     }
 
     fn sample(&self) -> &Sample<'a> {
-        self.sample.get_or_init(|| Sample::new(&self.image.picture, self.content, self.cancel))
+        self.sample.get_or_init(|| Sample::new(&self.image.picture, self.content, self.context))
     }
 
     fn fits_palette(&self) -> bool {

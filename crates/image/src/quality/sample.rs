@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::ControlFlow;
 
-use trimsail_base::{Cancel, Result};
+use trimsail_base::Result;
 
 use super::content::Content;
 use super::regions::{Reference, pooled};
@@ -14,7 +14,7 @@ use crate::decode::Header;
 use crate::encode::{self, Extras, Fidelity, Recipe};
 use crate::geometry::Rect;
 use crate::pipeline::{self, Wanted};
-use crate::{Format, Picture, Raster};
+use crate::{Context, Format, Picture, Raster};
 
 /// Seams hide errors, so a picture is about this many times as far from a score of 100 as its mosaic is.
 const SEAM_ALLOWANCE: f64 = 1.035;
@@ -27,7 +27,7 @@ pub(super) struct Sample<'a> {
     may_lose_chroma: bool,
     reference: OnceCell<Reference>,
     lossless_bytes: OnceCell<Result<usize>>,
-    pub cancel: &'a Cancel,
+    pub context: &'a Context,
 }
 
 /// SSIMULACRA2 scores of the picture that a sample stands for.
@@ -50,7 +50,7 @@ impl Scores {
 }
 
 impl<'a> Sample<'a> {
-    pub fn new(source: &'a Picture, content: Content, cancel: &'a Cancel) -> Self {
+    pub fn new(source: &'a Picture, content: Content, context: &'a Context) -> Self {
         let (picture, tiles) = tiles::sample(source);
         let has_full_chroma = !matches!(source, Picture::YCbCr(planes) if planes.is_subsampled());
         let may_lose_chroma = has_full_chroma && content != Content::Drawn;
@@ -61,7 +61,7 @@ impl<'a> Sample<'a> {
             may_lose_chroma,
             reference: OnceCell::new(),
             lossless_bytes: OnceCell::new(),
-            cancel,
+            context,
         }
     }
 
@@ -77,7 +77,9 @@ impl<'a> Sample<'a> {
         let reference = self.reference.get_or_init(|| Reference::new(&self.picture.flattened(PAGE)));
         let mut areas: Vec<Rect> = self.tiles.iter().map(|tile| tile.area).collect();
         // The tiles of a small picture overlap, so its score is taken from all of it at once.
-        areas.extend((!self.is_mosaic()).then(|| Rect::whole(self.picture.size())));
+        if !self.is_mosaic() {
+            areas.push(Rect::whole(self.picture.size()));
+        }
         let errors = reference.errors(&self.round_trip(recipe)?, &areas);
         let weighted = |keep: fn(&Tile) -> bool| -> Vec<_> {
             self.tiles
@@ -108,7 +110,7 @@ impl<'a> Sample<'a> {
     }
 
     fn encode(&self, picture: &Picture, recipe: &Recipe) -> Result<Vec<u8>> {
-        encode::still(picture, recipe, &Extras::default(), self.cancel)
+        encode::still(picture, recipe, &Extras::default(), self.context)
     }
 
     /// The sample as it looks after `recipe`.
@@ -119,7 +121,7 @@ impl<'a> Sample<'a> {
         // The file is our own, so it needs no child process.
         let wanted = Wanted { size: self.picture.size(), exact_colour: true };
         let mut shown = None;
-        pipeline::each_frame_here(&bytes, &Header::read(&bytes)?, wanted, &mut |frame| {
+        pipeline::each_frame(&bytes, &Header::read(&bytes)?, wanted, self.context.threads, &mut |frame| {
             shown = Some(frame.picture.flattened(PAGE).into_owned());
             Ok(ControlFlow::Break(()))
         })?;

@@ -92,7 +92,10 @@ impl Search<'_> {
     fn for_mean(&self) -> Result<Found> {
         let (target, floor, slope) = (self.target, self.floor(), usual_line(self.recipe.format).1);
         let forecast = match self.recipe.format {
-            Format::Webp if !self.is_graphic => Some(Forecast::new(&webp::lossy::analyse(&self.sample.picture)?)),
+            Format::Webp if !self.is_graphic => {
+                let threads = self.sample.context.threads.count();
+                Some(Forecast::new(&webp::lossy::analyse(&self.sample.picture, threads)?))
+            }
             _ => None,
         };
         let mut quality = match &forecast {
@@ -115,7 +118,11 @@ impl Search<'_> {
             if let Some(found) = corrected.filter(is_trusted) {
                 return Ok(found);
             }
-            *(if score < target { &mut below } else { &mut above }) = Some(tried);
+            if score < target {
+                below = Some(tried);
+            } else {
+                above = Some(tried);
+            }
             let low = below.map_or(floor, |found| found.quality + 1.0);
             let high = above.map_or(100.0, |found| found.quality - 1.0);
             if low > high {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::score::scored_size;
 use crate::geometry::Rect;
 use crate::{Picture, Raster, Size};
 
@@ -26,7 +27,7 @@ pub(super) struct Tile {
 /// The tiles say where they lie in what is returned.
 pub(super) fn sample(picture: &Picture) -> (Cow<'_, Picture>, Vec<Tile>) {
     let all = survey(picture);
-    if all.len() < 2 * TILES {
+    if is_sampled_whole(picture.size()) {
         return (Cow::Borrowed(picture), all);
     }
     let (print, rest): (Vec<Tile>, Vec<Tile>) = all.iter().partition(|tile| tile.has_print);
@@ -51,6 +52,29 @@ pub(super) fn sample(picture: &Picture) -> (Cow<'_, Picture>, Vec<Tile>) {
     (Cow::Owned(Picture::from_rgba(mosaic)), chosen)
 }
 
+/// The most pixels that a search scores at a time, for a picture of `size`.
+pub(crate) fn pixels_in_search(size: Size) -> u64 {
+    if is_sampled_whole(size) {
+        return scored_size(size).pixels();
+    }
+    (TILES + PRINT_TILES) as u64 * scored_size(tile_size(size)).pixels()
+}
+
+/// A mosaic of half the picture or more would save too little.
+fn is_sampled_whole(size: Size) -> bool {
+    starts(size.width).count() * starts(size.height).count() < 2 * TILES
+}
+
+fn tile_size(picture: Size) -> Size {
+    Size::new(picture.width.min(SIDE), picture.height.min(SIDE))
+}
+
+/// Where tiles start along a side.
+fn starts(side: u32) -> impl Iterator<Item = u32> {
+    let last = side.saturating_sub(SIDE) / 16 * 16;
+    (0..last).step_by(SIDE as usize).chain([last])
+}
+
 /// Sorts `tiles` by detail, divides them into `count` groups, and takes the middle one of each. With a `power` of 1 the
 /// groups are equal, and with more they get smaller towards the most detailed.
 fn spread(mut tiles: Vec<Tile>, count: usize, power: i32) -> Vec<Tile> {
@@ -67,11 +91,7 @@ fn spread(mut tiles: Vec<Tile>, count: usize, power: i32) -> Vec<Tile> {
 /// Tiles that cover the picture. The last of a row or column overlaps the one before, since margins hold print too.
 fn survey(picture: &Picture) -> Vec<Tile> {
     let Size { width, height } = picture.size();
-    let size = Size::new(width.min(SIDE), height.min(SIDE));
-    let starts = |side: u32| {
-        let last = side.saturating_sub(SIDE) / 16 * 16;
-        (0..last).step_by(SIDE as usize).chain([last])
-    };
+    let size = tile_size(picture.size());
     let tile = |area: Rect| match picture {
         Picture::Rgb(raster) => measure(raster, area),
         Picture::Rgba(raster) => measure(raster, area),

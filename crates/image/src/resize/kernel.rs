@@ -10,9 +10,9 @@ use fearless_simd_macros::simd;
 
 use super::taps::Taps;
 
-const MAX_LANES: usize = 16;
+pub(super) const MAX_LANES: usize = 16;
 
-pub(super) struct Job<'a> {
+pub(super) struct Input<'a> {
     pub source: &'a [u8],
     /// The bytes in a row of the source.
     pub stride: usize,
@@ -22,25 +22,30 @@ pub(super) struct Job<'a> {
 
 /// Fills `output`, which holds whole rows from `first_row` on. A fourth channel is alpha.
 #[simd]
-pub(super) fn resample<S: Simd, const CHANNELS: usize>(simd: S, job: &Job<'_>, first_row: usize, output: &mut [u8]) {
+pub(super) fn resample<S: Simd, const CHANNELS: usize>(
+    simd: S,
+    input: &Input<'_>,
+    first_row: usize,
+    output: &mut [u8],
+) {
     let (lanes, zero) = (S::f32s::LEN, S::f32s::splat(simd, 0.0));
-    let (block, row_bytes) = (4 * lanes, job.across.outputs() * CHANNELS);
+    let (block, row_bytes) = (4 * lanes, input.across.outputs() * CHANNELS);
     // One vector for each sample of a row, whose lanes are the strip's rows.
-    let mut columns = vec![zero; job.stride.next_multiple_of(block)];
+    let mut columns = vec![zero; input.stride.next_multiple_of(block)];
     let mut finished = vec![zero; row_bytes.next_multiple_of(block)];
     let mut tile = Vec::new();
 
     for (strip, rows) in output.chunks_mut(lanes * row_bytes).enumerate() {
         let (top, height) = (first_row + strip * lanes, rows.len() / row_bytes);
-        let (first, (last, weights)) = (job.down.of(top).0, job.down.of(top + height - 1));
+        let (first, (last, weights)) = (input.down.of(top).0, input.down.of(top + height - 1));
         tile.resize(last + weights.len() - first, [zero; 4]);
         for (index, columns) in columns.chunks_exact_mut(block).enumerate() {
             for (y, samples) in tile.iter_mut().enumerate() {
-                *samples = load::<S, CHANNELS>(simd, &job.source[(first + y) * job.stride + index * block..]);
+                *samples = load::<S, CHANNELS>(simd, &input.source[(first + y) * input.stride + index * block..]);
             }
             let mut squares = [[zero; MAX_LANES]; 4];
             for y in 0..height {
-                let (start, weights) = job.down.of(top + y);
+                let (start, weights) = input.down.of(top + y);
                 let sums = weighted_sum(simd, &tile[start - first..], weights);
                 for (square, sum) in squares.iter_mut().zip(sums) {
                     square[y] = sum;
@@ -55,7 +60,7 @@ pub(super) fn resample<S: Simd, const CHANNELS: usize>(simd: S, job: &Job<'_>, f
 
         let pixels = columns.as_chunks::<CHANNELS>().0;
         for (x, pixel) in finished[..row_bytes].as_chunks_mut::<CHANNELS>().0.iter_mut().enumerate() {
-            let (start, weights) = job.across.of(x);
+            let (start, weights) = input.across.of(x);
             *pixel = weighted_sum(simd, &pixels[start..], weights);
         }
 

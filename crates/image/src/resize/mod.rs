@@ -6,15 +6,14 @@ mod taps;
 use bytemuck::Pod;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
-use trimsail_base::cores;
 
 use self::taps::{Filter, Taps};
+use crate::Threads;
 use crate::geometry::Size;
-use crate::picture::{Picture, YCbCr};
 use crate::raster::Raster;
 
-/// The output rows that one thread takes at a time.
-const BAND: usize = 128;
+/// Fewer output rows than this are not worth a thread.
+const LEAST_BAND: usize = 128;
 
 /// The width and height of the source, in its own pixels, that the result shows. It is fractional where the last
 /// column or row of a reduced plane covers less of the picture than the others.
@@ -24,50 +23,42 @@ pub(crate) fn whole(size: Size) -> Extent {
     (size.width.into(), size.height.into())
 }
 
-/// Lanczos resampling of `extent` to `size`. Alpha is premultiplied meanwhile, so hidden colours leave no fringe.
-pub(crate) fn resize(picture: &Picture, extent: Extent, size: Size) -> Picture {
-    let plan = |source, extent| Plan::new(Filter::Lanczos3, source, extent, size);
-    let full = plan(picture.size(), extent);
-    match picture {
-        Picture::Rgb(raster) => Picture::Rgb(full.apply::<_, 3>(raster)),
-        Picture::Rgba(raster) => Picture::Rgba(full.apply::<_, 4>(raster)),
-        Picture::YCbCr(planes) => {
-            // Chroma goes to full size: a shrunk 4:2:0 photo has that much detail, and encoders reduce it best.
-            let (across, down) = planes.factors();
-            let half = planes
-                .is_subsampled()
-                .then(|| plan(planes.cb.size, (extent.0 / f64::from(across), extent.1 / f64::from(down))));
-            let [cb, cr] = [&planes.cb, &planes.cr].map(|plane| half.as_ref().unwrap_or(&full).apply::<_, 1>(plane));
-            Picture::YCbCr(YCbCr { y: full.apply::<_, 1>(&planes.y), cb, cr })
-        }
-    }
-}
-
 /// Brings a plane that was reduced by `factors` back to `size`, interpolating as JPEG and WebP decoders do.
-pub(crate) fn upsample(plane: &Raster<u8>, factors: (u32, u32), size: Size) -> Raster<u8> {
+pub(crate) fn upsample(plane: &Raster<u8>, factors: (u32, u32), size: Size, threads: Threads) -> Raster<u8> {
     let extent = (f64::from(size.width) / f64::from(factors.0), f64::from(size.height) / f64::from(factors.1));
-    Plan::new(Filter::Bilinear, plane.size, extent, size).apply::<_, 1>(plane)
+    Resampler::new(Filter::Bilinear, plane.size, extent, size).apply::<_, 1>(plane, threads)
 }
 
-struct Plan {
+/// The weights for one change of size, which planes of the same size can share.
+pub(crate) struct Resampler {
     across: Taps,
     down: Taps,
     size: Size,
 }
 
-impl Plan {
+impl Resampler {
+    /// For showing `extent` of a raster of `source` pixels at `size`.
+    pub fn lanczos(source: Size, extent: Extent, size: Size) -> Self {
+        Self::new(Filter::Lanczos3, source, extent, size)
+    }
+
     fn new(filter: Filter, source: Size, extent: Extent, size: Size) -> Self {
         let across = Taps::new(filter, source.width, extent.0, size.width);
         Self { across, down: Taps::new(filter, source.height, extent.1, size.height), size }
     }
 
-    fn apply<P: Pod, const CHANNELS: usize>(&self, source: &Raster<P>) -> Raster<P> {
+    /// A fourth channel is alpha. It is premultiplied meanwhile, so hidden colours leave no fringe.
+    pub fn apply<P: Pod, const CHANNELS: usize>(&self, source: &Raster<P>, threads: Threads) -> Raster<P> {
         let mut result = Raster::zeroed(self.size);
         let stride = source.size.width as usize * CHANNELS;
-        let job = kernel::Job { source: source.bytes(), stride, across: &self.across, down: &self.down };
-        let fill = |(band, rows): (usize, &mut [u8])| dispatch!(trimsail_signal::vector_level(), simd => kernel::resample::<_, CHANNELS>(simd, &job, band * BAND, rows));
-        if cores::per_image() > 1 && self.size.height as usize > BAND {
-            result.bytes_mut().par_chunks_mut(BAND * self.size.width as usize * CHANNELS).enumerate().for_each(fill);
+        let input = kernel::Input { source: source.bytes(), stride, across: &self.across, down: &self.down };
+        let height = self.size.height as usize;
+        let band = height.div_ceil(threads.count()).next_multiple_of(kernel::MAX_LANES).max(LEAST_BAND);
+        let fill = |(index, rows): (usize, &mut [u8])| {
+            dispatch!(trimsail_signal::vector_level(), simd => kernel::resample::<_, CHANNELS>(simd, &input, index * band, rows));
+        };
+        if band < height {
+            result.bytes_mut().par_chunks_mut(band * self.size.width as usize * CHANNELS).enumerate().for_each(fill);
         } else {
             fill((0, result.bytes_mut()));
         }
@@ -111,8 +102,8 @@ mod tests {
         [u8; CHANNELS]: Pod,
     {
         let source = Raster::<[u8; CHANNELS]>::from_samples(from, samples[..from.len() * CHANNELS].to_vec());
-        let plan = Plan::new(Filter::Lanczos3, from, whole(from), size);
-        let result = plan.apply::<_, CHANNELS>(&source);
+        let resampler = Resampler::lanczos(from, whole(from), size);
+        let result = resampler.apply::<_, CHANNELS>(&source, Threads::Spare);
         for index in (0..size.len()).rev().step_by(size.len() / 40 + 1) {
             let expected = plain(&source, size, index as u32 % size.width, index as u32 / size.width);
             let found = result.pixels[index];
@@ -121,14 +112,14 @@ mod tests {
                 "{found:?} for {expected:?}"
             );
         }
-        let job = kernel::Job {
+        let input = kernel::Input {
             source: source.bytes(),
             stride: from.width as usize * CHANNELS,
-            across: &plan.across,
-            down: &plan.down,
+            across: &resampler.across,
+            down: &resampler.down,
         };
         let mut narrowest = vec![0; result.bytes().len()];
-        dispatch!(fearless_simd::Level::baseline(), simd => kernel::resample::<_, CHANNELS>(simd, &job, 0, &mut narrowest));
+        dispatch!(fearless_simd::Level::baseline(), simd => kernel::resample::<_, CHANNELS>(simd, &input, 0, &mut narrowest));
         assert_eq!(narrowest, result.bytes());
     }
 

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use trimsail_base::{Cancel, Result};
-use trimsail_image::{Bounds, Encoded, Quality, Raster, Settings, Size, Target};
+use trimsail_base::Result;
+use trimsail_image::{Bounds, Context, Encoded, Quality, Raster, Settings, Size, Target};
 
 pub const SIZE: Size = Size::new(64, 48);
 pub const CARD: [[u8; 4]; 4] = [[200, 60, 50, 255], [60, 170, 80, 255], [50, 80, 190, 255], [230, 220, 200, 255]];
@@ -38,12 +38,12 @@ pub fn lossless() -> Settings {
 }
 
 pub fn convert(bytes: &[u8], settings: &Settings) -> Result<Encoded> {
-    trimsail_image::convert(bytes, settings, &Cancel::default())
+    trimsail_image::convert(bytes, settings, &Context::default())
 }
 
 /// The pixels of a file as an sRGB screen shows them.
 pub fn shown(bytes: &[u8]) -> Raster<[u8; 4]> {
-    trimsail_image::decode(bytes, Bounds::NONE, &Cancel::default()).unwrap().in_srgb().unwrap().to_rgba().into_owned()
+    trimsail_image::decode(bytes, Bounds::NONE, &Context::default()).unwrap().in_srgb().unwrap().to_rgba().into_owned()
 }
 
 /// A plain PNG of `pixels`.

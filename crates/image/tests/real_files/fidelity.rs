@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use trimsail_base::{Cancel, Code};
-use trimsail_image::{DEFAULT_SCORE, Quality, Raster, Settings, Size, Target};
+use trimsail_base::Code;
+use trimsail_image::{Context, DEFAULT_SCORE, Quality, Raster, Settings, Size, Target};
 
 use crate::card::*;
 use crate::scenes::*;
@@ -180,17 +180,17 @@ fn a_gif_whose_frames_all_go_lossless_is_reported_so() {
 #[test]
 fn an_encoder_that_is_at_work_can_be_cancelled() {
     let noise = png(&Random(14).noise(Size::new(2000, 1500)));
-    let image = trimsail_image::decode(&noise, trimsail_image::Bounds::NONE, &Cancel::default()).unwrap();
+    let image = trimsail_image::decode(&noise, trimsail_image::Bounds::NONE, &Context::default()).unwrap();
     for (format, quality) in
         [(Target::Avif, Quality::Fixed(90)), (Target::Webp, Quality::Fixed(90)), (Target::Png, Quality::Lossless)]
     {
-        let cancel = Cancel::default();
+        let context = Context::default();
         let result = std::thread::scope(|scope| {
             scope.spawn(|| {
                 std::thread::sleep(Duration::from_millis(100));
-                cancel.cancel();
+                context.cancel.cancel();
             });
-            trimsail_image::encode(&image, &Settings { effort: 9, ..settings(format, quality) }, &cancel)
+            trimsail_image::encode(&image, &Settings { effort: 9, ..settings(format, quality) }, &context)
         });
         assert_eq!(result.map(|encoded| encoded.bytes.len()).unwrap_err().code, Code::Cancelled, "{format:?}");
     }

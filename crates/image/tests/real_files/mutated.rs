@@ -1,8 +1,7 @@
 //! Seeded damage to every fixture. HEIC and AVIF are decoded in a child, so the binary's tests cover their pixels.
 
-use trimsail_base::Cancel;
 use trimsail_image::stamp::Stamp;
-use trimsail_image::{Bounds, Format, decode, probe};
+use trimsail_image::{Bounds, Context, Format, decode, probe};
 
 use crate::card::*;
 
@@ -27,7 +26,7 @@ fn a_damaged_file_gives_a_picture_of_its_stated_size_or_an_error() {
             let outcome = probe(&file).and_then(|info| {
                 if !matches!(info.format, Format::Heic | Format::Avif) && info.size.pixels() < 1_000_000 {
                     assert_eq!(
-                        decode(&file, Bounds::NONE, &Cancel::default())?.size(),
+                        decode(&file, Bounds::NONE, &Context::default())?.size(),
                         info.size,
                         "{name}, round {round}"
                     );

@@ -1,13 +1,13 @@
 //! Choosing a quality, and what each output format promises.
 
-use trimsail_base::{Cancel, Code, cores};
-use trimsail_image::{Bounds, Format, Quality, Raster, Settings, Size, Target, decode};
+use trimsail_base::Code;
+use trimsail_image::{Bounds, Context, Format, Quality, Raster, Settings, Size, Target, Threads, decode};
 
 use crate::card::*;
 
 fn score(source: &[u8], output: &[u8]) -> f64 {
-    let [source, output] = [source, output].map(|file| decode(file, Bounds::NONE, &Cancel::default()).unwrap());
-    trimsail_image::score(&source, &output).unwrap()
+    let [source, output] = [source, output].map(|file| decode(file, Bounds::NONE, &Context::default()).unwrap());
+    trimsail_image::score(&source, &output, &Context::default()).unwrap()
 }
 
 #[test]
@@ -85,8 +85,14 @@ fn the_bytes_do_not_depend_on_how_many_cores_are_free() {
     for format in [Target::Webp, Target::Avif] {
         let settings = Settings { bounds: Bounds::width(600), effort: 3, ..settings(format, Quality::Fixed(60)) };
         let with_spare_cores = convert(&photo, &settings).unwrap().bytes;
-        let _all_busy: Vec<_> = (0..cores::total()).map(|_| cores::Busy::claim()).collect();
-        assert_eq!(convert(&photo, &settings).unwrap().bytes, with_spare_cores, "{format:?}");
+        for count in [1, 3] {
+            let context = Context { threads: Threads::AtMost(count.try_into().unwrap()), ..Context::default() };
+            assert_eq!(
+                trimsail_image::convert(&photo, &settings, &context).unwrap().bytes,
+                with_spare_cores,
+                "{format:?}"
+            );
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! PNG with a quality.
 
-use trimsail_base::Cancel;
-use trimsail_image::{Bounds, Quality, Raster, Size, Target, decode, score};
+use trimsail_image::{Bounds, Context, Quality, Raster, Size, Target, decode, score};
 
 use crate::card::*;
 
@@ -18,9 +17,9 @@ fn palettes_are_no_larger_and_no_worse_than_sharps() {
         let (mut bytes, mut mean) = (0, 0.0);
         for source in &sources {
             let file = reduced(source, quality);
-            let [before, after] = [source, &file].map(|file| decode(file, Bounds::NONE, &Cancel::default()).unwrap());
+            let [before, after] = [source, &file].map(|file| decode(file, Bounds::NONE, &Context::default()).unwrap());
             bytes += file.len();
-            mean += score(&before, &after).unwrap() / 2.0;
+            mean += score(&before, &after, &Context::default()).unwrap() / 2.0;
         }
         assert!(bytes * 100 <= their_bytes * 105 && mean >= their_score, "at {quality}: {bytes} bytes, {mean}");
     }

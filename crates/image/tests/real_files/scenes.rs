@@ -1,7 +1,6 @@
 //! Pictures with the statistics of photographs and banners, made from a seed.
 
-use trimsail_base::Cancel;
-use trimsail_image::{Bounds, Raster, Size, decode};
+use trimsail_image::{Bounds, Context, Raster, Size, decode};
 
 use crate::card::{Random, png, shown};
 
@@ -69,8 +68,8 @@ pub fn crop(picture: &Pixels, [left, top, width, height]: Area) -> Pixels {
 
 pub fn score(source: &Pixels, output: &Pixels) -> f64 {
     let [source, output] =
-        [source, output].map(|pixels| decode(&png(pixels), Bounds::NONE, &Cancel::default()).unwrap());
-    trimsail_image::score(&source, &output).unwrap()
+        [source, output].map(|pixels| decode(&png(pixels), Bounds::NONE, &Context::default()).unwrap());
+    trimsail_image::score(&source, &output, &Context::default()).unwrap()
 }
 
 pub fn psnr(source: &Pixels, output: &Pixels) -> f64 {

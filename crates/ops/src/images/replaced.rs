@@ -62,7 +62,8 @@ fn relation(source: &Path, output: &Path, stamp: Stamp, cancel: &Cancel) -> Resu
     let _room =
         Budget::process().reserve((new.len() + old.len()) as u64 + needed(&new_info).max(needed(&old_info)), cancel)?;
     drop(turn);
-    let likeness = |bytes| Likeness::of(&decode(bytes, bounds, cancel)?);
+    let context = trimsail_image::Context::of_process(cancel);
+    let likeness = |bytes| Likeness::of(&decode(bytes, bounds, &context)?, &context);
     Ok(if likeness(&new)?.is_edit_of(&likeness(&old)?) { Relation::Edit } else { otherwise })
 }
 

@@ -97,7 +97,8 @@ impl Worker<'_> {
         drop(turn);
         let mut encoded = match is_finished {
             true => copy(&bytes, &info),
-            false => trimsail_image::convert(&bytes, &settings, self.cancel).map_err(with_flags)?,
+            false => trimsail_image::convert(&bytes, &settings, &trimsail_image::Context::of_process(self.cancel))
+                .map_err(with_flags)?,
         };
         drop(reservation);
         stamp.add_to(&mut encoded.bytes)?;

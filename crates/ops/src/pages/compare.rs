@@ -47,16 +47,17 @@ pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) 
     let to_score = if keeps_shape { scoring_memory(smaller) } else { 0 };
     let _room =
         Budget::process().reserve(to_score.max(to_decode(&before.info) + to_decode(&after.info)), &context.cancel)?;
+    let image_context = &trimsail_image::Context::of_process(&context.cancel);
     let open = |bytes| {
-        let image = decode(bytes, bounds, &context.cancel)?;
-        Result::Ok(if keeps_shape && image.size() != smaller { image.resized(smaller) } else { image })
+        let image = decode(bytes, bounds, image_context)?;
+        if keeps_shape && image.size() != smaller { image.resized(smaller, image_context) } else { Ok(image) }
     };
     let (original, candidate): (Result<_>, Result<_>) = rayon::join(|| open(&before.bytes), || open(&after.bytes));
     let (original, candidate) = (original?, candidate?);
 
     let mut regressions = guards::regressions((&original, before.bytes.len()), (&candidate, after.bytes.len()));
     let is_scorable = keeps_shape && smaller.width.min(smaller.height) >= SMALLEST_SCORED;
-    let ssimulacra2 = is_scorable.then(|| score(&original, &candidate)).transpose()?;
+    let ssimulacra2 = is_scorable.then(|| score(&original, &candidate, image_context)).transpose()?;
     let is_explained = regressions.iter().any(|found| matches!(found.guard, Guard::Alpha | Guard::Orientation));
     if !is_explained && ssimulacra2.is_some_and(|score| score < LEAST_SCORE) {
         regressions.push(Guard::Likeness.failed("the candidate is another picture, or a badly damaged one"));

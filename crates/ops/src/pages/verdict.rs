@@ -113,7 +113,7 @@ impl Trial<'_> {
         let workers = cores::per_image();
         let at_once: Vec<_> = sizes.iter().rev().take(workers).map(|&size| self.policy.bounded(size)).collect();
         let _room = Budget::process().reserve(trial_memory(&self.source.info, &settings, &at_once), self.cancel)?;
-        let original = decode(&self.source.bytes, bounds, self.cancel)?;
+        let original = decode(&self.source.bytes, bounds, &trimsail_image::Context::of_process(self.cancel))?;
         if let [size] = sizes {
             return Ok(vec![self.judge(&original, *size, self.policy.format)?]);
         }
@@ -155,11 +155,12 @@ impl Trial<'_> {
             verdict.reasons.push(Guard::Frames.failed("the image is animated, and only WebP output keeps its frames"));
             return Ok(verdict);
         }
-        let resized = (size != original.size()).then(|| original.resized(size));
+        let context = &trimsail_image::Context::of_process(cancel);
+        let resized = (size != original.size()).then(|| original.resized(size, context)).transpose()?;
         let reference = resized.as_ref().unwrap_or(original);
-        let mut encoded = encode(reference, &policy.settings(format), cancel)?;
+        let mut encoded = encode(reference, &policy.settings(format), context)?;
         verdict.warnings.append(&mut encoded.warnings);
-        let candidate = match decode(&encoded.bytes, Bounds::NONE, cancel) {
+        let candidate = match decode(&encoded.bytes, Bounds::NONE, context) {
             Ok(candidate) => candidate,
             Err(cause) if cause.code == Code::Cancelled => return Err(cause),
             Err(cause) => return Ok(Verdict { reasons: vec![Guard::Decode.failed(cause.message)], ..verdict }),

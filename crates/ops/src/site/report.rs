@@ -301,5 +301,10 @@ fn shown(name: &Path) -> String {
 
 fn thumbnail_of(path: &Path) -> Option<String> {
     let cancel = Cancel::default();
-    thumbnail::of(decode(&images::read_source(path).ok()?, thumbnail::BOUNDS, &cancel).ok()?, &cancel).ok()
+    thumbnail::of(
+        decode(&images::read_source(path).ok()?, thumbnail::BOUNDS, &trimsail_image::Context::of_process(&cancel))
+            .ok()?,
+        &cancel,
+    )
+    .ok()
 }

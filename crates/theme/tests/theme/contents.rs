@@ -105,6 +105,7 @@ fn pixel_art_keeps_its_colours() {
     encoder.write_header().unwrap().write_image_data(pixels.as_flattened()).unwrap();
     let theme = built(&[("index.html", &b"<img src=art.png>"[..]), ("art.png", &file)]);
     let shipped = &theme.files[&format!("site/{}", theme.report.images[0].output)];
-    let shown = trimsail_image::decode(shipped, trimsail_image::Bounds::NONE, &Cancel::default()).unwrap();
+    let shown =
+        trimsail_image::decode(shipped, trimsail_image::Bounds::NONE, &trimsail_image::Context::default()).unwrap();
     assert!(shipped.len() < file.len() && shown.picture.flattened(0).pixels[..] == pixels[..]);
 }

@@ -5,6 +5,7 @@ mod audit;
 mod compare;
 mod convert;
 mod exit;
+#[cfg(feature = "hub")]
 mod hub;
 mod jobs;
 mod manual;
@@ -84,6 +85,7 @@ enum Command {
     /// Serve the tools to a coding agent over MCP
     Mcp(mcp::Arguments),
     /// Run a hub: trimsail as a service, with accounts, plans and theme jobs
+    #[cfg(feature = "hub")]
     Hub(hub::Arguments),
     /// Print the script that completes trimsail's commands in a shell
     Completions(manual::CompletionsArguments),
@@ -122,6 +124,7 @@ fn dispatch(command: Command, output: &Output) -> Result<Exit> {
         Command::Auth(arguments) => access::auth(arguments, output),
         Command::Login(arguments) => access::login(arguments, output),
         Command::Logout => access::logout(output),
+        #[cfg(feature = "hub")]
         Command::Hub(arguments) => hub::run(arguments, output),
         Command::Mcp(arguments) => mcp::run(arguments, output),
         Command::Completions(arguments) => Ok(manual::completions(&arguments, Arguments::command(), output)),

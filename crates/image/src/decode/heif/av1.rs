@@ -13,7 +13,7 @@ use trimsail_base::{Error, Result};
 
 use super::planar::{Planar, Signal, chroma_size, plane, stored_depth};
 use crate::decode::damaged;
-use crate::decode::samples::Sample;
+use crate::samples::Sample;
 use crate::{Format, Raster, Size};
 
 pub(super) struct Decoder(Option<Dav1dContext>);

@@ -6,8 +6,8 @@ use heifer_hevc_dec::params::ParameterSets;
 use trimsail_base::Result;
 
 use super::planar::{Planar, Signal, plane, stored_depth};
-use crate::decode::samples::Sample;
 use crate::decode::{damaged, unsupported};
+use crate::samples::Sample;
 use crate::{Format, Size};
 
 pub(super) fn decode<T: Sample>(stream: &[u8], max_pixels: u64) -> Result<Planar<T>> {

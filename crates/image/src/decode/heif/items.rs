@@ -5,13 +5,13 @@ use std::sync::Mutex;
 use heifer_isobmff::boxes::Property;
 use heifer_isobmff::{HeifFile, ItemId};
 use rayon::prelude::*;
-use trimsail_base::{Result, cores};
+use trimsail_base::Result;
 
 use super::planar::Planar;
-use super::{View, av1, failure, first_input, hevc, is_alpha_urn, max_coded_pixels};
-use crate::decode::samples::Sample;
+use super::{View, av1, failure, first_input, is_alpha_urn, max_coded_pixels};
 use crate::decode::{RawFrame, damaged, unsupported};
-use crate::{Format, Size, limits};
+use crate::samples::Sample;
+use crate::{Format, Size, Threads, limits};
 
 pub(super) struct Items<'a> {
     pub file: &'a HeifFile<'a>,
@@ -74,13 +74,13 @@ impl Items<'_> {
         self.lineage().any(|item| self.alpha_of(item).is_some())
     }
 
-    pub fn decode<T: Sample>(&self) -> Result<RawFrame> {
+    pub fn decode<T: Sample>(&self, threads: Threads) -> Result<RawFrame> {
         let shown = self.shown()?;
-        let picture = self.assemble::<T>(shown, Some)?;
+        let picture = self.assemble::<T>(shown, threads, Some)?;
         let alpha = match self.alpha_of(shown) {
-            Some(alpha) => Some(self.assemble(alpha, Some)?),
+            Some(alpha) => Some(self.assemble(alpha, threads, Some)?),
             // Each tile of the grid has alpha of its own.
-            None if self.has_alpha() => Some(self.assemble(shown, |tile| self.alpha_of(tile))?),
+            None if self.has_alpha() => Some(self.assemble(shown, threads, |tile| self.alpha_of(tile))?),
             None => None,
         };
         let is_premultiplied = !self.file.referenced_items(shown, b"prem").is_empty();
@@ -88,9 +88,14 @@ impl Items<'_> {
     }
 
     /// Decodes `item`. For a grid, `pick` gives the item to draw in each tile's place.
-    fn assemble<T: Sample>(&self, item: ItemId, pick: impl Fn(ItemId) -> Option<ItemId> + Sync) -> Result<Planar<T>> {
+    fn assemble<T: Sample>(
+        &self,
+        item: ItemId,
+        threads: Threads,
+        pick: impl Fn(ItemId) -> Option<ItemId> + Sync,
+    ) -> Result<Planar<T>> {
         if self.kind(item) != *b"grid" {
-            return self.coded(item, cores::per_image());
+            return self.coded(item, threads.count());
         }
         let grid = self.file.grid(item).map_err(|cause| failure(self.format, cause))?;
         let (tiles, columns) = (self.file.referenced_items(item, b"dimg"), u32::from(grid.columns));
@@ -121,7 +126,7 @@ impl Items<'_> {
                 Err(damaged(self.format, "its tiles differ in kind"))
             }
         };
-        match cores::per_image() {
+        match threads.count() {
             1 => tiles.iter().enumerate().try_for_each(place)?,
             threads => {
                 tiles.par_iter().enumerate().with_min_len(tiles.len() / (threads * 8) + 1).try_for_each(place)?
@@ -136,7 +141,10 @@ impl Items<'_> {
         let max_pixels = max_coded_pixels(size);
         let unreadable = |cause| failure(self.format, cause);
         match &self.kind(item) {
-            b"hvc1" => hevc::decode(&self.file.hevc_bitstream(item).map_err(unreadable)?, max_pixels),
+            #[cfg(not(feature = "heic"))]
+            b"hvc1" => Err(unsupported(self.format, "this build has no HEVC decoder")),
+            #[cfg(feature = "heic")]
+            b"hvc1" => super::hevc::decode(&self.file.hevc_bitstream(item).map_err(unreadable)?, max_pixels),
             b"av01" => av1::Decoder::new(threads, max_pixels)?.decode(&self.file.item_data(item).map_err(unreadable)?),
             other => Err(unsupported(self.format, format_args!("a picture of type {}", other.escape_ascii()))),
         }

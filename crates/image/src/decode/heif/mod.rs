@@ -1,6 +1,7 @@
 //! HEIC and AVIF: one container (ISO/IEC 23008-12) around two codecs.
 
 mod av1;
+#[cfg(feature = "heic")]
 mod hevc;
 mod items;
 mod planar;
@@ -12,14 +13,14 @@ use trimsail_base::{Error, Result};
 
 use self::planar::{Planar, Signal};
 use self::sequence::Sequence;
-use super::samples::Sample;
 use super::{Header, RawFrame, damaged, truncated};
 use crate::colour::{Colour, Model};
+use crate::decode::Visit;
 use crate::geometry::Rect;
 use crate::metadata::{Blocks, Metadata};
 use crate::orient::Orientation;
-use crate::pipeline::Visit;
-use crate::{Format, Size, limits};
+use crate::samples::Sample;
+use crate::{Format, Size, Threads, limits};
 
 pub(super) fn header(bytes: &[u8], format: Format) -> Result<Header> {
     let sequence = Sequence::parse(bytes, format)?;
@@ -51,14 +52,14 @@ pub(super) fn header(bytes: &[u8], format: Format) -> Result<Header> {
     })
 }
 
-pub(super) fn each_frame(bytes: &[u8], header: &Header, visit: Visit<RawFrame>) -> Result<()> {
+pub(super) fn each_frame(bytes: &[u8], header: &Header, threads: Threads, visit: Visit<RawFrame>) -> Result<()> {
     let format = header.format;
     if let Some(sequence) = Sequence::parse(bytes, format)? {
-        return sequence.each_frame(visit);
+        return sequence.each_frame(threads, visit);
     }
     let file = HeifFile::parse(bytes).map_err(|cause| failure(format, cause))?;
     let items = items::Items { file: &file, format };
-    let frame = if header.is_deep { items.decode::<u16>() } else { items.decode::<u8>() };
+    let frame = if header.is_deep { items.decode::<u16>(threads) } else { items.decode::<u8>(threads) };
     visit(frame?).map(drop)
 }
 

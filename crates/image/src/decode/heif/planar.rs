@@ -1,7 +1,7 @@
 //! Planes as HEVC and AV1 code them, and their conversion to samples.
 
-use crate::decode::samples::{Channels, Packed, Sample, Samples};
 use crate::geometry::Rect;
+use crate::samples::{Channels, Packed, Sample, Samples};
 use crate::{Raster, Size, YCbCr};
 
 pub(super) struct Planar<T> {

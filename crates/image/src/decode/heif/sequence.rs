@@ -2,13 +2,13 @@
 
 use heifer_isobmff::BoxIter;
 use heifer_isobmff::boxes::{Property, parse_property_container};
-use trimsail_base::{Result, cores};
+use trimsail_base::Result;
 
 use super::{View, av1, is_alpha_urn, max_coded_pixels};
-use crate::decode::samples::Sample;
+use crate::decode::Visit;
 use crate::decode::{RawFrame, damaged, truncated};
-use crate::pipeline::Visit;
-use crate::{Format, Size};
+use crate::samples::Sample;
+use crate::{Format, Size, Threads};
 
 pub(super) struct Sequence<'a> {
     file: &'a [u8],
@@ -49,15 +49,19 @@ impl<'a> Sequence<'a> {
         self.alpha.is_some()
     }
 
-    pub fn each_frame(&self, visit: Visit<RawFrame>) -> Result<()> {
-        if self.view.is_deep { self.each_frame_of::<u16>(visit) } else { self.each_frame_of::<u8>(visit) }
+    pub fn each_frame(&self, threads: Threads, visit: Visit<RawFrame>) -> Result<()> {
+        if self.view.is_deep {
+            self.each_frame_of::<u16>(threads, visit)
+        } else {
+            self.each_frame_of::<u8>(threads, visit)
+        }
     }
 
-    fn each_frame_of<T: Sample>(&self, visit: Visit<RawFrame>) -> Result<()> {
+    fn each_frame_of<T: Sample>(&self, threads: Threads, visit: Visit<RawFrame>) -> Result<()> {
         let max_pixels = max_coded_pixels(self.colour.size);
         let pictures = |track: &Track<'a>| -> Result<_> {
             let mut samples = track.samples(self.file).ok_or_else(|| truncated(Format::Avif))?.into_iter();
-            let mut decoder = av1::Decoder::new(cores::per_image(), max_pixels)?;
+            let mut decoder = av1::Decoder::new(threads.count(), max_pixels)?;
             Ok(move || decoder.decode::<T>(samples.next().unwrap_or_default()))
         };
         let (mut colour, mut alpha) = (pictures(&self.colour)?, self.alpha.as_ref().map(pictures).transpose()?);

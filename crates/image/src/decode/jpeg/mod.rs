@@ -9,11 +9,11 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, JpegScale};
 
-use super::samples::{Channels, Packed, Samples};
 use super::{Header, RawFrame, damaged, density, truncated, unsupported};
 use crate::colour::{Colour, Model};
 use crate::metadata::{Blocks, Metadata};
-use crate::{Format, Raster, Size, YCbCr, resize};
+use crate::samples::{Channels, Packed, Samples};
+use crate::{Format, Raster, Size, Threads, YCbCr, resize};
 
 const START_OF_SCAN: [u8; 2] = [0xff, 0xda];
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
@@ -56,14 +56,15 @@ fn first_exif(headers: &[u8]) -> Option<&[u8]> {
 
 /// Decodes strictly, then leniently as browsers do. The lenient decoder fills in whatever is missing without a word,
 /// so its result counts only if the picture is whole.
-pub(super) fn decode(bytes: &[u8], header: &Header, wanted: Size) -> Result<RawFrame> {
-    let complaint = match decode_with(bytes, header, wanted, true) {
+pub(super) fn decode(bytes: &[u8], header: &Header, wanted: Size, threads: Threads) -> Result<RawFrame> {
+    let complaint = match decode_with(bytes, header, wanted, threads, true) {
         Ok(frame) => return Ok(frame),
         Err(complaint) => complaint,
     };
     let Ok(mut jpeg) = open(bytes, false) else { return thirds::decode(bytes, header.size).map(RawFrame::from) };
-    let lenient =
-        |bytes: &[u8]| decode_with(bytes, header, wanted, false).ok().filter(|frame| !ends_in_filler(&frame.samples));
+    let lenient = |bytes: &[u8]| {
+        decode_with(bytes, header, wanted, threads, false).ok().filter(|frame| !ends_in_filler(&frame.samples))
+    };
     let scans = &bytes[memchr::memmem::rfind(headers(&mut jpeg, bytes), &START_OF_SCAN).unwrap_or(0)..];
     if memchr::memmem::find(scans, &END_OF_IMAGE).is_some() {
         return lenient(bytes).ok_or_else(|| failure(complaint));
@@ -75,18 +76,27 @@ pub(super) fn decode(bytes: &[u8], header: &Header, wanted: Size) -> Result<RawF
     }
     // If only the end marker is missing, it makes no difference what stands before it. Zeros at the end are space
     // that a download reserved and never filled.
-    let data = &bytes[..bytes
-        .iter()
-        .rposition(|&byte| byte != 0)
-        .map_or(0, |last| last + 1 + usize::from(bytes[last] == 0xff))
-        .min(bytes.len())];
+    let data = without_trailing_zeros(bytes);
     match [0x00, 0xa5].map(|padding| lenient(&[data, &[padding; 64], &END_OF_IMAGE].concat())) {
         [Some(first), Some(second)] if first.samples == second.samples => Ok(first),
         _ => Err(truncated(Format::Jpeg)),
     }
 }
 
-fn decode_with(bytes: &[u8], header: &Header, wanted: Size, is_strict: bool) -> Result<RawFrame, DecodeErrors> {
+/// A zero after 0xff stays, since the two are one coded byte (ITU-T T.81, F.1.2.3).
+fn without_trailing_zeros(bytes: &[u8]) -> &[u8] {
+    let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else { return &[] };
+    let end = if bytes[last] == 0xff { last + 2 } else { last + 1 };
+    &bytes[..end.min(bytes.len())]
+}
+
+fn decode_with(
+    bytes: &[u8],
+    header: &Header,
+    wanted: Size,
+    threads: Threads,
+    is_strict: bool,
+) -> Result<RawFrame, DecodeErrors> {
     let mut jpeg = open(bytes, is_strict)?;
     // Reduced transforms blur, so they stop at twice the wanted size and Lanczos does the rest. Down to a quarter,
     // whole planes are faster than reduced RGB.
@@ -98,7 +108,7 @@ fn decode_with(bytes: &[u8], header: &Header, wanted: Size, is_strict: bool) -> 
     };
     if scale.is_none()
         && jpeg.input_colorspace() == Some(ColorSpace::YCbCr)
-        && let Some(planes) = planes(&mut jpeg, header.size, wanted != header.size)?
+        && let Some(planes) = planes(&mut jpeg, header.size, wanted != header.size, threads)?
     {
         return Ok(Samples::YCbCr(planes).into());
     }
@@ -121,7 +131,12 @@ fn decode_with(bytes: &[u8], header: &Header, wanted: Size, is_strict: bool) -> 
 }
 
 /// The planes as they are stored, or `None` for a sampling too odd to pass through.
-fn planes(jpeg: &mut Jpeg<'_>, size: Size, will_be_resized: bool) -> Result<Option<YCbCr>, DecodeErrors> {
+fn planes(
+    jpeg: &mut Jpeg<'_>,
+    size: Size,
+    will_be_resized: bool,
+    threads: Threads,
+) -> Result<Option<YCbCr>, DecodeErrors> {
     let is_eight_bit = jpeg.info().is_some_and(|info| info.pixel_density == 8 && !info.sof.is_lossless());
     let mut raw = jpeg.raw_output();
     let Some([luma, blue, red, _]) = raw.layout().filter(|_| is_eight_bit && raw.num_components() == Some(3)) else {
@@ -141,7 +156,7 @@ fn planes(jpeg: &mut Jpeg<'_>, size: Size, will_be_resized: bool) -> Result<Opti
     let factors = (full.0 / chroma.0, full.1 / chroma.1);
     let can_stay = factors.0.max(factors.1) <= 2 && (factors.0 == factors.1 || will_be_resized);
     if !can_stay {
-        [cb, cr] = [cb, cr].map(|plane| resize::upsample(&plane, factors, size));
+        [cb, cr] = [cb, cr].map(|plane| resize::upsample(&plane, factors, size, threads));
     }
     Ok(Some(YCbCr { y, cb, cr }))
 }

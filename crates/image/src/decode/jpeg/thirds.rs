@@ -4,9 +4,9 @@ use libjpeg_turbo_rs::{DecodeLimits, Decoder, PixelFormat};
 use trimsail_base::Result;
 
 use crate::colour::{Colour, Model};
-use crate::decode::samples::{Channels, Packed, Samples};
 use crate::decode::{Header, damaged};
 use crate::metadata::{Blocks, Metadata};
+use crate::samples::{Channels, Packed, Samples};
 use crate::{Format, Size};
 
 /// `None` for every other file.

@@ -3,19 +3,19 @@
 mod container;
 
 use trimsail_av1::Options;
-use trimsail_base::{Cancel, Result, cores};
+use trimsail_base::{Cancel, Result};
 
 use super::{Extras, Fidelity, Recipe};
-use crate::Picture;
+use crate::{Context, Picture};
 
-pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>, cancel: &Cancel) -> Result<Vec<u8>> {
+pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>, context: &Context) -> Result<Vec<u8>> {
     let size = picture.size();
     let frame = |planes: &[&[u8]], opacity: Option<&[u8]>, fidelity, is_drawn| {
         let picture =
             trimsail_av1::Picture { width: size.width as usize, height: size.height as usize, planes, opacity };
         let Recipe { effort, print_quality, .. } = *recipe;
-        let options = Options { fidelity, effort, is_drawn, print_quality, threads: cores::per_image() };
-        trimsail_av1::encode_until(&picture, &options, &|| cancel.is_cancelled()).ok_or_else(Cancel::error)
+        let options = Options { fidelity, effort, is_drawn, print_quality, threads: context.threads.count() };
+        trimsail_av1::encode_until(&picture, &options, &|| context.cancel.is_cancelled()).ok_or_else(Cancel::error)
     };
     let alpha = match picture {
         Picture::Rgba(rgba) => Some(rgba.map(|pixel| pixel[3]).pixels),

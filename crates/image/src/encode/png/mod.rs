@@ -1,7 +1,7 @@
 //! PNG. As in sharp, a quality means a palette.
 
 mod filter;
-mod palette;
+pub(crate) mod palette;
 mod quantise;
 
 use std::borrow::Cow;

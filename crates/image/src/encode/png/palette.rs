@@ -1,13 +1,13 @@
 //! The palette that a picture already has, and the packing of its indices.
 
 /// A palette, and each pixel's index in it.
-pub(super) struct Indexed<const CHANNELS: usize> {
+pub(crate) struct Indexed<const CHANNELS: usize> {
     pub colours: Vec<[u8; CHANNELS]>,
     pub indices: Vec<u8>,
 }
 
 /// The colours of `pixels`, if there are at most 256.
-pub(super) fn exact<const CHANNELS: usize>(pixels: &[[u8; CHANNELS]]) -> Option<Indexed<CHANNELS>> {
+pub(crate) fn exact<const CHANNELS: usize>(pixels: &[[u8; CHANNELS]]) -> Option<Indexed<CHANNELS>> {
     let (mut colours, mut indices) = (Vec::new(), Vec::with_capacity(pixels.len()));
     // An open hash table of indices, at most an eighth full.
     let mut slots = [None::<u8>; 2048];

@@ -1,17 +1,30 @@
 //! Animated WebP: one frame for each of the source's, holding only the rectangle that changed.
 
-use trimsail_base::{Cancel, Result};
+use trimsail_base::Result;
 
 use super::container::{self, Contents, push_chunk, three_bytes};
 use super::frame;
-use crate::encode::{Extras, Fidelity, Recipe, Written};
+use crate::encode::{Extras, Fidelity, Recipe};
 use crate::geometry::Rect;
-use crate::{Image, Picture, Raster, Size};
+use crate::{Context, Image, Picture, Raster, Size};
 
 /// How often both coders are tried. In between, the last winner is trusted.
-const CONTEST_EVERY: u32 = 16;
+const TRY_BOTH_EVERY: u32 = 16;
 
 type Rgba = Raster<[u8; 4]>;
+
+/// An animated file.
+pub(crate) struct Animation {
+    pub bytes: Vec<u8>,
+    pub lossy_frames: u32,
+}
+
+/// The coded rectangle of one frame.
+struct Patch {
+    chunks: Vec<u8>,
+    /// Its transparent pixels let the frame before show through.
+    blends: bool,
+}
 
 /// With `allow_lossless`, frames of a lossy recipe go lossless where that is smaller, as it often is for a GIF.
 pub(crate) fn encode(
@@ -19,29 +32,34 @@ pub(crate) fn encode(
     recipe: &Recipe,
     allow_lossless: bool,
     extras: &Extras<'_>,
-    cancel: &Cancel,
-) -> Result<Written> {
+    context: &Context,
+) -> Result<Animation> {
     let is_lossy = matches!(recipe.fidelity, Fidelity::Lossy(_));
-    let (mut frames, mut previous) = (Vec::new(), None::<Rgba>);
-    let (mut index, mut has_alpha, mut lossless_wins) = (0, false, !is_lossy);
-    let mut lossy_frames = 0;
-    image.each_frame(cancel, |picture, delay_ms| {
+    let mut frames = Vec::new();
+    let mut previous = None::<Rgba>;
+    let mut lossless_wins = !is_lossy;
+    let mut has_alpha = false;
+    let (mut index, mut lossy_frames) = (0, 0);
+    image.each_frame(context, |picture, delay_ms| {
         has_alpha |= picture.has_alpha();
         let current = picture.to_rgba().into_owned();
         let area = previous.as_ref().map_or(Rect::whole(current.size), |previous| changed_area(previous, &current));
-        let patch = current.crop(area);
+        let pixels = current.crop(area);
 
-        let lossy = || Ok((frame(&Picture::from_rgba(patch.clone()), recipe, cancel)?, false));
+        let lossy = || -> Result<_> {
+            Ok(Patch { chunks: frame(&Picture::from_rgba(pixels.clone()), recipe, context)?, blends: false })
+        };
         let lossless = || -> Result<_> {
-            let sparse = previous.as_ref().and_then(|previous| changes_only(&previous.crop(area), &patch));
+            let sparse = previous.as_ref().and_then(|previous| changes_only(&previous.crop(area), &pixels));
             let blends = sparse.is_some();
-            let picture = Picture::from_rgba(sparse.unwrap_or_else(|| patch.clone()));
-            Ok((frame(&picture, &Recipe { fidelity: Fidelity::Lossless, ..*recipe }, cancel)?, blends))
+            let picture = Picture::from_rgba(sparse.unwrap_or_else(|| pixels.clone()));
+            Ok(Patch { chunks: frame(&picture, &Recipe { fidelity: Fidelity::Lossless, ..*recipe }, context)?, blends })
         };
         // The second frame is the first that shows what a change costs.
-        let (coded, blends) = if is_lossy && allow_lossless && (index == 0 || index % CONTEST_EVERY == 1) {
-            let (lossy, lossless): (_, _) = (lossy()?, lossless()?);
-            lossless_wins = lossless.0.len() <= lossy.0.len();
+        let tries_both = is_lossy && allow_lossless && (index == 0 || index % TRY_BOTH_EVERY == 1);
+        let patch = if tries_both {
+            let (lossy, lossless) = (lossy()?, lossless()?);
+            lossless_wins = lossless.chunks.len() <= lossy.chunks.len();
             if lossless_wins { lossless } else { lossy }
         } else if lossless_wins {
             lossless()?
@@ -52,13 +70,14 @@ pub(crate) fn encode(
 
         let fields =
             [area.left / 2, area.top / 2, area.size.width - 1, area.size.height - 1, delay_ms].map(three_bytes);
-        let flags = if blends { 0 } else { 2 };
-        push_chunk(&mut frames, b"ANMF", &[fields.as_flattened(), &[flags], &coded].concat());
-        (previous, index) = (Some(current), index + 1);
+        let flags = if patch.blends { 0 } else { 2 };
+        push_chunk(&mut frames, b"ANMF", &[fields.as_flattened(), &[flags], &patch.chunks].concat());
+        previous = Some(current);
+        index += 1;
         Ok(())
     })?;
     let contents = Contents { size: image.size(), has_alpha, plays: Some(image.source.plays) };
-    Ok(Written { bytes: container::file(&contents, &frames, extras), lossy_frames })
+    Ok(Animation { bytes: container::file(&contents, &frames, extras), lossy_frames })
 }
 
 fn differs(before: &[u8; 4], after: &[u8; 4]) -> bool {

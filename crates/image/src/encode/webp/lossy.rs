@@ -1,18 +1,18 @@
 //! Lossy frames: colour by `trimsail-vp8`, and any alpha plane beside it.
 
-use trimsail_base::{Cancel, Result, cores};
+use trimsail_base::{Cancel, Result};
 use trimsail_vp8::{Encoder, Options};
 
 use super::alpha;
 use super::container::push_chunk;
 use crate::encode::failed;
-use crate::{Format, Picture};
+use crate::{Context, Format, Picture};
 
-pub(super) fn encode(picture: &Picture, quality: f32, effort: u8, cancel: &Cancel) -> Result<Vec<u8>> {
-    let threads = cores::per_image();
+pub(super) fn encode(picture: &Picture, quality: f32, effort: u8, context: &Context) -> Result<Vec<u8>> {
+    let threads = context.threads.count();
     let options = Options { quality, effort, threads, reconstruct: false };
     let colour = || {
-        let frame = analyse(picture)?.encode_until(&options, &|| cancel.is_cancelled());
+        let frame = analyse(picture, threads)?.encode_until(&options, &|| context.cancel.is_cancelled());
         frame.map(|frame| frame.bytes).ok_or_else(Cancel::error)
     };
     let opacity = || match picture {
@@ -29,8 +29,8 @@ pub(super) fn encode(picture: &Picture, quality: f32, effort: u8, cancel: &Cance
     Ok(frame)
 }
 
-pub(crate) fn analyse(picture: &Picture) -> Result<Encoder> {
-    let (width, height, threads) = (picture.size().width as usize, picture.size().height as usize, cores::per_image());
+pub(crate) fn analyse(picture: &Picture, threads: usize) -> Result<Encoder> {
+    let (width, height) = (picture.size().width as usize, picture.size().height as usize);
     let planes = match picture {
         Picture::Rgb(raster) => trimsail_vp8::Picture::from_rgb(width, height, 3, raster.bytes(), threads),
         Picture::Rgba(raster) => trimsail_vp8::Picture::from_rgb(width, height, 4, raster.bytes(), threads),

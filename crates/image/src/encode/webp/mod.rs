@@ -1,26 +1,26 @@
 //! WebP. Coders return the chunks of one frame, and `container` makes a file of them.
 
 mod alpha;
-pub(super) mod animation;
+pub(crate) mod animation;
 pub(crate) mod container;
 mod libwebp;
 pub(crate) mod lossy;
 
-use trimsail_base::{Cancel, Result};
+use trimsail_base::Result;
 
 use super::{Extras, Fidelity, Recipe};
-use crate::Picture;
+use crate::{Context, Picture};
 
-pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>, cancel: &Cancel) -> Result<Vec<u8>> {
+pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>, context: &Context) -> Result<Vec<u8>> {
     let contents = container::Contents { size: picture.size(), has_alpha: picture.has_alpha(), plays: None };
-    Ok(container::file(&contents, &frame(picture, recipe, cancel)?, extras))
+    Ok(container::file(&contents, &frame(picture, recipe, context)?, extras))
 }
 
 /// The `VP8L` chunk of `picture`, or its `VP8 ` chunk after any `ALPH`.
-fn frame(picture: &Picture, recipe: &Recipe, cancel: &Cancel) -> Result<Vec<u8>> {
+fn frame(picture: &Picture, recipe: &Recipe, context: &Context) -> Result<Vec<u8>> {
     match recipe.fidelity {
-        Fidelity::Lossy(quality) => lossy::encode(picture, quality, recipe.effort, cancel),
-        Fidelity::NearLossless => libwebp::lossless(picture, 60, recipe, cancel),
-        Fidelity::Lossless => libwebp::lossless(picture, 100, recipe, cancel),
+        Fidelity::Lossy(quality) => lossy::encode(picture, quality, recipe.effort, context),
+        Fidelity::NearLossless => libwebp::lossless(picture, 60, recipe, &context.cancel),
+        Fidelity::Lossless => libwebp::lossless(picture, 100, recipe, &context.cancel),
     }
 }

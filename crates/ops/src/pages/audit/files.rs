@@ -125,7 +125,13 @@ impl Work<'_> {
             announce(&files[at].src);
             let widths = self.widths_for(&files[at], source.info.size.width, &batch[at]);
             let verdicts = self.encode(source, &urls[at], page, &widths, cancel)?;
-            let small = || thumbnail::of(decode(&source.bytes, thumbnail::BOUNDS, cancel).ok()?, cancel).ok();
+            let small = || {
+                thumbnail::of(
+                    decode(&source.bytes, thumbnail::BOUNDS, &trimsail_image::Context::of_process(cancel)).ok()?,
+                    cancel,
+                )
+                .ok()
+            };
             let has_thumbnail = self.setup.wants_thumbnails && !verdicts.is_empty();
             Ok((verdicts, has_thumbnail.then(small).flatten()))
         });

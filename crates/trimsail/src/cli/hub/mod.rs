@@ -93,7 +93,7 @@ impl Worker {
     fn into_options(self) -> Result<WorkerOptions> {
         let missing = || Error::new(Code::IoError, "trimsail cannot find its own program, which runs each job");
         Ok(WorkerOptions {
-            program: crate::own_program().ok_or_else(missing)?,
+            program: trimsail_base::program::path().ok_or_else(missing)?.to_owned(),
             jobs: self.jobs.get(),
             timeout: self.job_timeout,
             memory_bytes: u64::from(self.job_memory.get()) << 20,

@@ -19,17 +19,25 @@ pub(crate) struct Packed<T> {
     pub data: Vec<T>,
 }
 
+/// The samples of one pixel, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Channels {
+pub enum Channels {
+    /// Brightness alone.
     Grey,
+    /// Brightness and opacity.
     GreyAlpha,
+    /// Red, green and blue.
     Rgb,
+    /// Red, green, blue and opacity.
     Rgba,
+    /// Cyan, magenta, yellow and black ink.
     Cmyk,
+    /// The four inks and opacity.
     CmykAlpha,
 }
 
 impl Channels {
+    /// The samples in a pixel.
     pub fn count(self) -> usize {
         match self {
             Self::Grey => 1,
@@ -40,6 +48,7 @@ impl Channels {
         }
     }
 
+    /// Whether the last sample is opacity.
     pub fn has_alpha(self) -> bool {
         matches!(self, Self::GreyAlpha | Self::Rgba | Self::CmykAlpha)
     }

@@ -1,0 +1,140 @@
+//! A decoded image, from a file or from raw pixels.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use trimsail_base::{Code, Error, Result};
+
+use crate::colour::{self, Colour};
+use crate::decode::{self, Header, Visit};
+use crate::metadata::Metadata;
+use crate::pipeline::{self, Frame, Wanted};
+use crate::samples::{Packed, Samples};
+use crate::{Channels, Context, Format, Info, Isolation, Picture, Raster, Size, isolation, limits, resize};
+
+/// A decoded image: upright, eight bits deep, and in sRGB unless it carries a profile.
+///
+/// It comes from [`decode`](crate::decode()) or [`Image::from_pixels`], and becomes a file through
+/// [`encode`](crate::encode()).
+#[derive(Clone, Debug)]
+pub struct Image {
+    /// The picture, or the first frame of an animation.
+    pub picture: Picture,
+    /// What the source's header says.
+    pub source: Info,
+    pub(crate) profile: Option<Vec<u8>>,
+    pub(crate) metadata: Metadata,
+    animation: Option<Animation>,
+}
+
+/// An animation keeps its file and is decoded a frame at a time, so its length costs no memory.
+#[derive(Clone, Debug)]
+struct Animation {
+    file: Arc<[u8]>,
+    wanted: Wanted,
+}
+
+impl Image {
+    /// An image of eight-bit sRGB `samples`, row after row with no padding. Alpha is not premultiplied. It is encoded
+    /// as a PNG file of those pixels would be.
+    ///
+    /// ```
+    /// use trimsail_image::{Channels, Image, Size};
+    ///
+    /// let image = Image::from_pixels(Size::new(2, 1), Channels::Grey, vec![0, 200])?;
+    /// assert_eq!(image.to_rgba()?.pixels, [[0, 0, 0, 255], [200, 200, 200, 255]]);
+    /// assert!(Image::from_pixels(Size::new(2, 1), Channels::Rgb, vec![0, 200]).is_err());
+    /// # Ok::<(), trimsail_image::Error>(())
+    /// ```
+    pub fn from_pixels(size: Size, channels: Channels, samples: Vec<u8>) -> Result<Self> {
+        limits::check_requested(size, 1)?;
+        let needed = size.len() * channels.count();
+        if samples.len() != needed {
+            let message = format!("{size} pixels of {channels:?} take {needed} bytes, not {}", samples.len());
+            return Err(Error::invalid_argument(message));
+        }
+        let samples = Samples::Eight(Packed { size, channels, data: samples });
+        let (picture, profile) = colour::normalise(samples, &Colour::Srgb, true)?;
+        let header = Header { has_alpha: channels.has_alpha(), ..Header::new(Format::Png, size, Metadata::default()) };
+        Ok(Self { picture, source: header.info(), profile, metadata: header.metadata, animation: None })
+    }
+
+    /// Decodes the first frame of `file`, which has `header`.
+    pub(crate) fn from_file(file: &[u8], header: Header, wanted: Wanted, context: &Context) -> Result<Self> {
+        let mut first = None;
+        each_frame(file, &header, wanted, context, &mut |frame| {
+            first = Some(frame);
+            Ok(ControlFlow::Break(()))
+        })?;
+        let Frame { picture, profile, .. } =
+            first.ok_or_else(|| decode::damaged(header.format, "it holds no picture"))?;
+        let animation = (header.frames > 1).then(|| Animation { file: file.into(), wanted });
+        Ok(Self { picture, source: header.info(), profile, metadata: header.metadata, animation })
+    }
+
+    /// Its width and height.
+    pub fn size(&self) -> Size {
+        self.picture.size()
+    }
+
+    /// The pixels in sRGB, with alpha that is not premultiplied. For an animation, those of the first frame.
+    pub fn to_rgba(&self) -> Result<Raster<[u8; 4]>> {
+        Ok(self.in_srgb()?.to_rgba().into_owned())
+    }
+
+    /// The picture as a screen without wide colour shows it.
+    pub fn in_srgb(&self) -> Result<Cow<'_, Picture>> {
+        colour::to_srgb(&self.picture, self.profile.as_deref())
+    }
+
+    /// A copy at exactly `size`, stretched if that has another shape. [`Bounds::fit`](crate::Bounds::fit) gives a size
+    /// of the same shape.
+    pub fn resized(&self, size: Size, context: &Context) -> Result<Self> {
+        limits::check_requested(size, self.source.frames)?;
+        context.cancel.check()?;
+        let mut animation = self.animation.clone();
+        if let Some(animation) = &mut animation {
+            animation.wanted.size = size;
+        }
+        let picture = if size == self.size() {
+            self.picture.clone()
+        } else {
+            self.picture.resized(resize::whole(self.size()), size, context.threads)
+        };
+        let (profile, metadata) = (self.profile.clone(), self.metadata.clone());
+        Ok(Self { picture, source: self.source, profile, metadata, animation })
+    }
+
+    /// The first frame alone, for a thumbnail.
+    pub fn into_still(self) -> Self {
+        Self { source: Info { frames: 1, ..self.source }, animation: None, ..self }
+    }
+
+    /// Decodes the frames of an animation, each with its delay in milliseconds.
+    pub(crate) fn each_frame(
+        &self,
+        context: &Context,
+        mut visit: impl FnMut(Picture, u32) -> Result<()>,
+    ) -> Result<()> {
+        let Some(Animation { file, wanted }) = &self.animation else {
+            return Err(Error::new(Code::InternalError, "the image is not an animation"));
+        };
+        each_frame(file, &Header::read(file)?, *wanted, context, &mut |frame| {
+            context.cancel.check()?;
+            visit(frame.picture, frame.delay_ms)?;
+            Ok(ControlFlow::Continue(()))
+        })
+    }
+}
+
+/// Runs the pipeline where `context` says that this format's decoder should run.
+fn each_frame(file: &[u8], header: &Header, wanted: Wanted, context: &Context, visit: Visit<Frame>) -> Result<()> {
+    context.cancel.check()?;
+    match &context.isolation {
+        Isolation::Child(program) if isolation::is_needed_for(header.format) => {
+            isolation::each_frame(program, file, header, wanted, context, visit)
+        }
+        _ => pipeline::each_frame(file, header, wanted, context.threads, visit),
+    }
+}
