@@ -4,8 +4,12 @@ use trimsail_base::{Code, Error, Result, catch_panic};
 
 use crate::decode::Header;
 use crate::encode::{self, Extras, Fidelity};
+use crate::layout::Layout;
 use crate::pipeline::Wanted;
-use crate::{Bounds, Context, Format, Image, Info, Quality, Settings, Size, memory, probe, quality, settings};
+use crate::{
+    Background, Bounds, Context, Fit, Format, Image, Info, Quality, Settings, Shape, Size, Target, memory, probe,
+    probe_as_viewed, quality, settings, subject,
+};
 
 /// A finished file.
 #[derive(Clone, Debug)]
@@ -29,14 +33,40 @@ pub struct Encoded {
 /// Converts the image in `file`, as a photo viewer shows it.
 pub fn convert(file: &[u8], settings: &Settings, context: &Context) -> Result<Encoded> {
     settings.validate()?;
-    let header = Header::read(file)?.into_viewed()?;
-    let source = header.info();
-    let size = settings.bounds.fit(source.size);
-    encode::check_target(&source, size, settings.format)?;
+    let source = probe_as_viewed(file)?;
+    if !settings.shape.trim {
+        encode::check_target(&source, settings.output_size(&source), settings.format)?;
+    }
     let _room = context.reserve(memory::working_memory(&source, settings))?;
-    let wanted = Wanted { size, exact_colour: settings.quality == Quality::Lossless };
-    let image = Image::from_file(file, header, wanted, context)?;
-    write(&image, settings, context)
+    let mut settings = *settings;
+    if settings.format == Target::Jpeg && !source.has_alpha {
+        // Padding would be flattened on white anyway, and this way a photo stays in YCbCr.
+        settings.shape.background.get_or_insert(Background::WHITE);
+    }
+    write(&open(file, &settings, context)?, &settings, context)
+}
+
+/// Decodes `file` as a photo viewer shows it, in the shape and within the bounds of `settings`.
+pub(crate) fn open(file: &[u8], settings: &Settings, context: &Context) -> Result<Image> {
+    let header = Header::read(file)?.into_viewed()?;
+    let source = header.info().size;
+    let wanted = |layout| Wanted { layout, exact_colour: settings.quality == Quality::Lossless };
+    let layout = settings.layout(source);
+    if !subject::is_needed_for(&settings.shape) {
+        return Image::from_file(file, header, wanted(layout), context);
+    }
+    // A crop that is still to be chosen can be cut from the whole picture at its final scale. A border has no known
+    // width, so the scale is not known before it is found.
+    let at_final_scale = Shape { fit: Fit::Outside, ..Shape::exactly(layout.canvas) };
+    let at_final_scale = at_final_scale.scaled(source.width.into(), source.height.into());
+    let size = if settings.shape.trim || at_final_scale.pixels() > source.pixels() { source } else { at_final_scale };
+    let whole = Image::from_file(file, header, wanted(Layout::whole(source, size)), context)?;
+    shaped(&whole, settings, context)
+}
+
+/// `image` in the shape and within the bounds of `settings`.
+fn shaped(image: &Image, settings: &Settings, context: &Context) -> Result<Image> {
+    image.laid_out(subject::layout(image, image.size(), &settings.shape, settings.bounds, context)?, context)
 }
 
 /// Decodes the image in `file` as a browser shows it, shrunk to fit `bounds`. That is faster than resizing it later.
@@ -46,19 +76,17 @@ pub fn decode(file: &[u8], bounds: Bounds, context: &Context) -> Result<Image> {
     let source = header.info();
     let size = bounds.fit(source.size);
     let _room = context.reserve(memory::decoding_memory(&source, size))?;
-    Image::from_file(file, header, Wanted { size, exact_colour: false }, context)
+    Image::from_file(file, header, Wanted { layout: Layout::whole(source.size, size), exact_colour: false }, context)
 }
 
-/// Encodes `image`. It is first shrunk if it does not fit the bounds in `settings`.
+/// Encodes `image`. It is first given the shape in `settings`, and shrunk to fit their bounds.
 pub fn encode(image: &Image, settings: &Settings, context: &Context) -> Result<Encoded> {
     settings.validate()?;
-    let size = settings.bounds.fit(image.size());
-    encode::check_target(&image.source, size, settings.format)?;
     let _room = context.reserve(memory::working_memory(&Info { size: image.size(), ..image.source }, settings))?;
-    if size == image.size() {
+    if settings.shape == Shape::default() && settings.bounds.fit(image.size()) == image.size() {
         return write(image, settings, context);
     }
-    write(&image.resized(size, context)?, settings, context)
+    write(&shaped(image, settings, context)?, settings, context)
 }
 
 /// The SSIMULACRA2 score of `candidate` against `original`, which must have the same size: 100 is identical, 90 is
@@ -75,7 +103,8 @@ pub fn score(original: &Image, candidate: &Image, context: &Context) -> Result<f
 }
 
 /// Chooses a quality, encodes `image` at its own size, and checks the file's header.
-fn write(image: &Image, settings: &Settings, context: &Context) -> Result<Encoded> {
+pub(crate) fn write(image: &Image, settings: &Settings, context: &Context) -> Result<Encoded> {
+    encode::check_target(&image.source, image.size(), settings.format)?;
     let extras = Extras { profile: image.profile.as_deref(), metadata: image.metadata.carried(settings.keep_metadata) };
     let chosen = catch_panic(Code::EncodeFailed, || quality::choose(image, settings, &extras, context))?;
     let (format, size, frames) = (chosen.recipe.format, image.size(), image.source.frames);
@@ -84,16 +113,26 @@ fn write(image: &Image, settings: &Settings, context: &Context) -> Result<Encode
     if !probe(&chosen.bytes).is_ok_and(is_right) {
         return Err(encode::failed(format, "it wrote something other than the picture"));
     }
-    let mut warnings = Vec::new();
-    if format == Format::Jpeg && image.picture.has_alpha() {
-        warnings.push("JPEG has no transparency, so the picture was flattened on white".to_owned());
-    }
-    if image.source.has_more_pages {
-        warnings.push("only the first page of the TIFF was converted".to_owned());
-    }
+    let warnings = warnings(image, settings, format);
     let quality = match chosen.recipe.fidelity {
         Fidelity::Lossy(quality) => Some(quality.round() as u8),
         Fidelity::NearLossless | Fidelity::Lossless => None,
     };
     Ok(Encoded { bytes: chosen.bytes, format, size, frames, quality, score: chosen.score, warnings })
+}
+
+fn warnings(image: &Image, settings: &Settings, format: Format) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let is_only_padding = settings.shape.fit == Fit::Contain && !image.source.has_alpha;
+    if format == Format::Jpeg && image.picture.has_alpha() && !is_only_padding {
+        warnings.push("JPEG has no transparency, so the picture was flattened on white".to_owned());
+    }
+    if image.source.has_more_pages {
+        warnings.push("only the first page of the TIFF was converted".to_owned());
+    }
+    let has_exact_size = settings.shape.width.is_some() || settings.shape.height.is_some();
+    if has_exact_size && image.scale > 1.0 {
+        warnings.push(format!("the picture was enlarged to reach {}, so it may look soft", image.size()));
+    }
+    warnings
 }

@@ -59,6 +59,11 @@ impl Bounds {
         Self { max_width: Some(max_width), max_height: None }
     }
 
+    /// A limit on the longer side.
+    pub const fn square(side: u32) -> Self {
+        Self { max_width: Some(side), max_height: Some(side) }
+    }
+
     /// The largest size of the same shape inside the bounds. It never enlarges.
     pub fn fit(self, size: Size) -> Size {
         let width = self.max_width.map_or(size.width, |most| most.clamp(1, size.width));
@@ -74,7 +79,7 @@ impl Bounds {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Rect {
     pub left: u32,
     pub top: u32,
@@ -86,6 +91,14 @@ impl Rect {
         Self { left: 0, top: 0, size }
     }
 
+    /// The smallest rectangle around both.
+    pub fn union(self, other: Self) -> Self {
+        let (left, top) = (self.left.min(other.left), self.top.min(other.top));
+        let right = (self.left + self.size.width).max(other.left + other.size.width);
+        let bottom = (self.top + self.size.height).max(other.top + other.size.height);
+        Self { left, top, size: Size::new(right - left, bottom - top) }
+    }
+
     /// The part of this rectangle that lies on a canvas of `size`.
     pub fn clipped_to(self, size: Size) -> Self {
         let (left, top) = (self.left.min(size.width), self.top.min(size.height));
@@ -94,6 +107,55 @@ impl Rect {
             top,
             size: Size::new(self.size.width.min(size.width - left), self.size.height.min(size.height - top)),
         }
+    }
+}
+
+/// A rectangle whose edges may cut through pixels, as those of a crop do in a plane that was reduced.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Window {
+    pub left: f64,
+    pub top: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+impl Window {
+    pub fn whole(size: Size) -> Self {
+        Rect::whole(size).into()
+    }
+
+    /// The same part of a picture that is resized from `from` to `to`.
+    pub fn rescaled(self, from: Size, to: Size) -> Self {
+        let across = |value: f64| value * f64::from(to.width) / f64::from(from.width);
+        let down = |value: f64| value * f64::from(to.height) / f64::from(from.height);
+        Self { left: across(self.left), top: down(self.top), width: across(self.width), height: down(self.height) }
+    }
+
+    /// The same part of a plane that is reduced by these factors.
+    pub fn reduced(self, across: f64, down: f64) -> Self {
+        Self { left: self.left / across, top: self.top / down, width: self.width / across, height: self.height / down }
+    }
+
+    /// The same part, in a copy of `area` alone.
+    pub fn within(self, area: Rect) -> Self {
+        Self { left: self.left - f64::from(area.left), top: self.top - f64::from(area.top), ..self }
+    }
+
+    /// The pixels that it touches on a canvas of `size`, and at least one.
+    pub fn touched(self, size: Size) -> Rect {
+        let span = |start: f64, length: f64, side: u32| {
+            let first = (start as u32).min(side - 1);
+            (first, ((start + length).ceil() as u32).clamp(first + 1, side) - first)
+        };
+        let (left, width) = span(self.left, self.width, size.width);
+        let (top, height) = span(self.top, self.height, size.height);
+        Rect { left, top, size: Size::new(width, height) }
+    }
+}
+
+impl From<Rect> for Window {
+    fn from(Rect { left, top, size }: Rect) -> Self {
+        Self { left: left.into(), top: top.into(), width: size.width.into(), height: size.height.into() }
     }
 }
 

@@ -8,10 +8,11 @@ use trimsail_base::{Code, Error, Result};
 
 use crate::colour::{self, Colour};
 use crate::decode::{self, Header, Visit};
+use crate::layout::Layout;
 use crate::metadata::Metadata;
 use crate::pipeline::{self, Frame, Wanted};
 use crate::samples::{Packed, Samples};
-use crate::{Channels, Context, Format, Info, Isolation, Picture, Raster, Size, isolation, limits, resize};
+use crate::{Channels, Context, Format, Info, Isolation, Picture, Raster, Size, isolation, limits};
 
 /// A decoded image: upright, eight bits deep, and in sRGB unless it carries a profile.
 ///
@@ -25,6 +26,8 @@ pub struct Image {
     pub source: Info,
     pub(crate) profile: Option<Vec<u8>>,
     pub(crate) metadata: Metadata,
+    /// How many of its pixels show one of the source's, along a side.
+    pub(crate) scale: f64,
     animation: Option<Animation>,
 }
 
@@ -33,6 +36,19 @@ pub struct Image {
 struct Animation {
     file: Arc<[u8]>,
     wanted: Wanted,
+    /// What is done to each frame after it is decoded.
+    later: Vec<Layout>,
+}
+
+impl Animation {
+    fn add(&mut self, layout: Layout) {
+        let first = &mut self.wanted.layout;
+        if self.later.is_empty() && first.only_resizes() && layout.only_resizes() {
+            *first = Layout::whole(first.source, layout.canvas);
+        } else {
+            self.later.push(layout);
+        }
+    }
 }
 
 impl Image {
@@ -57,11 +73,12 @@ impl Image {
         let samples = Samples::Eight(Packed { size, channels, data: samples });
         let (picture, profile) = colour::normalise(samples, &Colour::Srgb, true)?;
         let header = Header { has_alpha: channels.has_alpha(), ..Header::new(Format::Png, size, Metadata::default()) };
-        Ok(Self { picture, source: header.info(), profile, metadata: header.metadata, animation: None })
+        Ok(Self { picture, source: header.info(), profile, metadata: header.metadata, scale: 1.0, animation: None })
     }
 
     /// Decodes the first frame of `file`, which has `header`.
     pub(crate) fn from_file(file: &[u8], header: Header, wanted: Wanted, context: &Context) -> Result<Self> {
+        limits::check_requested(wanted.layout.canvas, header.frames)?;
         let mut first = None;
         each_frame(file, &header, wanted, context, &mut |frame| {
             first = Some(frame);
@@ -69,8 +86,9 @@ impl Image {
         })?;
         let Frame { picture, profile, .. } =
             first.ok_or_else(|| decode::damaged(header.format, "it holds no picture"))?;
-        let animation = (header.frames > 1).then(|| Animation { file: file.into(), wanted });
-        Ok(Self { picture, source: header.info(), profile, metadata: header.metadata, animation })
+        let animation = (header.frames > 1).then(|| Animation { file: file.into(), wanted, later: Vec::new() });
+        let scale = wanted.layout.scale();
+        Ok(Self { picture, source: header.info(), profile, metadata: header.metadata, scale, animation })
     }
 
     /// Its width and height.
@@ -91,19 +109,30 @@ impl Image {
     /// A copy at exactly `size`, stretched if that has another shape. [`Bounds::fit`](crate::Bounds::fit) gives a size
     /// of the same shape.
     pub fn resized(&self, size: Size, context: &Context) -> Result<Self> {
-        limits::check_requested(size, self.source.frames)?;
+        self.laid_out(Layout::whole(self.size(), size), context)
+    }
+
+    /// A copy that follows `layout`, whose source is this image.
+    pub(crate) fn laid_out(&self, layout: Layout, context: &Context) -> Result<Self> {
+        limits::check_requested(layout.canvas, self.source.frames)?;
         context.cancel.check()?;
         let mut animation = self.animation.clone();
         if let Some(animation) = &mut animation {
-            animation.wanted.size = size;
+            animation.add(layout);
         }
-        let picture = if size == self.size() {
-            self.picture.clone()
-        } else {
-            self.picture.resized(resize::whole(self.size()), size, context.threads)
-        };
-        let (profile, metadata) = (self.profile.clone(), self.metadata.clone());
-        Ok(Self { picture, source: self.source, profile, metadata, animation })
+        Ok(Self {
+            picture: self.follow(&layout, Cow::Borrowed(&self.picture), context)?,
+            source: self.source,
+            profile: self.profile.clone(),
+            metadata: self.metadata.clone(),
+            scale: self.scale * layout.scale(),
+            animation,
+        })
+    }
+
+    fn follow(&self, layout: &Layout, frame: Cow<'_, Picture>, context: &Context) -> Result<Picture> {
+        let part = Picture::cut(frame, layout.window, layout.placed.size, context.threads);
+        layout.place(part, self.profile.as_deref())
     }
 
     /// The first frame alone, for a thumbnail.
@@ -117,12 +146,16 @@ impl Image {
         context: &Context,
         mut visit: impl FnMut(Picture, u32) -> Result<()>,
     ) -> Result<()> {
-        let Some(Animation { file, wanted }) = &self.animation else {
+        let Some(Animation { file, wanted, later }) = &self.animation else {
             return Err(Error::new(Code::InternalError, "the image is not an animation"));
         };
         each_frame(file, &Header::read(file)?, *wanted, context, &mut |frame| {
             context.cancel.check()?;
-            visit(frame.picture, frame.delay_ms)?;
+            let mut picture = frame.picture;
+            for layout in later {
+                picture = self.follow(layout, Cow::Owned(picture), context)?;
+            }
+            visit(picture, frame.delay_ms)?;
             Ok(ControlFlow::Continue(()))
         })
     }

@@ -21,6 +21,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! [`Shape`] crops or pads to an exact size. [`Set`] makes several widths and formats, and [placeholders](Placeholder),
+//! from one decode.
+//!
 //! # Resize, encode and score
 //!
 //! [`decode`](decode()) and [`encode`](encode()) are the halves of [`convert`](convert()), with an [`Image`] between them.
@@ -114,6 +117,7 @@ mod geometry;
 mod hash;
 mod image;
 pub mod isolation;
+mod layout;
 mod likeness;
 pub mod limits;
 mod location;
@@ -122,13 +126,17 @@ mod metadata;
 mod orient;
 mod picture;
 mod pipeline;
+mod placeholder;
 mod quality;
 mod raster;
 mod resize;
 mod riff;
 mod samples;
+mod set;
 mod settings;
+mod shape;
 pub mod stamp;
+mod subject;
 
 pub use trimsail_base::memory::Budget;
 pub use trimsail_base::{Cancel, Code, Error, Result};
@@ -143,6 +151,9 @@ pub use self::likeness::Likeness;
 pub use self::location::{without_inline_locations, without_location};
 pub use self::memory::{scoring_memory, trial_memory, working_memory};
 pub use self::picture::{Picture, YCbCr};
+pub use self::placeholder::Placeholder;
 pub use self::raster::Raster;
 pub use self::samples::Channels;
+pub use self::set::Set;
 pub use self::settings::{DEFAULT_EFFORT, DEFAULT_SCORE, Quality, Settings, Target};
+pub use self::shape::{Background, Fit, Position, Shape};

@@ -4,6 +4,7 @@
 //! `tests/memory.rs` runs each kind of job in a process of its own, and fails if the peak is above the estimate or
 //! far below it. Run that test after any change to a codec's buffers.
 
+use crate::limits::MAX_SIDE;
 use crate::{Bounds, Format, Info, Quality, Settings, Size, Target, quality};
 
 /// The codecs' tables and the threads' stacks.
@@ -22,14 +23,26 @@ const METRIC: u64 = 96;
 
 /// A generous estimate of the bytes that [`convert`](crate::convert()) holds at once, apart from the file itself.
 pub fn working_memory(source: &Info, settings: &Settings) -> u64 {
-    let output = settings.bounds.fit(source.size);
-    let for_sides = BYTES_PER_SIDE * u64::from(source.size.width.max(source.size.height));
+    let output = output_size(source, settings);
+    let for_sides =
+        BYTES_PER_SIDE * u64::from(source.size.width.max(source.size.height).max(output.width.max(output.height)));
     to_decode(source, output).max(to_encode(source, output, settings)) + for_sides + FIXED_BYTES
+}
+
+/// The same for a [`Set`](crate::Set), which holds a narrower image beside the widest. `Auto` needs the most of any format.
+pub(crate) fn set_memory(source: &Info, widest: &Settings) -> u64 {
+    working_memory(source, &Settings { format: Target::Auto, ..*widest })
+        + PICTURE * output_size(source, widest).pixels()
 }
 
 /// The same for [`decode`](crate::decode()).
 pub(crate) fn decoding_memory(source: &Info, output: Size) -> u64 {
     to_decode(source, output) + FIXED_BYTES
+}
+
+/// A size past the limits is refused later, and must not overflow here.
+fn output_size(source: &Info, settings: &Settings) -> Size {
+    Bounds::square(MAX_SIDE).fit(settings.output_size(source))
 }
 
 fn to_decode(source: &Info, output: Size) -> u64 {

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use crate::geometry::Size;
+use crate::geometry::{Size, Window};
 use crate::picture::Picture;
 use crate::raster::Raster;
 
@@ -37,6 +37,20 @@ impl Orientation {
         if self.transpose { Size::new(size.height, size.width) } else { size }
     }
 
+    /// Where `window`, of an upright picture of `size`, lies in the stored one.
+    pub fn stored_window(self, mut window: Window, size: Size) -> Window {
+        if self.flip_x {
+            window.left = f64::from(size.width) - window.left - window.width;
+        }
+        if self.flip_y {
+            window.top = f64::from(size.height) - window.top - window.height;
+        }
+        if self.transpose {
+            window = Window { left: window.top, top: window.left, width: window.height, height: window.width };
+        }
+        window
+    }
+
     pub fn apply(self, picture: Picture) -> Picture {
         if self == Self::default() {
             return picture;
@@ -54,7 +68,7 @@ impl Orientation {
     }
 
     fn apply_to<P: Pod>(self, source: &Raster<P>) -> Raster<P> {
-        let mut result = if self.transpose { transposed(source) } else { source.clone() };
+        let mut result = if self.transpose { source.transposed() } else { source.clone() };
         if self.flip_y {
             result.pixels.reverse();
         }
@@ -64,21 +78,6 @@ impl Orientation {
         }
         result
     }
-}
-
-fn transposed<P: Pod>(source: &Raster<P>) -> Raster<P> {
-    // A band of source rows stays in the cache while its columns are read.
-    const BAND: usize = 64;
-    let (width, height) = (source.size.width as usize, source.size.height as usize);
-    let mut result = Raster::zeroed(Size::new(source.size.height, source.size.width));
-    for (index, band) in source.pixels.chunks(BAND * width).enumerate() {
-        for (x, row) in result.pixels.chunks_exact_mut(height).enumerate() {
-            for (to, from) in row[index * BAND..].iter_mut().zip(band.chunks_exact(width)) {
-                *to = from[x];
-            }
-        }
-    }
-    result
 }
 
 #[cfg(test)]

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use crate::Threads;
-use crate::geometry::{Rect, Size};
-use crate::raster::Raster;
-use crate::resize::{self, Extent, Resampler};
+use crate::geometry::{Rect, Size, Window};
+use crate::raster::{Raster, over};
+use crate::resize::{self, Resampler};
 
 /// The pixels of one frame. [`Picture::to_rgba`] and [`Picture::flattened`] give any kind in one layout.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,9 +148,57 @@ impl Picture {
         Cow::Owned(Self::Rgba(result))
     }
 
-    /// Lanczos resampling of `extent` to `size`.
-    pub(crate) fn resized(&self, extent: Extent, size: Size, threads: Threads) -> Self {
-        let full = Resampler::lanczos(self.size(), extent, size);
+    /// `window` at `size`. Pixels are copied where they can be, and resampled where they cannot.
+    pub(crate) fn cut(picture: Cow<'_, Self>, window: Window, size: Size, threads: Threads) -> Self {
+        let area = window.touched(picture.size());
+        let is_whole = area == Rect::whole(picture.size());
+        let is_same_scale = area.size == size && window == area.into();
+        let part = if is_same_scale && picture.can_copy(area) {
+            if is_whole { picture.into_owned() } else { picture.crop(area) }
+        } else {
+            picture.resized(window, size, threads)
+        };
+        match part {
+            // What was transparent may have been cut off.
+            Self::Rgba(rgba) if !is_whole => Self::from_rgba(rgba),
+            part => part,
+        }
+    }
+
+    /// Whether a copy of `area` would be a picture that encoders take.
+    fn can_copy(&self, area: Rect) -> bool {
+        match self {
+            Self::YCbCr(planes) if planes.is_subsampled() => {
+                planes.cb.size == planes.y.size.halved() && area.left.is_multiple_of(2) && area.top.is_multiple_of(2)
+            }
+            _ => true,
+        }
+    }
+
+    /// The picture at `place` on a canvas of `size`, which has the colour `ground`.
+    pub(crate) fn laid_on(self, ground: [u8; 4], size: Size, place: Rect) -> Self {
+        let Rect { left, top, .. } = place;
+        let [red, green, blue, opacity] = ground;
+        let is_padded = size != self.size();
+        match self {
+            Self::Rgba(rgba) if opacity > 0 => {
+                Self::from_rgba(rgba.map(|pixel| over(ground, pixel)).padded(ground, size, left, top))
+            }
+            unchanged if !is_padded => unchanged,
+            Self::Rgb(rgb) if opacity == 255 => Self::Rgb(rgb.padded([red, green, blue], size, left, top)),
+            Self::YCbCr(planes) if opacity == 255 => {
+                let planes = planes.with_full_chroma();
+                let [y, cb, cr] = trimsail_signal::to_ycbcr(&[ground]).map(|plane| plane[0]);
+                let pad = |plane: &Raster<u8>, ground| plane.padded(ground, size, left, top);
+                Self::YCbCr(YCbCr { y: pad(&planes.y, y), cb: pad(&planes.cb, cb), cr: pad(&planes.cr, cr) })
+            }
+            other => Self::Rgba(other.to_rgba().padded(ground, size, left, top)),
+        }
+    }
+
+    /// Lanczos resampling of `window` to `size`.
+    pub(crate) fn resized(&self, window: Window, size: Size, threads: Threads) -> Self {
+        let full = Resampler::lanczos(self.size(), window, size);
         match self {
             Self::Rgb(raster) => Self::Rgb(full.apply::<_, 3>(raster, threads)),
             Self::Rgba(raster) => Self::Rgba(full.apply::<_, 4>(raster, threads)),
@@ -159,7 +207,7 @@ impl Picture {
                 // Chroma goes to full size: a shrunk 4:2:0 photo has that much detail, and encoders reduce it best.
                 let chroma = if planes.is_subsampled() {
                     let (across, down) = planes.factors();
-                    Resampler::lanczos(planes.cb.size, (extent.0 / f64::from(across), extent.1 / f64::from(down)), size)
+                    Resampler::lanczos(planes.cb.size, window.reduced(across.into(), down.into()), size)
                 } else {
                     full
                 };

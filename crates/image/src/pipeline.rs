@@ -1,16 +1,19 @@
 //! The steps from a file's bytes to upright pictures, in order.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Code, Result, catch_panic};
 
-use crate::decode::{self, Header, RawFrame, Visit};
-use crate::{Picture, Size, Threads, colour};
+use crate::decode::{self, Header, Need, RawFrame, Visit};
+use crate::geometry::Window;
+use crate::layout::Layout;
+use crate::{Picture, Threads, colour};
 
 /// What the steps should make of each frame.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Wanted {
-    /// The upright size.
-    pub size: Size,
+    pub layout: Layout,
     /// Keep RGB values and their profile as they are wherever that is possible.
     pub exact_colour: bool,
 }
@@ -30,26 +33,31 @@ pub(crate) fn each_frame(
     threads: Threads,
     visit: Visit<Frame>,
 ) -> Result<()> {
-    let steps = Steps { header, wanted, threads };
+    let Layout { source, window, placed, .. } = wanted.layout;
+    let turn = header.orientation;
+    // The layout is that of square pixels, and the stored ones may not be.
+    let window = turn.stored_window(window, source).rescaled(turn.turn(source), header.size);
+    let steps = Steps { header, wanted, need: Need { window, size: turn.turn(placed.size) }, threads };
     catch_panic(Code::DecodeFailed, || {
-        decode::each_frame(bytes, header, steps.stored_size(), threads, &mut |raw| visit(steps.run(raw)?))
+        decode::each_frame(bytes, header, steps.need, threads, &mut |raw| visit(steps.run(raw)?))
     })
 }
 
 struct Steps<'a> {
     header: &'a Header,
     wanted: Wanted,
+    need: Need,
     threads: Threads,
 }
 
 impl Steps<'_> {
-    /// The list of steps. One that drops pixels belongs before `resize`, and a filter after `turn_upright`, so that
-    /// each has the fewest pixels to work on.
+    /// The list of steps. Turning comes after resizing, as a filter should, since there are fewest pixels then.
     fn run(&self, raw: RawFrame) -> Result<Frame> {
-        let (reduction, delay_ms) = (raw.reduction, raw.delay_ms);
+        let (window, delay_ms) = (raw.window.unwrap_or(self.need.window), raw.delay_ms);
         let (picture, profile) = self.convert_colour(raw)?;
-        let picture = self.resize(picture, reduction);
+        let picture = self.crop_and_resize(picture, window);
         let picture = self.turn_upright(picture);
+        let picture = self.lay_on_background(picture, profile.as_deref())?;
         Ok(Frame { picture, profile, delay_ms })
     }
 
@@ -58,22 +66,15 @@ impl Steps<'_> {
         colour::normalise(raw.samples, space, self.wanted.exact_colour)
     }
 
-    /// The decoder has already shrunk `picture` by `reduction`.
-    fn resize(&self, picture: Picture, reduction: f64) -> Picture {
-        let (whole, size) = (self.header.size, self.stored_size());
-        if picture.size() == size {
-            return picture;
-        }
-        let extent = (f64::from(whole.width) / reduction, f64::from(whole.height) / reduction);
-        picture.resized(extent, size, self.threads)
+    fn crop_and_resize(&self, picture: Picture, window: Window) -> Picture {
+        Picture::cut(Cow::Owned(picture), window, self.need.size, self.threads)
     }
 
     fn turn_upright(&self, picture: Picture) -> Picture {
         self.header.orientation.apply(picture)
     }
 
-    /// The wanted size, before the picture is turned.
-    fn stored_size(&self) -> Size {
-        self.header.orientation.turn(self.wanted.size)
+    fn lay_on_background(&self, picture: Picture, profile: Option<&[u8]>) -> Result<Picture> {
+        self.wanted.layout.place(picture, profile)
     }
 }

@@ -65,6 +65,22 @@ impl<P: Pod> Raster<P> {
         Self { size: area.size, pixels }
     }
 
+    /// Rows become columns.
+    pub(crate) fn transposed(&self) -> Self {
+        // A band of rows stays in the cache while its columns are read.
+        const BAND: usize = 64;
+        let (width, height) = (self.size.width as usize, self.size.height as usize);
+        let mut result = Self::zeroed(Size::new(self.size.height, self.size.width));
+        for (index, band) in self.pixels.chunks(BAND * width).enumerate() {
+            for (x, row) in result.pixels.chunks_exact_mut(height).enumerate() {
+                for (to, from) in row[index * BAND..].iter_mut().zip(band.chunks_exact(width)) {
+                    *to = from[x];
+                }
+            }
+        }
+        result
+    }
+
     /// Combines `patch`, placed at `left` and `top`, with what is there. Parts beyond the edge are dropped.
     pub(crate) fn draw<Q: Pod>(&mut self, patch: &Raster<Q>, left: u32, top: u32, combine: impl Fn(P, Q) -> P) {
         let area = Rect { left, top, size: patch.size }.clipped_to(self.size);
@@ -75,7 +91,30 @@ impl<P: Pod> Raster<P> {
         }
     }
 
+    /// A copy on a canvas of `size` that is filled with `ground`.
+    pub(crate) fn padded(&self, ground: P, size: Size, left: u32, top: u32) -> Self {
+        let mut canvas = Self { size, pixels: vec![ground; size.len()] };
+        canvas.paste(self, left, top);
+        canvas
+    }
+
     pub(crate) fn paste(&mut self, patch: &Self, left: u32, top: u32) {
         self.draw(patch, left, top, |_, above| above);
+    }
+}
+
+/// The pixel `above` drawn over the one `below`.
+pub(crate) fn over(below: [u8; 4], above: [u8; 4]) -> [u8; 4] {
+    match above[3] {
+        0 => below,
+        255 => above,
+        alpha => {
+            let (top, bottom) = (u32::from(alpha) * 255, u32::from(below[3]) * u32::from(255 - alpha));
+            let total = top + bottom;
+            let mix = |channel: usize| {
+                (u32::from(above[channel]) * top + u32::from(below[channel]) * bottom + total / 2) / total
+            };
+            [mix(0), mix(1), mix(2), (total + 127) / 255].map(|value| value as u8)
+        }
     }
 }

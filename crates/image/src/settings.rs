@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Error, Result, check_range};
 
-use crate::{Bounds, Format};
+use crate::geometry::Window;
+use crate::layout::Layout;
+use crate::{Bounds, Format, Info, Shape, Size};
 
 /// The mean SSIMULACRA2 score of other tools' default quality, without their bad cases.
 pub const DEFAULT_SCORE: f64 = 75.0;
@@ -22,7 +24,9 @@ pub struct Settings {
     pub quality: Quality,
     /// 0 (fastest) to 9 (smallest).
     pub effort: u8,
-    /// A larger image is shrunk to fit these.
+    /// An exact size, a background and trimming.
+    pub shape: Shape,
+    /// An image that is larger once it has its shape is shrunk to fit these.
     pub bounds: Bounds,
     /// Lower the quality until the output is no larger than this.
     pub max_bytes: Option<u64>,
@@ -36,6 +40,7 @@ impl Default for Settings {
             format: Target::default(),
             quality: Quality::Score(DEFAULT_SCORE),
             effort: DEFAULT_EFFORT,
+            shape: Shape::default(),
             bounds: Bounds::NONE,
             max_bytes: None,
             keep_metadata: false,
@@ -56,7 +61,24 @@ impl Settings {
             Quality::Lossless => {}
         }
         check_range("effort", Some(self.effort), 0..=9)?;
+        self.shape.validate()?;
         check_bounds(self.bounds)
+    }
+
+    /// The size of the output for `source`. Trimming depends on the pixels, so this is the size if there is no border.
+    pub fn output_size(&self, source: &Info) -> Size {
+        self.layout(source.size).canvas
+    }
+
+    /// The settings for the member of a [`Set`](crate::Set) that is at most `width` pixels wide.
+    pub fn at_width(&self, _source: &Info, width: Option<u32>) -> Self {
+        let max_width = self.bounds.max_width.into_iter().chain(width).min();
+        Self { bounds: Bounds { max_width, ..self.bounds }, ..*self }
+    }
+
+    /// The layout for a source of this size, as far as it does not depend on the pixels.
+    pub(crate) fn layout(&self, source: Size) -> Layout {
+        Layout::new(source, Window::whole(source), &self.shape, self.bounds)
     }
 }
 

@@ -6,7 +6,7 @@ mod profile;
 
 use std::borrow::Cow;
 
-use moxcms::{ColorProfile, Layout};
+use moxcms::{CmsError, ColorProfile, Layout, TransformOptions};
 use trimsail_base::{Code, Error, Result};
 
 use self::profile::{Conversion, Managed};
@@ -92,13 +92,22 @@ pub(crate) fn to_srgb<'a>(picture: &'a Picture, profile: Option<&[u8]>) -> Resul
     convert(packed, &Conversion::Convert { from: Box::new(from), is_wide: false }).map(Cow::Owned)
 }
 
+/// The values that show the sRGB `colour` in a picture that has `profile`.
+pub(crate) fn from_srgb(colour: [u8; 4], profile: Option<&[u8]>) -> Result<[u8; 4]> {
+    let Some(Ok(to)) = profile.map(ColorProfile::new_from_slice) else { return Ok(colour) };
+    let mut values = [0; 4];
+    ColorProfile::new_srgb()
+        .create_transform_8bit(Layout::Rgba, &to, Layout::Rgba, TransformOptions::default())
+        .and_then(|transform| transform.transform(&colour, &mut values))
+        .map_err(failed)?;
+    Ok(values)
+}
+
+fn failed(cause: CmsError) -> Error {
+    Error::new(Code::DecodeFailed, format!("the colour profile cannot be applied ({cause}); export the image in sRGB"))
+}
+
 fn convert<T: Managed>(mut packed: Packed<T>, conversion: &Conversion) -> Result<Picture> {
-    let failed = |cause| {
-        Error::new(
-            Code::DecodeFailed,
-            format!("the colour profile cannot be applied ({cause}); export the image in sRGB"),
-        )
-    };
     match conversion {
         Conversion::Convert { from, .. } if Model::of(packed.channels) == Model::Cmyk => {
             let transform = T::transform(from, Layout::Rgba, &conversion.destination(), Layout::Rgb).map_err(failed)?;

@@ -7,6 +7,7 @@ use trimsail_base::Result;
 use super::RawFrame;
 use crate::decode::Visit;
 use crate::geometry::Rect;
+use crate::raster::over;
 use crate::{Raster, Size};
 
 pub(super) struct Canvas(Raster<[u8; 4]>);
@@ -51,20 +52,5 @@ impl Canvas {
             self.0.paste(&pixels, area.left, area.top);
         }
         visit(frame)
-    }
-}
-
-fn over(below: [u8; 4], above: [u8; 4]) -> [u8; 4] {
-    match above[3] {
-        0 => below,
-        255 => above,
-        alpha => {
-            let (top, bottom) = (u32::from(alpha) * 255, u32::from(below[3]) * u32::from(255 - alpha));
-            let total = top + bottom;
-            let mix = |channel: usize| {
-                (u32::from(above[channel]) * top + u32::from(below[channel]) * bottom + total / 2) / total
-            };
-            [mix(0), mix(1), mix(2), (total + 127) / 255].map(|value| value as u8)
-        }
     }
 }

@@ -16,6 +16,7 @@ use std::ops::ControlFlow;
 use trimsail_base::{Code, Error, Result, catch_panic};
 
 use crate::colour::Colour;
+use crate::geometry::Window;
 use crate::metadata::{Metadata, ShotHash};
 use crate::orient::Orientation;
 use crate::samples::Samples;
@@ -147,8 +148,8 @@ impl Header {
 /// One whole frame as its decoder gives it.
 pub(crate) struct RawFrame {
     pub samples: Samples,
-    /// By how much the decoder has already shrunk it.
-    pub reduction: f64,
+    /// Where the needed window lies in the samples, if the decoder has shrunk them or left some out.
+    pub window: Option<Window>,
     /// Set where only the coded stream names the colour space.
     pub colour: Option<Colour>,
     pub delay_ms: u32,
@@ -156,23 +157,39 @@ pub(crate) struct RawFrame {
 
 impl From<Samples> for RawFrame {
     fn from(samples: Samples) -> Self {
-        Self { samples, reduction: 1.0, colour: None, delay_ms: 0 }
+        Self { samples, window: None, colour: None, delay_ms: 0 }
     }
 }
 
 /// Takes each frame in turn, and says whether it wants another.
 pub(crate) type Visit<'a, T> = &'a mut dyn FnMut(T) -> Result<ControlFlow<()>>;
 
-/// Decodes each frame. A decoder that can shrink may do so, but stays well above `wanted`.
+/// What will be used of a frame, before it is turned upright.
+#[derive(Clone, Copy)]
+pub(crate) struct Need {
+    /// The part that is kept, in stored pixels.
+    pub window: Window,
+    /// The size that it is given.
+    pub size: Size,
+}
+
+impl Need {
+    /// By how much the window is shrunk, along the axis that is shrunk less.
+    fn shrinkage(&self) -> f64 {
+        (self.window.width / f64::from(self.size.width)).min(self.window.height / f64::from(self.size.height))
+    }
+}
+
+/// Decodes each frame. A decoder may leave out what is not needed, and may shrink, but stays well above the size.
 pub(crate) fn each_frame(
     bytes: &[u8],
     header: &Header,
-    wanted: Size,
+    need: Need,
     threads: Threads,
     visit: Visit<RawFrame>,
 ) -> Result<()> {
     let still = match header.format {
-        Format::Jpeg => jpeg::decode(bytes, header, wanted, threads)?,
+        Format::Jpeg => jpeg::decode(bytes, header, need, threads)?,
         Format::Bmp => bmp::decode(bytes)?.into(),
         Format::Tiff => tiff::decode(bytes, header)?.into(),
         Format::Png => return png::each_frame(bytes, header, visit),

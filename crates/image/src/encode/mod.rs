@@ -75,7 +75,7 @@ pub(crate) fn check_target(source: &Info, size: Size, target: Target) -> Result<
     const JPEG_SIDE: u32 = 65_500;
     let format = target.formats()[0];
     if source.frames > 1 && !target.can_animate() {
-        let message = format!("the image is animated, and {format} output would keep one frame; set `format` to webp");
+        let message = format!("the image is animated, and {format} output would keep one frame; use `format: webp`");
         return Err(Error::new(Code::UnsupportedFormat, message).with("frames", source.frames));
     }
     let limit = match target {
@@ -87,7 +87,7 @@ pub(crate) fn check_target(source: &Info, size: Size, target: Target) -> Result<
     if longest <= limit {
         return Ok(());
     }
-    let fitted = Bounds { max_width: Some(limit), max_height: Some(limit) }.fit(size);
+    let fitted = Bounds::square(limit).fit(size);
     let message =
         format!("the image is {size}, and {format} output holds at most {limit} pixels a side; shrink it to {fitted}");
     let mut error = Error::new(Code::LimitExceeded, message).with("limit", limit).with("side", side);

@@ -13,6 +13,7 @@ use super::tiles::{self, Tile};
 use crate::decode::Header;
 use crate::encode::{self, Extras, Fidelity, Recipe};
 use crate::geometry::Rect;
+use crate::layout::Layout;
 use crate::pipeline::{self, Wanted};
 use crate::{Context, Format, Picture, Raster};
 
@@ -119,7 +120,7 @@ impl<'a> Sample<'a> {
         let flat = (recipe.format == Format::Jpeg).then(|| Picture::Rgb(self.picture.flattened(PAGE).into_owned()));
         let bytes = self.encode(flat.as_ref().unwrap_or(&self.picture), recipe)?;
         // The file is our own, so it needs no child process.
-        let wanted = Wanted { size: self.picture.size(), exact_colour: true };
+        let wanted = Wanted { layout: Layout::whole(self.picture.size(), self.picture.size()), exact_colour: true };
         let mut shown = None;
         pipeline::each_frame(&bytes, &Header::read(&bytes)?, wanted, self.context.threads, &mut |frame| {
             shown = Some(frame.picture.flattened(PAGE).into_owned());

@@ -14,8 +14,10 @@ pub(super) const MAX_LANES: usize = 16;
 
 pub(super) struct Input<'a> {
     pub source: &'a [u8],
-    /// The bytes in a row of the source.
+    /// The bytes from one row of the source to the next.
     pub stride: usize,
+    /// The bytes of each row that count.
+    pub row_bytes: usize,
     pub across: &'a Taps,
     pub down: &'a Taps,
 }
@@ -31,7 +33,7 @@ pub(super) fn resample<S: Simd, const CHANNELS: usize>(
     let (lanes, zero) = (S::f32s::LEN, S::f32s::splat(simd, 0.0));
     let (block, row_bytes) = (4 * lanes, input.across.outputs() * CHANNELS);
     // One vector for each sample of a row, whose lanes are the strip's rows.
-    let mut columns = vec![zero; input.stride.next_multiple_of(block)];
+    let mut columns = vec![zero; input.row_bytes.next_multiple_of(block)];
     let mut finished = vec![zero; row_bytes.next_multiple_of(block)];
     let mut tile = Vec::new();
 

@@ -9,49 +9,45 @@ use rayon::prelude::*;
 
 use self::taps::{Filter, Taps};
 use crate::Threads;
-use crate::geometry::Size;
+use crate::geometry::{Rect, Size, Window};
 use crate::raster::Raster;
 
 /// Fewer output rows than this are not worth a thread.
 const LEAST_BAND: usize = 128;
 
-/// The width and height of the source, in its own pixels, that the result shows. It is fractional where the last
-/// column or row of a reduced plane covers less of the picture than the others.
-pub(crate) type Extent = (f64, f64);
-
-pub(crate) fn whole(size: Size) -> Extent {
-    (size.width.into(), size.height.into())
-}
-
 /// Brings a plane that was reduced by `factors` back to `size`, interpolating as JPEG and WebP decoders do.
 pub(crate) fn upsample(plane: &Raster<u8>, factors: (u32, u32), size: Size, threads: Threads) -> Raster<u8> {
-    let extent = (f64::from(size.width) / f64::from(factors.0), f64::from(size.height) / f64::from(factors.1));
-    Resampler::new(Filter::Bilinear, plane.size, extent, size).apply::<_, 1>(plane, threads)
+    let window = Window::whole(size).reduced(factors.0.into(), factors.1.into());
+    Resampler::new(Filter::Bilinear, plane.size, window, size).apply::<_, 1>(plane, threads)
 }
 
 /// The weights for one change of size, which planes of the same size can share.
 pub(crate) struct Resampler {
+    /// The source pixels that count. Those around them are never read.
+    area: Rect,
     across: Taps,
     down: Taps,
     size: Size,
 }
 
 impl Resampler {
-    /// For showing `extent` of a raster of `source` pixels at `size`.
-    pub fn lanczos(source: Size, extent: Extent, size: Size) -> Self {
-        Self::new(Filter::Lanczos3, source, extent, size)
+    /// For showing `window` of a raster of `source` pixels at `size`.
+    pub fn lanczos(source: Size, window: Window, size: Size) -> Self {
+        Self::new(Filter::Lanczos3, source, window, size)
     }
 
-    fn new(filter: Filter, source: Size, extent: Extent, size: Size) -> Self {
-        let across = Taps::new(filter, source.width, extent.0, size.width);
-        Self { across, down: Taps::new(filter, source.height, extent.1, size.height), size }
+    fn new(filter: Filter, source: Size, window: Window, size: Size) -> Self {
+        let area = window.touched(source);
+        let window = window.within(area);
+        let across = Taps::new(filter, area.size.width, window.left, window.width, size.width);
+        let down = Taps::new(filter, area.size.height, window.top, window.height, size.height);
+        Self { area, across, down, size }
     }
 
     /// A fourth channel is alpha. It is premultiplied meanwhile, so hidden colours leave no fringe.
     pub fn apply<P: Pod, const CHANNELS: usize>(&self, source: &Raster<P>, threads: Threads) -> Raster<P> {
         let mut result = Raster::zeroed(self.size);
-        let stride = source.size.width as usize * CHANNELS;
-        let input = kernel::Input { source: source.bytes(), stride, across: &self.across, down: &self.down };
+        let input = self.input(source);
         let height = self.size.height as usize;
         let band = height.div_ceil(threads.count()).next_multiple_of(kernel::MAX_LANES).max(LEAST_BAND);
         let fill = |(index, rows): (usize, &mut [u8])| {
@@ -63,6 +59,13 @@ impl Resampler {
             fill((0, result.bytes_mut()));
         }
         result
+    }
+
+    fn input<'a, P: Pod>(&'a self, source: &'a Raster<P>) -> kernel::Input<'a> {
+        let stride = source.size.width as usize * size_of::<P>();
+        let start = self.area.top as usize * stride + self.area.left as usize * size_of::<P>();
+        let row_bytes = self.area.size.width as usize * size_of::<P>();
+        kernel::Input { source: &source.bytes()[start..], stride, row_bytes, across: &self.across, down: &self.down }
     }
 }
 
@@ -102,7 +105,7 @@ mod tests {
         [u8; CHANNELS]: Pod,
     {
         let source = Raster::<[u8; CHANNELS]>::from_samples(from, samples[..from.len() * CHANNELS].to_vec());
-        let resampler = Resampler::lanczos(from, whole(from), size);
+        let resampler = Resampler::lanczos(from, Window::whole(from), size);
         let result = resampler.apply::<_, CHANNELS>(&source, Threads::Spare);
         for index in (0..size.len()).rev().step_by(size.len() / 40 + 1) {
             let expected = plain(&source, size, index as u32 % size.width, index as u32 / size.width);
@@ -112,12 +115,7 @@ mod tests {
                 "{found:?} for {expected:?}"
             );
         }
-        let input = kernel::Input {
-            source: source.bytes(),
-            stride: from.width as usize * CHANNELS,
-            across: &resampler.across,
-            down: &resampler.down,
-        };
+        let input = resampler.input(&source);
         let mut narrowest = vec![0; result.bytes().len()];
         dispatch!(fearless_simd::Level::baseline(), simd => kernel::resample::<_, CHANNELS>(simd, &input, 0, &mut narrowest));
         assert_eq!(narrowest, result.bytes());

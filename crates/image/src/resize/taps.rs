@@ -39,8 +39,8 @@ pub(super) struct Taps {
 }
 
 impl Taps {
-    /// For showing the first `extent` of `available` source pixels in `outputs` pixels.
-    pub fn new(filter: Filter, available: u32, extent: f64, outputs: u32) -> Self {
+    /// For showing `extent` of `available` source pixels, from `offset` on, in `outputs` pixels.
+    pub fn new(filter: Filter, available: u32, offset: f64, extent: f64, outputs: u32) -> Self {
         let step = extent / f64::from(outputs);
         // When shrinking, the filter widens so that every source pixel counts.
         let stretch = step.max(1.0);
@@ -48,7 +48,7 @@ impl Taps {
         let count = ((2.0 * reach).ceil() as usize).min(available as usize);
         let mut taps = Self { count, starts: Vec::new(), weights: Vec::with_capacity(count * outputs as usize) };
         for output in 0..outputs {
-            let centre = (f64::from(output) + 0.5) * step - 0.5;
+            let centre = offset + (f64::from(output) + 0.5) * step - 0.5;
             let start = ((centre - reach + 1.0).floor() as usize).min(available as usize - count);
             let first = taps.weights.len();
             taps.weights

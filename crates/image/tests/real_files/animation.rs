@@ -9,7 +9,7 @@ use crate::card::*;
 const CLEAR: [u8; 4] = [0; 4];
 
 /// The frames, their delays and the number of plays, by a decoder that is not libwebp.
-fn play(file: &[u8]) -> (Vec<Raster<[u8; 4]>>, Vec<u32>, u16) {
+pub fn play(file: &[u8]) -> (Vec<Raster<[u8; 4]>>, Vec<u32>, u16) {
     let mut decoder = WebPDecoder::new(Cursor::new(file)).unwrap();
     let size = Size::new(decoder.dimensions().0, decoder.dimensions().1);
     let (frames, delays) = (0..decoder.num_frames())

@@ -5,6 +5,7 @@ mod card;
 mod colour;
 mod damaged;
 mod fidelity;
+mod framing;
 mod location;
 mod metadata;
 mod mutated;

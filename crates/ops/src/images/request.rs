@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use trimsail_base::{Error, Result, check_range};
 use trimsail_image::stamp::{self, SettingsHash};
-use trimsail_image::{Bounds, DEFAULT_EFFORT, DEFAULT_SCORE, Quality, Settings, Target};
+use trimsail_image::{Bounds, DEFAULT_EFFORT, DEFAULT_SCORE, Fit, Quality, Settings, Shape, Target};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -48,6 +48,21 @@ pub struct ConvertRequest {
     #[serde(default = "default_effort")]
     #[schemars(range(min = 0, max = 9))]
     pub effort: u8,
+    /// The exact width in pixels, enlarging if need be. Alone, it keeps the proportions.
+    #[schemars(range(min = 1))]
+    pub width: Option<u32>,
+    /// The exact height in pixels.
+    #[schemars(range(min = 1))]
+    pub height: Option<u32>,
+    /// With `width` and `height`, as in sharp: `cover` (the default) crops, `contain` pads, and `fill` stretches.
+    pub fit: Option<Fit>,
+    /// What a crop keeps: `centre` (the default), `top`, `right bottom` and so on, `attention`, `entropy`, or `X%,Y%`.
+    pub position: Option<String>,
+    /// A CSS colour for padding and behind transparent parts.
+    pub background: Option<String>,
+    /// Cut off a plain or transparent border first.
+    #[serde(default)]
+    pub trim: bool,
     /// Shrink wider images to this many pixels. Nothing is enlarged.
     #[schemars(range(min = 1))]
     pub max_width: Option<u32>,
@@ -116,14 +131,35 @@ impl ConvertRequest {
             (None, None, true) => Quality::Lossless,
             _ => return Err(Error::invalid_argument("give only one of a fixed quality, a target score and lossless")),
         };
-        Ok(Settings {
+        let settings = Settings {
             format: self.format,
             quality,
             effort: self.effort,
+            shape: self.shape()?,
             bounds: Bounds { max_width: self.max_width, max_height: self.max_height },
             max_bytes: self.max_bytes.map(|bytes| bytes.saturating_sub(stamp::MAX_BYTES)),
             keep_metadata: self.keep_metadata,
-        })
+        };
+        settings.validate()?;
+        Ok(settings)
+    }
+
+    fn shape(&self) -> Result<Shape> {
+        let shape = Shape {
+            width: self.width,
+            height: self.height,
+            fit: self.fit.unwrap_or_default(),
+            position: self.position.as_deref().map(str::parse).transpose()?.unwrap_or_default(),
+            background: self.background.as_deref().map(str::parse).transpose()?,
+            trim: self.trim,
+        };
+        let has_size = self.width.is_some() || self.height.is_some();
+        for (name, is_given) in [("fit", self.fit.is_some()), ("position", self.position.is_some())] {
+            if is_given && !has_size {
+                return Err(Error::argument(name, "does nothing without a size; give `width` and `height` too"));
+            }
+        }
+        Ok(shape)
     }
 
     /// Users' outputs hold this hash, so the text must never change for settings that exist today. A new setting
@@ -136,7 +172,7 @@ impl ConvertRequest {
             None => format!("s{:.2}", self.target_score.unwrap_or(DEFAULT_SCORE)),
         };
         let formats: Vec<_> = self.format.formats().iter().map(|format| format.extension()).collect();
-        let text = format!(
+        let mut text = format!(
             "{} {quality} e{} w{} h{} b{} m{}",
             formats.join("+"),
             self.effort,
@@ -145,6 +181,13 @@ impl ConvertRequest {
             number(self.max_bytes),
             u8::from(self.keep_metadata),
         );
+        let shape = self.shape().unwrap_or_default();
+        if shape != Shape::default() {
+            let [width, height] = [shape.width, shape.height].map(|side| number(side.map(u64::from)));
+            let background = shape.background.map_or(String::new(), |colour| colour.to_string());
+            text +=
+                &format!(" {width}x{height} {} {} {background} t{}", shape.fit, shape.position, u8::from(shape.trim));
+        }
         stamp::short_hash(text.as_bytes())
     }
 }

@@ -7,7 +7,7 @@ use trimsail_base::atomic::Draft;
 use trimsail_base::memory::Budget;
 use trimsail_base::{Cancel, Code, Error, Result};
 use trimsail_image::stamp::{self, SettingsHash, Stamp};
-use trimsail_image::{DEFAULT_SCORE, Encoded, Format, Info, Quality, Settings, Target};
+use trimsail_image::{DEFAULT_SCORE, Encoded, Format, Info, Quality, Settings, Shape, Target};
 
 use super::file::{Facts, Version};
 use super::ledger::Ledger;
@@ -85,7 +85,8 @@ impl Worker<'_> {
         }
         // An output of ours that pages already use must follow its source, whatever it comes to weigh.
         let is_ours = matches!(standing, Standing::Stale | Standing::OfAnother(_) | Standing::Current { .. });
-        let must_be_smaller = !self.allow_larger && !is_ours;
+        let has_shape = self.settings.shape != Shape::default();
+        let must_be_smaller = !self.allow_larger && !is_ours && !has_shape;
 
         let mut settings = self.settings;
         if settings.format == Target::Auto && matches!(standing, Standing::OfAnother(_)) && info.frames == 1 {
@@ -128,7 +129,8 @@ impl Worker<'_> {
             Quality::Fixed(_) | Quality::Lossless => true,
         };
         settings.format.formats().contains(&info.format)
-            && settings.bounds.fit(info.size) == info.size
+            && settings.output_size(info) == info.size
+            && (made.settings == self.settings_hash || (!settings.shape.trim && settings.shape.background.is_none()))
             && settings.max_bytes.is_none_or(|most| bytes.len() as u64 <= most + stamp::MAX_BYTES)
             && (settings.keep_metadata || info.has_credit_only)
             && (made.settings == self.settings_hash || !asks_for_change)

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use clap::Args;
 use trimsail_base::{Error, Result, cores};
-use trimsail_image::{DEFAULT_EFFORT, Target};
+use trimsail_image::{DEFAULT_EFFORT, Fit, Target};
 use trimsail_ops::hub::usage;
 use trimsail_ops::images::{self, ConvertReport, ConvertRequest, FileResult, Reason, Status};
 
@@ -57,6 +57,25 @@ pub struct Arguments {
     #[arg(long, help_heading = "Picture")]
     keep_metadata: bool,
 
+    /// The exact width, enlarging if need be; alone, it keeps the proportions
+    #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = "Shape")]
+    width: Option<u32>,
+    /// The exact height
+    #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = "Shape")]
+    height: Option<u32>,
+    /// cover crops, contain pads, fill stretches; inside and outside keep the proportions [default: cover]
+    #[arg(long, help_heading = "Shape")]
+    fit: Option<Fit>,
+    /// What a crop keeps: top, left-bottom and so on, attention, entropy, or a point X%,Y% [default: centre]
+    #[arg(long, value_name = "P", help_heading = "Shape")]
+    position: Option<String>,
+    /// A CSS colour for padding and behind transparent parts [default: transparent, or white in JPEG]
+    #[arg(long, value_name = "COLOUR", help_heading = "Shape")]
+    background: Option<String>,
+    /// Cut off a plain or transparent border first
+    #[arg(long, help_heading = "Shape")]
+    trim: bool,
+
     /// Write an output even if it is no smaller than its source
     #[arg(long, help_heading = "Files")]
     allow_larger: bool,
@@ -104,6 +123,12 @@ impl Arguments {
             max_bytes: self.max_bytes,
             lossless: self.lossless,
             effort: self.effort,
+            width: self.width,
+            height: self.height,
+            fit: self.fit,
+            position: self.position,
+            background: self.background,
+            trim: self.trim,
             max_width: self.max_width,
             max_height: self.max_height,
             allow_larger: self.allow_larger,

@@ -10,6 +10,7 @@ mod names;
 mod replaced;
 mod scratch;
 mod selection;
+mod shapes;
 mod theme;
 mod vectors;
 #[cfg(target_os = "linux")]

@@ -9,7 +9,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, JpegScale};
 
-use super::{Header, RawFrame, damaged, density, truncated, unsupported};
+use super::{Header, Need, RawFrame, damaged, density, truncated, unsupported};
 use crate::colour::{Colour, Model};
 use crate::metadata::{Blocks, Metadata};
 use crate::samples::{Channels, Packed, Samples};
@@ -56,14 +56,14 @@ fn first_exif(headers: &[u8]) -> Option<&[u8]> {
 
 /// Decodes strictly, then leniently as browsers do. The lenient decoder fills in whatever is missing without a word,
 /// so its result counts only if the picture is whole.
-pub(super) fn decode(bytes: &[u8], header: &Header, wanted: Size, threads: Threads) -> Result<RawFrame> {
-    let complaint = match decode_with(bytes, header, wanted, threads, true) {
+pub(super) fn decode(bytes: &[u8], header: &Header, need: Need, threads: Threads) -> Result<RawFrame> {
+    let complaint = match decode_with(bytes, header, need, threads, true) {
         Ok(frame) => return Ok(frame),
         Err(complaint) => complaint,
     };
     let Ok(mut jpeg) = open(bytes, false) else { return thirds::decode(bytes, header.size).map(RawFrame::from) };
     let lenient = |bytes: &[u8]| {
-        decode_with(bytes, header, wanted, threads, false).ok().filter(|frame| !ends_in_filler(&frame.samples))
+        decode_with(bytes, header, need, threads, false).ok().filter(|frame| !ends_in_filler(&frame.samples))
     };
     let scans = &bytes[memchr::memmem::rfind(headers(&mut jpeg, bytes), &START_OF_SCAN).unwrap_or(0)..];
     if memchr::memmem::find(scans, &END_OF_IMAGE).is_some() {
@@ -93,22 +93,21 @@ fn without_trailing_zeros(bytes: &[u8]) -> &[u8] {
 fn decode_with(
     bytes: &[u8],
     header: &Header,
-    wanted: Size,
+    need: Need,
     threads: Threads,
     is_strict: bool,
 ) -> Result<RawFrame, DecodeErrors> {
     let mut jpeg = open(bytes, is_strict)?;
     // Reduced transforms blur, so they stop at twice the wanted size and Lanczos does the rest. Down to a quarter,
     // whole planes are faster than reduced RGB.
-    let spare = (header.size.width / wanted.width).min(header.size.height / wanted.height);
-    let (scale, reduction) = match spare {
+    let (scale, reduction) = match need.shrinkage() as u32 {
         16.. => (Some(JpegScale::Eighth), 8.0),
         8.. => (Some(JpegScale::Quarter), 4.0),
         _ => (None, 1.0),
     };
     if scale.is_none()
         && jpeg.input_colorspace() == Some(ColorSpace::YCbCr)
-        && let Some(planes) = planes(&mut jpeg, header.size, wanted != header.size, threads)?
+        && let Some(planes) = planes(&mut jpeg, header.size, need.size != header.size, threads)?
     {
         return Ok(Samples::YCbCr(planes).into());
     }
@@ -127,7 +126,7 @@ fn decode_with(
     }
     let (width, height) = jpeg.output_dimensions().expect("the headers were read");
     let samples = Samples::Eight(Packed { size: Size::new(width as u32, height as u32), channels, data });
-    Ok(RawFrame { reduction, ..samples.into() })
+    Ok(RawFrame { window: Some(need.window.reduced(reduction, reduction)), ..samples.into() })
 }
 
 /// The planes as they are stored, or `None` for a sampling too odd to pass through.
