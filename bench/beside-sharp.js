@@ -76,7 +76,8 @@ async function row(name, seconds) {
   const bytes = readdirSync(outputs).reduce((sum, file) => sum + statSync(join(outputs, file)).size, 0);
   let total = 0;
   for (const { file, output } of files) {
-    const { stdout } = await timed(binary, ["compare", file, join(outputs, parse(output).base), "--json"]);
+    // An output that is larger than its source is rejected, with status 1, and still has a score.
+    const { stdout } = await timed(binary, ["compare", file, join(outputs, parse(output).base), "--json"], [0, 1]);
     total += JSON.parse(stdout.trim().split("\n").at(-1) ?? "").data.ssimulacra2;
   }
   return { seconds: Number(median(seconds).toFixed(3)), bytes, "mean SSIMULACRA2": Number((total / files.length).toFixed(1)) };

@@ -35,20 +35,20 @@ export function peakMemory(pid) {
 }
 
 /**
- * Runs a program to its end, and throws if its exit status is not `status`.
+ * Runs a program to its end, and throws if its exit status is not among `statuses`.
  * @param {string} program
  * @param {string[]} args
  * @returns {Promise<{ seconds: number, peak: number, stdout: string }>}
  */
-export async function timed(program, args, status = 0) {
+export async function timed(program, args, statuses = [0]) {
   const start = performance.now();
-  const child = spawn(program, args, { env, stdio: ["ignore", "pipe", status ? "ignore" : "inherit"] });
+  const child = spawn(program, args, { env, stdio: ["ignore", "pipe", statuses.includes(0) ? "inherit" : "ignore"] });
   let [stdout, peak] = ["", 0];
   child.stdout.on("data", (chunk) => (stdout += chunk));
   const sampler = setInterval(() => (peak = Math.max(peak, peakMemory(child.pid))), 5);
   const [ended] = await once(child, "close");
   clearInterval(sampler);
-  if (ended !== status) throw new Error(`${program} ${args.join(" ")} ended with ${ended}`);
+  if (!statuses.includes(ended)) throw new Error(`${program} ${args.join(" ")} ended with ${ended}`);
   return { seconds: (performance.now() - start) / 1000, peak, stdout };
 }
 

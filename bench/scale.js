@@ -90,7 +90,7 @@ async function overLimits() {
   const times = [];
   for (const [name, bytes] of Object.entries(files)) {
     writeFileSync(join(scratch, name), bytes);
-    const { seconds, stdout } = await timed("prlimit", [`--as=${256 * MiB}`, binary, "convert", join(scratch, name), "--output", join(scratch, "none"), "--json"], 1);
+    const { seconds, stdout } = await timed("prlimit", [`--as=${256 * MiB}`, binary, "convert", join(scratch, name), "--output", join(scratch, "none"), "--json"], [1]);
     if (!stdout.includes("limit_exceeded")) throw new Error(`${name}: ${stdout}`);
     times.push(seconds);
   }

@@ -29,6 +29,22 @@ test("files land beside the source, and replace nothing unasked", async (t) => {
   assert.deepEqual(readdirSync(box.path("out")).sort(), ["a-100.webp", "a-300.webp"]);
 });
 
+test("optimize writes the file that -o names, and a rejection fails the command", async (t) => {
+  const box = sandbox(t);
+  writeFileSync(box.path("a.jpg"), jpeg);
+  const status = async (...args) => (await run(box, args)).status;
+  assert.equal(await status("optimize", "a.jpg", "--width", "200", "-o", "hero.avif"), 0);
+  assert.equal(await status("optimize", "a.jpg", "--width", "100", "-o", "hero.avif", "--overwrite"), 0);
+  const { compression, width } = await sharp(box.path("hero.avif")).metadata();
+  assert.deepEqual([compression, width], ["av1", 100]);
+  assert.equal(await status("compare", "a.jpg", "hero.avif"), 0);
+  assert.equal(await status("optimize", "a.jpg", "-o", "-"), 2);
+  assert.equal(await status("optimize", "a.jpg", "--quality", "100", "-o", "larger.png"), 1);
+  assert.equal(await status("variants", "a.jpg", "--format", "png", "--quality", "100", "--widths", "600"), 1);
+  assert.equal(await status("variants", "a.jpg", "--format", "png", "--quality", "100", "--widths", "50,600"), 3);
+  assert.deepEqual(readdirSync(box.cwd).sort(), ["a-50.png", "a.jpg", "hero.avif"]);
+});
+
 test("audit reaches the URL that was typed, lists the worst first and keeps to a budget", async (t) => {
   const box = sandbox(t);
   const small = await photo(300, 200);
@@ -54,7 +70,9 @@ test("compare rejects another picture of the same shape", async (t) => {
   const box = sandbox(t);
   writeFileSync(box.path("a.jpg"), jpeg);
   await sharp({ create: { width: 600, height: 400, channels: 3, background: "black" } }).toFile(box.path("black.webp"));
-  assert.match((await run(box, ["compare", "a.jpg", "black.webp"])).stdout, /^likeness: [^]*REJECT/m);
+  const { status, stdout } = await run(box, ["compare", "a.jpg", "black.webp"]);
+  assert.equal(status, 1);
+  assert.match(stdout, /^likeness: [^]*REJECT/m);
 });
 
 test("an SVG may start with a long licence, and an error page with an icon is no SVG", async (t) => {

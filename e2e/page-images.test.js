@@ -1,6 +1,6 @@
 // The five page tools that never touch the network.
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -12,13 +12,14 @@ import { connect, sandbox } from "./support/trimsail.js";
 const policy = { format: "webp" };
 const guardsOf = (reasons) => reasons.map((reason) => reason.split(":")[0]);
 
-test("--tools offers one group, and only optimize_site writes", async (t) => {
+test("--tools offers one group, and says which tools write", async (t) => {
   const { tools } = await (await connect(t, sandbox(t), ["--tools", "pages"])).listTools();
   assert.equal(tools.length, 8);
   for (const { name, annotations } of tools) {
     const { readOnlyHint, destructiveHint, openWorldHint } = annotations;
-    const writes = name === "optimize_site";
-    assert.deepEqual([readOnlyHint, destructiveHint, openWorldHint], [!writes, writes, writes || name.includes("_url_")], name);
+    const replaces = name === "optimize_site";
+    const writes = replaces || ["optimize_image", "generate_responsive_variants"].includes(name);
+    assert.deepEqual([readOnlyHint, destructiveHint, openWorldHint], [!writes, replaces, replaces || name.includes("_url_")], name);
   }
 });
 
@@ -34,6 +35,39 @@ test("an accepted image is linked, in every format, and nothing else is written"
     assert.ok(minutes > 29 && minutes <= 30);
   }
   assert.deepEqual(readdirSync(box.cwd), ["photo.jpg"]);
+});
+
+test("an output path gets the file, inside the roots and over no other file", async (t) => {
+  const box = sandbox(t);
+  writeFileSync(box.path("photo.jpg"), await photo(600, 400));
+  symlinkSync("..", box.path("door"));
+  const client = await connect(t, box, ["--root", "."]);
+  const image = { path: "photo.jpg" };
+  const optimize = (more) => call(client, "optimize_image", { image, width: 300, ...more });
+  for (let turn = 0; turn < 2; turn++) {
+    const { artifact, links } = await optimize({ output: "img/hero.avif" });
+    assert.deepEqual([artifact.path, artifact.uri, links], ["img/hero.avif", undefined, []]);
+  }
+  const first = readFileSync(box.path("img/hero.avif"));
+  assert.equal((await sharp(first).metadata()).compression, "av1");
+  const refusals = [
+    [{ output: "img/hero.avif", width: 200 }, /exists with other content; choose another `output`$/],
+    [{ output: "photo.jpg" }, /is the source itself/],
+    [{ output: "hero.avif", policy }, /another format/],
+    [{ output: "hero.gif" }, /writes only/],
+    [{ output: "door/hero.webp" }, /outside the allowed folders/],
+  ];
+  for (const [args, cause] of refusals) assert.match((await optimize(args)).error.message, cause);
+  assert.deepEqual(readFileSync(box.path("img/hero.avif")), first);
+
+  const { artifact } = await optimize({ policy: { format: "jpeg" } });
+  assert.equal((await optimize({ image: { path: artifact.path }, width: 100, output: "small.webp" })).decision, "ACCEPT");
+  await optimize({ output: "img", policy });
+  const variants = (output) => call(client, "generate_responsive_variants", { image, widths: [100, 200], output });
+  assert.equal((await variants("img")).srcset, "photo-100.webp 100w, photo-200.webp 200w");
+  assert.deepEqual([(await variants("a.webp")).error.code, (await variants("door")).error.code], ["invalid_argument", "outside_root"]);
+  assert.deepEqual(readdirSync(box.path("img")).sort(), ["hero.avif", "photo-100.webp", "photo-200.webp", "photo-300.webp"]);
+  assert.deepEqual(readdirSync(box.cwd).sort(), ["door", "img", "photo.jpg", "small.webp"]);
 });
 
 test("a rejection names its guard and leaves no artifact", async (t) => {
@@ -78,7 +112,7 @@ test("bad arguments are tool errors that name the cause", async (t) => {
     [{ image: {} }, "invalid_argument", /path or base64/],
     [{ image: { base64: "%%%" } }, "invalid_argument", /base64/],
     [{ image, width: 0 }, "invalid_argument", /width/],
-    [{ image, policy: { quality: 101 } }, "invalid_argument", /quality is 101/],
+    [{ image, policy: { quality: 101 } }, "invalid_argument", /`quality` must be from 1 to 100, not 101/],
     [{ image, policy: { qualty: 50 } }, "invalid_argument", /qualty/],
     [{ image: { path: "absent.jpg" } }, "input_not_found", /absent/],
     [{ image: { path: "../state" } }, "outside_root", /outside/],
@@ -155,9 +189,9 @@ test("a comparison scores the candidate and names each regression", async (t) =>
 test("supplied facts give findings, and absent ones are not guessed", async (t) => {
   const client = await connect(t, sandbox(t));
   const hero = { src: "hero.jpg", format: "jpeg", bytes: 2_000_000, width: 3000, height: 2000, loading: "lazy" };
-  const bare = await call(client, "analyze_page_images", { images: [{ ...hero, colour: "red" }] });
+  const bare = await call(client, "analyze_page_images", { images: [hero] });
   assert.deepEqual(bare.findings.map(({ rule, savingBytes, estimated }) => [rule, savingBytes, estimated]), [["old_format", 1_000_000, true]]);
-  assert.match(bare.limitations.join(), /renderedWidth.*isLcp.*reads: colour$/);
-  const full = await call(client, "analyze_page_images", { images: [{ ...hero, renderedWidth: 750, isLcp: true }] });
+  assert.match(bare.limitations.join(), /renderedWidth.*isLcp/);
+  const full = await call(client, "analyze_page_images", { images: [{ ...hero, renderedWidth: 750, isLCP: true }] });
   assert.deepEqual([full.findings.map(({ rule }) => rule), full.limitations], [["oversized", "old_format", "lcp_late"], []]);
 });

@@ -35,10 +35,10 @@ function fresh() {
 
 /**
  * Node needs longer to start a process than a small job takes, so a shell does the timing.
- * @type {(...command: string[]) => Promise<Figure & { stdout: string }>}
+ * @type {(words: string[], status?: number) => Promise<Figure & { stdout: string }>}
  */
-async function command(...words) {
-  const script = 'start=$EPOCHREALTIME; /usr/bin/time -f "\\n%M" -o /dev/stdout "$@" && echo $start $EPOCHREALTIME';
+async function command(words, status = 0) {
+  const script = `start=$EPOCHREALTIME; /usr/bin/time -f "\\n%M" -o /dev/stdout "$@"; (($? == ${status})) && echo $start $EPOCHREALTIME`;
   const { stdout } = await timed("bash", ["-c", `set -o pipefail; { ${script}; } | cat`, "bash", ...words]);
   const [kibibytes, start, end] = stdout.trim().split(/\s+/).slice(-3).map(Number);
   return { seconds: end - start, peak: 1024 * kibibytes, stdout };
@@ -81,7 +81,7 @@ async function watch(folder, watched) {
 
 /** @type {Record<string, (ways: Ways, output: string) => Promise<Figure> | false | undefined | "">} */
 const INTERFACES = {
-  CLI: ({ cli, watch: folder }, output) => (cli ? command(binary, ...cli, "--quiet") : folder && watch(folder, output)),
+  CLI: ({ cli, status, watch: folder }, output) => (cli ? command([binary, ...cli, "--quiet"], status) : folder && watch(folder, output)),
   MCP: ({ mcp }) => mcp && overMcp(mcp),
   "MCP with a hub": ({ mcp, hub }) =>
     hub && mcp && serveHub().then(async ({ server, url, key }) => {
@@ -94,9 +94,9 @@ const INTERFACES = {
     if (jampack && flags.jampack) {
       // Jampack works in place.
       cpSync(jampack, output, { recursive: true });
-      return command(flags.jampack, output, "--nocache");
+      return command([flags.jampack, output, "--nocache"]);
     }
-    const run = sharp && command("node", join(import.meta.dirname, "sharp.js"), sharp[0], output, JSON.stringify(sharp[1]));
+    const run = sharp && command(["node", join(import.meta.dirname, "sharp.js"), sharp[0], output, JSON.stringify(sharp[1])]);
     return run?.then(({ stdout, ...figure }) => ({ ...figure, working: parseFloat(stdout) }));
   },
 };

@@ -7,6 +7,7 @@ import { join } from "node:path";
  * @typedef {(name: string, parameters: Record<string, unknown>) => Promise<Record<string, any>>} Call
  * @typedef {object} Ways
  * @property {string[]} [cli]
+ * @property {number} [status] The exit status of `cli`, if it is not 0.
  * @property {(call: Call) => Promise<unknown>} [mcp]
  * @property {string} [watch] A folder of images to drop into a watched one.
  * @property {boolean} [hub] Whether the MCP calls are also made against a hub.
@@ -80,6 +81,8 @@ export const JOBS = {
   },
   "`compare`, one photo": ({ photo }) => ({
     cli: ["compare", photo, photo],
+    // A file is no smaller than itself, so it is rejected.
+    status: 1,
     mcp: (call) => call("compare_image_versions", { original: { path: photo }, candidate: { path: photo } }),
   }),
   "`optimize_page_images`, up to 20 photos": ({ photos }) => ({

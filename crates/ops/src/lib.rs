@@ -3,6 +3,7 @@
 mod context;
 pub mod hub;
 pub mod images;
+mod output_path;
 pub mod pages;
 pub mod reports;
 pub mod site;

@@ -11,7 +11,7 @@ use crate::rewrite::Scripts;
 #[serde(rename_all = "camelCase")]
 pub struct ImageFacts {
     /// The file's URL, or any name for it.
-    #[serde(default, alias = "url")]
+    #[serde(default)]
     pub src: String,
     #[serde(default)]
     pub kind: Kind,
@@ -29,10 +29,10 @@ pub struct ImageFacts {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<String>,
     /// The file's own width in pixels.
-    #[serde(alias = "intrinsicWidth", alias = "naturalWidth", skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub width: Option<u32>,
     /// The file's own height in pixels.
-    #[serde(alias = "intrinsicHeight", alias = "naturalHeight", skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub height: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub animated: Option<bool>,
@@ -65,7 +65,7 @@ pub struct ImageFacts {
     pub sized_by_css: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub loading: Option<Loading>,
-    #[serde(alias = "fetchpriority", skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub fetch_priority: Option<Priority>,
     /// Whether the HTML names it, so that it is found without running CSS or scripts.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -131,7 +131,7 @@ pub struct View {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub screen: Option<String>,
     /// Left out, one CSS pixel is one pixel of the screen.
-    #[serde(alias = "dpr", skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub device_pixel_ratio: Option<f64>,
     /// The width of its box in CSS pixels.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -145,7 +145,7 @@ pub struct View {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_viewport: Option<bool>,
     /// Whether it is the largest contentful paint.
-    #[serde(alias = "isLCP", skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub is_lcp: Option<bool>,
     /// The element's naturalWidth, which the browser derives from sizes under a w descriptor.
     #[serde(skip)]

@@ -33,7 +33,6 @@ pub struct ConvertRequest {
     #[serde(default)]
     pub overwrite: bool,
     /// Write a JSON list of the outputs, with their sizes and SHA-256, to this file.
-    #[serde(alias = "manifest")]
     pub manifest_path: Option<PathBuf>,
     /// The SSIMULACRA2 score to reach when `quality` is left out: 75 by default, 90 is indistinguishable.
     #[schemars(range(min = 1, max = 100))]

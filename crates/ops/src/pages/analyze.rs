@@ -1,9 +1,6 @@
 //! Findings from facts that the caller gathered.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use schemars::JsonSchema;
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Error, Result};
 use trimsail_page::rules::{self, Finding};
@@ -23,9 +20,6 @@ pub struct Supplied {
     facts: ImageFacts,
     #[serde(flatten)]
     view: View,
-    #[serde(flatten)]
-    #[schemars(skip)]
-    unknown: BTreeMap<String, IgnoredAny>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -47,10 +41,8 @@ pub fn run(request: Request) -> Result<Report> {
             "images has {total} entries; give at most {MAX_USES} in one call"
         )));
     }
-    let mut unknown = BTreeSet::new();
     let mut images = Vec::new();
     for (index, mut supplied) in request.images.into_iter().enumerate() {
-        unknown.extend(supplied.unknown.into_keys());
         supplied.facts.views.extend((supplied.view != View::default()).then_some(supplied.view));
         if supplied.facts.src.is_empty() {
             supplied.facts.src = format!("images[{index}]");
@@ -63,8 +55,6 @@ pub fn run(request: Request) -> Result<Report> {
             .then(|| "no renderedWidth was given, so sizes were not judged".to_owned()),
         (!any_view(|view| view.is_lcp.is_some()))
             .then(|| "no isLcp was given, so the LCP image was not judged".to_owned()),
-        (!unknown.is_empty())
-            .then(|| format!("these fields are not facts that trimsail reads: {}", Vec::from_iter(unknown).join(", "))),
     ];
     let sizes = rules::by_file(&images).into_iter().filter_map(|uses| uses.iter().find_map(|image| image.bytes));
     let image_bytes = sizes.fold(0, u64::saturating_add);

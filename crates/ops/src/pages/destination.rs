@@ -12,6 +12,7 @@ use trimsail_image::Encoded;
 
 use super::source::Source;
 use super::{Artifact, ArtifactStore, Verdict};
+use crate::Context;
 
 /// Enough for the largest page. When it is full it starts again.
 const MAX_REMEMBERED: usize = 2048;
@@ -37,6 +38,12 @@ pub struct Finished(Mutex<HashMap<blake3::Hash, Vec<Verdict>>>);
 impl Destination<'_> {
     pub(super) fn store(&self) -> Option<&ArtifactStore> {
         if let Self::Store { store, .. } = self { Some(store) } else { None }
+    }
+
+    /// The destination for a request that names its own output. It replaces files only if this one does.
+    pub(super) fn in_folder<'a>(&self, folder: &'a Path) -> Destination<'a> {
+        let existing = if let Self::Folder { existing, .. } = *self { existing } else { Existing::Keep };
+        Destination::Folder { folder, existing }
     }
 
     pub(super) fn put(&self, name: &Path, encoded: &Encoded, source: &Source) -> Result<Option<Artifact>> {
@@ -82,18 +89,24 @@ impl Destination<'_> {
     }
 }
 
+/// Checks the `output` of a request before any work is done for it.
+pub(super) fn check_output(output: &Path, context: &Context) -> Result<()> {
+    if output == Path::new("-") {
+        return Err(Error::argument("output", "cannot be standard output here; name a file or a folder"));
+    }
+    context.roots.check(output)
+}
+
 fn write(path: &Path, bytes: &[u8], existing: Existing, source: &Source) -> Result<()> {
-    let refused = |why: &str| Err(Error::new(Code::IoError, format!("{} {why}", path.display())).with_path(path));
+    let refusal = |why: &str| Error::new(Code::IoError, format!("{} {why}", path.display())).with_path(path);
     let real = |path: &Path| path.canonicalize().ok();
     if real(path).is_some_and(|target| source.path.as_deref().and_then(real) == Some(target)) {
-        return refused("is the source itself; choose another folder with --output");
+        return Err(refusal("is the source itself; choose another `output`"));
     }
     match atomic::write_durably(path, existing, |file| file.write_all(bytes)) {
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists && path.is_file() => match std::fs::read(path) {
             Ok(there) if there == bytes => Ok(()),
-            _ => refused(
-                "exists with other content; replace it with --overwrite, or choose another folder with --output",
-            ),
+            _ => Err(refusal("exists with other content; choose another `output`").with("exists", true)),
         },
         written => written.map_err(|cause| Error::io("write", path, &cause)),
     }

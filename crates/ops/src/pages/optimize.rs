@@ -1,6 +1,7 @@
 //! One verified replacement for an image, and a batch of them.
 
 use std::num::NonZero;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -9,11 +10,11 @@ use trimsail_base::{Cancel, Error, Result};
 use trimsail_image::{Bounds, Encoded};
 use trimsail_web::Deadline;
 
+use super::destination::check_output;
 use super::source::Source;
 use super::verdict::Trial;
 use super::{Decision, Destination, ImageArgument, Policy, Verdict};
-use crate::timed_batch;
-use crate::{Context, Progress};
+use crate::{Context, Progress, output_path, timed_batch};
 
 const MAX_ITEMS: usize = 20;
 
@@ -26,28 +27,47 @@ pub struct Request {
     pub width: Option<NonZero<u32>>,
     /// Fit the image into this height, keeping its shape.
     pub height: Option<NonZero<u32>>,
+    /// A new file, whose extension gives the format, or a folder. Left out, a temporary file with a link.
+    pub output: Option<PathBuf>,
 }
 
+/// Writes an accepted file to the request's `output`, or else to `destination`.
 pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) -> Result<Verdict> {
-    request.policy.validate()?;
+    let mut policy = request.policy.clone();
+    policy.validate()?;
+    let (mut folder, mut file_name) = (request.output.as_deref(), None);
+    if let Some(output) = &request.output {
+        check_output(output, context)?;
+        if output_path::is_image_file(output) {
+            policy.format = output_path::target(output, policy.format)?;
+            folder = output.parent();
+            file_name = output.file_name().map(Path::new);
+        }
+    }
     let source = request.image.open(destination, context)?;
+    let in_folder = folder.map(|folder| destination.in_folder(folder));
+    let destination = in_folder.as_ref().unwrap_or(destination);
     let asked = bounds(request.width, request.height);
-    Ok(attempt(&source, asked, &request.policy, destination, &context.cancel)?.remove(0))
+    Ok(attempt(&source, asked, &policy, file_name, destination, &context.cancel)?.remove(0))
 }
 
 fn bounds(width: Option<NonZero<u32>>, height: Option<NonZero<u32>>) -> Bounds {
     Bounds { max_width: width.map(NonZero::get), max_height: height.map(NonZero::get) }
 }
 
+/// Without a `file_name`, the new file is named after its source.
 fn attempt(
     source: &Source,
     asked: Bounds,
     policy: &Policy,
+    file_name: Option<&Path>,
     destination: &Destination<'_>,
     cancel: &Cancel,
 ) -> Result<Vec<Verdict>> {
-    let name =
-        |made: &Encoded| Some(source.output_name((asked != Bounds::NONE).then_some(made.size.width), made.format));
+    let name = |made: &Encoded| match file_name {
+        Some(name) => Some(name.to_owned()),
+        None => Some(source.output_name((asked != Bounds::NONE).then_some(made.size.width), made.format)),
+    };
     let trial = Trial { source, policy, destination, name: &name, wants_thumbnails: false, cancel };
     trial.run(&[policy.asked_size(source.info.size, asked)])
 }
@@ -163,7 +183,7 @@ pub fn run_batch(
         policy.validate()?;
         let (source, asked) = (item.image.open(destination, context)?, bounds(item.width, item.height));
         let job = format!("{index} {:?} {asked:?} {policy:?}", source.path);
-        Ok(destination.resume(&source, &job, || attempt(&source, asked, policy, destination, cancel))?.remove(0))
+        Ok(destination.resume(&source, &job, || attempt(&source, asked, policy, None, destination, cancel))?.remove(0))
     });
     context.cancel.check()?;
     let result = |(&(index, item), verdict): (&(usize, &Item), Result<Verdict>)| ItemResult {

@@ -5,32 +5,32 @@ use serde::{Deserialize, Serialize};
 use trimsail_base::{Result, check_range};
 use trimsail_image::{Bounds, DEFAULT_EFFORT, Quality, Settings, Size, Target, limits};
 
-/// How to encode, and which guards a candidate must pass.
+/// How to encode, and which results to reject.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Policy {
-    /// auto is WebP, unless AVIF is clearly smaller at no lower score.
+    /// auto is WebP, unless AVIF is clearly smaller.
     pub format: Target,
     /// For WebP, JPEG and PNG, on sharp's scale.
     #[schemars(range(min = 1, max = 100))]
     pub quality: u8,
-    /// For format avif. Under auto, AVIF takes the quality that matches the WebP.
+    /// Only for format avif.
     #[schemars(range(min = 1, max = 100))]
     pub avif_quality: u8,
-    /// The SSIMULACRA2 score to reach, in place of the fixed qualities: 70 is high, 90 is indistinguishable.
+    /// A SSIMULACRA2 score, in place of a quality: 70 is high, 90 is indistinguishable.
     #[schemars(range(min = 1, max = 100))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target_score: Option<f64>,
     /// 0 is fastest, 9 is smallest.
     #[schemars(range(max = 9))]
     pub effort: u8,
-    /// Never make the image larger than its source.
+    /// Never add pixels.
     pub without_enlargement: bool,
-    /// Reject a candidate that lost transparency.
+    /// Reject lost transparency.
     pub preserve_alpha: bool,
-    /// Reject a candidate that shows turned or mirrored.
+    /// Reject a turned or mirrored result.
     pub preserve_orientation: bool,
-    /// Reject a candidate that is no smaller than its source.
+    /// Reject a result that saves no bytes.
     pub never_increase_bytes: bool,
     #[schemars(range(min = 1))]
     pub max_width: u32,

@@ -1,6 +1,7 @@
 //! Several widths of one image, and the markup that offers them.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
@@ -8,9 +9,10 @@ use serde::{Deserialize, Serialize};
 use trimsail_base::{Error, Result};
 use trimsail_image::{Bounds, Encoded, Target};
 
+use super::destination::check_output;
 use super::verdict::Trial;
 use super::{Destination, ImageArgument, Policy, Verdict};
-use crate::Context;
+use crate::{Context, output_path};
 
 const MAX_WIDTHS: usize = 6;
 /// Each step holds about twice the pixels of the last, from a small phone to a dense laptop.
@@ -28,6 +30,8 @@ pub struct Request {
     pub widths: Vec<NonZero<u32>>,
     /// The sizes attribute for the markup: how wide the image is drawn. Left out, the whole viewport.
     pub sizes: Option<String>,
+    /// The folder to write to. Left out, each variant is a temporary file with a link.
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -50,7 +54,7 @@ pub struct Variant {
 }
 
 pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) -> Result<Report> {
-    let Request { image, policy, widths, sizes } = request;
+    let Request { image, policy, widths, sizes, output } = request;
     policy.validate()?;
     // A `srcset` has no fallback, so all its files take the format that every browser reads.
     let policy =
@@ -58,7 +62,15 @@ pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) 
     if widths.len() > MAX_WIDTHS {
         return Err(Error::invalid_argument(format!("widths has {} entries; give at most {MAX_WIDTHS}", widths.len())));
     }
+    if let Some(output) = output {
+        check_output(output, context)?;
+        if output_path::is_image_file(output) {
+            return Err(Error::argument("output", "names one file, but each width needs its own; name a folder"));
+        }
+    }
     let source = image.open(destination, context)?;
+    let in_folder = output.as_deref().map(|folder| destination.in_folder(folder));
+    let destination = in_folder.as_ref().unwrap_or(destination);
     let own = source.info.size;
     let widest = policy.bounded(own).width;
     let mut widths: Vec<_> =

@@ -18,7 +18,8 @@ pub struct Arguments {
 pub fn run(Arguments { original, candidate }: Arguments, output: &Output) -> Result<Exit> {
     let request = Request { original: original.clone().into(), candidate: candidate.clone().into() };
     let report = compare::run(&request, &Destination::Nowhere, &output.context())?;
-    let decision = if report.regressions.is_empty() { "ACCEPT" } else { "REJECT" };
+    let is_accepted = report.regressions.is_empty();
+    let decision = if is_accepted { "ACCEPT" } else { "REJECT" };
     let score = report.ssimulacra2.map(|score| format!(", SSIMULACRA2 {score:.1}")).unwrap_or_default();
     output.finish(&format!("{decision}: {}{score}", policy::change(report.saving.saved_ratio)), &report, |text| {
         policy::draw_files(
@@ -27,5 +28,5 @@ pub fn run(Arguments { original, candidate }: Arguments, output: &Output) -> Res
         )?;
         report.regressions.iter().try_for_each(|regression| writeln!(text, "{regression}"))
     });
-    Ok(Exit::Done)
+    Ok(if is_accepted { Exit::Done } else { Exit::Failed })
 }

@@ -1,4 +1,5 @@
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use clap::Args;
 use trimsail_base::Result;
@@ -8,6 +9,9 @@ use super::{Exit, Output, policy};
 
 #[derive(Args)]
 pub struct Arguments {
+    /// Write this file, in the format of its extension, or into this folder [default: beside the source]
+    #[arg(long, short, value_name = "FILE-or-DIR")]
+    output: Option<PathBuf>,
     /// Shrink the image to N pixels wide
     #[arg(long, value_name = "N")]
     width: Option<NonZero<u32>>,
@@ -18,14 +22,15 @@ pub struct Arguments {
     shared: policy::Arguments,
 }
 
-pub fn run(Arguments { width, height, shared }: Arguments, output: &Output) -> Result<Exit> {
-    let request = Request { image: shared.file.clone().into(), policy: shared.policy(), width, height };
-    let verdict = optimize::run(&request, &shared.destination(), &output.context())?;
+pub fn run(Arguments { output: path, width, height, shared }: Arguments, output: &Output) -> Result<Exit> {
+    let request = Request { image: shared.file.clone().into(), policy: shared.policy(), width, height, output: path };
+    let verdict =
+        optimize::run(&request, &shared.destination(), &output.context()).map_err(policy::suggest_overwrite)?;
     verdict.warnings.iter().for_each(|warning| output.warn(warning));
     let summary = match verdict.accepted() {
         Some(_) => format!("ACCEPT: {}", policy::change(verdict.saving.saved_ratio)),
         None => "REJECT: nothing was written".to_owned(),
     };
     output.finish(&summary, &verdict, |text| policy::draw_verdicts(text, &shared.file, &[&verdict]));
-    Ok(Exit::Done)
+    Ok(policy::exit(&[&verdict]))
 }

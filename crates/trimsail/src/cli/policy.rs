@@ -4,10 +4,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use trimsail_base::Error;
 use trimsail_base::atomic::Existing;
 use trimsail_image::Target;
 use trimsail_ops::pages::{Destination, Policy, Summary, Verdict};
 
+use super::Exit;
 use super::output::{bytes, printable};
 use super::table::{self, Left, Right};
 
@@ -16,9 +18,6 @@ use super::table::{self, Left, Right};
 pub struct Arguments {
     /// An image file
     pub file: PathBuf,
-    /// Write to this folder [default: beside the source]
-    #[arg(long, short, value_name = "DIR")]
-    output: Option<PathBuf>,
     /// Replace a different file of the same name, unless it is the source
     #[arg(long)]
     overwrite: bool,
@@ -66,9 +65,27 @@ impl Arguments {
         Policy { format, quality, avif_quality, target_score, effort, max_width, max_height, max_pixels, ..guards }
     }
 
+    /// Where files go when the request names no output: beside the source.
     pub fn destination(&self) -> Destination<'_> {
-        let folder = self.output.as_deref().or(self.file.parent()).unwrap_or(Path::new(""));
+        let folder = self.file.parent().unwrap_or(Path::new(""));
         Destination::Folder { folder, existing: if self.overwrite { Existing::Replace } else { Existing::Keep } }
+    }
+}
+
+/// Adds the way out that only the command line has, if `error` is about a file that is in the way.
+pub fn suggest_overwrite(mut error: Error) -> Error {
+    if error.context.contains_key("exists") {
+        error.message.push_str(", or replace it with --overwrite");
+    }
+    error
+}
+
+/// A rejection is no error, but a shell has to be able to tell that a file is missing.
+pub fn exit(verdicts: &[&Verdict]) -> Exit {
+    match verdicts.iter().filter(|verdict| verdict.accepted().is_some()).count() {
+        0 => Exit::Failed,
+        accepted if accepted < verdicts.len() => Exit::SomeFailed,
+        _ => Exit::Done,
     }
 }
 

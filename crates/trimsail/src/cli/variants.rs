@@ -1,4 +1,5 @@
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use clap::Args;
 use trimsail_base::Result;
@@ -9,6 +10,9 @@ use super::{Exit, Output, policy};
 
 #[derive(Args)]
 pub struct Arguments {
+    /// Write to this folder [default: beside the source]
+    #[arg(long, short, value_name = "DIR")]
+    output: Option<PathBuf>,
     /// Up to six widths, such as 400,800,1200 [default: chosen from the image's size]
     #[arg(long, value_name = "N,...", value_delimiter = ',')]
     widths: Vec<NonZero<u32>>,
@@ -19,9 +23,10 @@ pub struct Arguments {
     shared: policy::Arguments,
 }
 
-pub fn run(Arguments { widths, sizes, shared }: Arguments, output: &Output) -> Result<Exit> {
-    let request = Request { image: shared.file.clone().into(), policy: shared.policy(), widths, sizes };
-    let report = variants::run(&request, &shared.destination(), &output.context())?;
+pub fn run(Arguments { output: folder, widths, sizes, shared }: Arguments, output: &Output) -> Result<Exit> {
+    let request = Request { image: shared.file.clone().into(), policy: shared.policy(), widths, sizes, output: folder };
+    let report =
+        variants::run(&request, &shared.destination(), &output.context()).map_err(policy::suggest_overwrite)?;
     let verdicts: Vec<_> = report.variants.iter().map(|variant| &variant.verdict).collect();
     report
         .warnings
@@ -33,5 +38,5 @@ pub fn run(Arguments { widths, sizes, shared }: Arguments, output: &Output) -> R
         policy::draw_verdicts(text, &shared.file, &verdicts)?;
         report.markup.iter().try_for_each(|markup| writeln!(text, "{}\n", printable(markup)))
     });
-    Ok(Exit::Done)
+    Ok(policy::exit(&verdicts))
 }

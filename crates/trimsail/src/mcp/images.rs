@@ -19,8 +19,8 @@ pub fn tools(artifacts: &Arc<ArtifactStore>) -> Vec<Tool> {
             "Converts an image file, or a folder of them, to WebP, AVIF, JPEG or PNG, and writes the results to disk. \
              Reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP and TIFF. Sources are never changed, and other files are \
              replaced only with skip_existing: false. If a call times out, call again: it carries on where it stopped. \
-             Pick this to convert a project's files; pick scan_images to look first, and optimize_image to judge \
-             one image without writing to the project.",
+             Pick this to convert a project's files; pick scan_images to look first, and optimize_image for one \
+             image, checked against its source.",
             // With `skip_existing: false` it replaces files.
             Effects { read_only: false, destructive: true, idempotent: true, open_world: false },
             move |request: ConvertRequest, context| {
@@ -33,7 +33,8 @@ pub fn tools(artifacts: &Arc<ArtifactStore>) -> Vec<Tool> {
                 let report = images::convert(&request, admitted.as_ref().unwrap_or(context), &|_| ())?;
                 Ok(Answer { is_error: !report.success, ..report.into() })
             },
-        ),
+        )
+        .with_aliases(&[("manifest", "manifest_path")]),
         Tool::new(
             "scan_images",
             "Scan for images",

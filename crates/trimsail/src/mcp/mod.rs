@@ -1,6 +1,7 @@
 //! The MCP server: one file for each group of tools.
 
 mod answer;
+mod arguments;
 pub mod http;
 pub mod images;
 mod log;

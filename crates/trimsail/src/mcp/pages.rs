@@ -13,10 +13,24 @@ use trimsail_ops::{Context, site};
 use trimsail_web::Guard;
 
 use super::answer::Answer;
+use super::arguments::Aliases;
 use super::resources;
 use super::tool::{Effects, Tool};
 
 const FETCHES: Effects = Effects { open_world: true, ..Effects::READ_ONLY };
+/// Given an `output`, these tools add files there. They never replace one.
+const MAY_ADD_FILES: Effects = Effects { read_only: false, ..Effects::READ_ONLY };
+/// What a script in a browser tends to call the facts about an image.
+const FACT_ALIASES: Aliases = &[
+    ("url", "src"),
+    ("naturalWidth", "width"),
+    ("naturalHeight", "height"),
+    ("intrinsicWidth", "width"),
+    ("intrinsicHeight", "height"),
+    ("fetchpriority", "fetchPriority"),
+    ("dpr", "devicePixelRatio"),
+    ("isLCP", "isLcp"),
+];
 
 /// What the page tools of one server share.
 pub struct Shared {
@@ -60,15 +74,16 @@ pub fn tools(shared: Shared) -> Vec<Tool> {
              Pick this when your own browser tool measured the page; otherwise pick analyze_url_images.",
             Effects::READ_ONLY,
             |request, _| analyze::run(request).map(Answer::from),
-        ),
+        )
+        .with_aliases(FACT_ALIASES),
         Tool::new(
             "optimize_image",
             "Optimise one image",
-            "Encodes one image again, optionally smaller, decodes the result and checks it. ACCEPT comes with a \
-             link and the path of a temporary file to copy; REJECT gives the reasons and no file. Your files are \
-             not touched. Pick this for one image; pick generate_responsive_variants for a srcset, \
-             optimize_page_images for several images, and convert_images to write a folder's images to disk.",
-            Effects::READ_ONLY,
+            "Encodes one image again, optionally smaller, decodes the result and checks it. ACCEPT comes with the \
+             new file; REJECT gives the reasons and no file. The source is not touched. Pick this for one image; pick \
+             generate_responsive_variants for a srcset, optimize_page_images for several images, and convert_images \
+             for a folder or a crop.",
+            MAY_ADD_FILES,
             shared.handler(|request, setup, context| {
                 let verdict = optimize::run(&request, &setup.destination, context)?;
                 Ok(Answer { attachments: links([&verdict]), ..verdict.into() })
@@ -77,10 +92,10 @@ pub fn tools(shared: Shared) -> Vec<Tool> {
         Tool::new(
             "generate_responsive_variants",
             "Make srcset variants",
-            "Makes up to six widths of one image, never above its own, and the img markup that offers them. Each \
-             accepted variant has its own link and temporary file. Pick this when an image is drawn at different \
+            "Makes up to six widths of one image, never above its own, and the img markup that offers them. \
+             Pick this when an image is drawn at different \
              sizes on different screens; pick optimize_image for a single size.",
-            Effects::READ_ONLY,
+            MAY_ADD_FILES,
             shared.handler(|request, setup, context| {
                 let report = variants::run(&request, &setup.destination, context)?;
                 Ok(Answer {

@@ -1,40 +1,65 @@
-//! JSON Schemas that every client accepts.
+//! JSON Schemas that every client accepts, and that take little of a model's context.
 //!
 //! Several clients drop a tool whose input schema has `$ref`, `anyOf`, a nullable type or a format that they do not
 //! know, and what schemars derives has all of those.
 
+use std::collections::HashSet;
+
 use rmcp::model::JsonObject;
 use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
+use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
-use trimsail_base::Error;
 
+/// Every argument of a tool, at every depth.
 pub fn input<Request: JsonSchema>() -> JsonObject {
-    let mut schema = derive::<Request>(SchemaSettings::draft2020_12().with_transform(RecursiveTransform(without_null)));
+    let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(without_null));
+    let mut schema = Schema::from(derive::<Request>(settings));
     schema.remove("description");
+    let mut descriptions = HashSet::new();
+    RecursiveTransform(|schema: &mut Schema| shorten(schema, &mut descriptions)).transform(&mut schema);
+
+    let mut schema = std::mem::take(schema.ensure_object());
     schema.entry("properties").or_insert(json!({}));
+    schema.insert("additionalProperties".to_owned(), false.into());
     schema
 }
 
-/// The official client checks failures against this too, so it allows the error shape and requires nothing.
+/// The names and types of a report's top-level fields. The whole reports would take three quarters of the tool list,
+/// and a model learns their details from the first answer.
+///
+/// The official client checks failures against this schema too, so it allows an error and requires nothing.
 pub fn output<Report: JsonSchema>() -> JsonObject {
-    let settings = SchemaSettings::draft2020_12().for_serialize().with_transform(RecursiveTransform(one_type_each));
-    let mut schema = derive::<Report>(settings);
-    schema.remove("required");
-    schema.remove("additionalProperties");
-    let shared = [
-        ("success", json!({ "type": "boolean" })),
-        ("error", derive::<Error>(SchemaSettings::draft2020_12()).into()),
-        ("truncated", json!({ "type": "boolean", "description": "Set if lists were cut to keep the answer short." })),
-        ("full_report", json!({ "type": "string", "description": "The file that holds the uncut report." })),
-    ];
-    if let Value::Object(properties) = schema.entry("properties").or_insert(json!({})) {
-        for (name, property) in shared {
-            properties.entry(name).or_insert(property);
-        }
+    let report = Value::Object(derive::<Report>(SchemaSettings::draft2020_12().for_serialize()));
+    let mut properties = JsonObject::new();
+    for (name, property) in report["properties"].as_object().into_iter().flatten() {
+        // A field that may be null has a list of types, which some clients reject. It is given no type.
+        let outline = property["type"].as_str().map_or_else(|| json!({}), |only| json!({ "type": only }));
+        properties.insert(name.clone(), outline);
     }
-    schema
+    let mut added = vec![("success", "boolean"), ("error", "object")];
+    if properties.values().any(|property| property["type"] == "array") {
+        added.extend([("truncated", "boolean"), ("full_report", "string")]);
+    }
+    for (name, kind) in added {
+        properties.entry(name).or_insert(json!({ "type": kind }));
+    }
+    JsonObject::from_iter([("type".to_owned(), "object".into()), ("properties".to_owned(), properties.into())])
+}
+
+/// Removes what goes without saying, and any description that this tool has already given.
+fn shorten(schema: &mut Schema, descriptions: &mut HashSet<String>) {
+    let Some(schema) = schema.as_object_mut() else { return };
+    let has_maximum = schema.contains_key("maximum");
+    schema.retain(|keyword, value| match keyword.as_str() {
+        "description" => descriptions.insert(value.to_string()),
+        // An object's default only repeats the defaults of its properties.
+        "default" => !(value.is_object() || *value == false || *value == "" || *value == json!([])),
+        // Every unsigned integer has this minimum.
+        "minimum" => *value != 0 || has_maximum,
+        "additionalProperties" => *value != false,
+        _ => true,
+    });
 }
 
 fn derive<T: JsonSchema>(mut settings: SchemaSettings) -> JsonObject {
@@ -60,15 +85,6 @@ fn simplify(schema: &mut Schema) {
         schema.remove("oneOf");
         schema.insert("type".to_owned(), "string".into());
         schema.insert("enum".to_owned(), choices.concat().into());
-    }
-}
-
-/// Clients that know only one `type` for each schema reject a list of them, and take the same as a choice.
-fn one_type_each(schema: &mut Schema) {
-    if let Some(Value::Array(types)) = schema.get("type") {
-        let choices = types.iter().map(|name| json!({ "type": name })).collect();
-        schema.remove("type");
-        schema.insert("anyOf".to_owned(), Value::Array(choices));
     }
 }
 

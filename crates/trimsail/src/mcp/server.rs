@@ -6,7 +6,8 @@ use std::time::Instant;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, GetPromptRequestParams,
     GetPromptResponse, Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
+    ProgressNotificationParam, ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -138,7 +139,7 @@ impl ServerHandler for Server {
             tokio::task::spawn_blocking(move || tools[index].call(call.arguments.unwrap_or_default(), &context));
 
         let mut last_sent = None;
-        let result = loop {
+        let mut result = loop {
             tokio::select! {
                 biased;
                 () = request.ct.cancelled(), if !cancel.0.is_cancelled() => cancel.0.cancel(),
@@ -154,9 +155,18 @@ impl ServerHandler for Server {
                 result = &mut work => break result.map_err(lost)?,
             }
         };
+        if !knows_resource_links(&request) {
+            // The report still gives each artifact's `uri` and `path`.
+            result.content.retain(|block| block.as_resource_link().is_none());
+        }
         self.log.call_ended(self.tools[index].name, &result, start.elapsed(), &request).await;
         Ok(result.into())
     }
+}
+
+/// A client of an earlier revision rejects a whole result that has a kind of content which it does not know.
+fn knows_resource_links(request: &RequestContext<RoleServer>) -> bool {
+    request.protocol_version().is_some_and(|revision| revision >= ProtocolVersion::V_2025_06_18)
 }
 
 fn lost(work: tokio::task::JoinError) -> ErrorData {

@@ -9,9 +9,10 @@ use trimsail_base::{Code, Error, Result, catch_panic};
 use trimsail_ops::Context;
 
 use super::answer::{self, Answer};
+use super::arguments::{self, Aliases};
 use super::schema;
 
-type Handler = Box<dyn Fn(JsonObject, &Context) -> Result<CallToolResult> + Send + Sync>;
+type Handler = Box<dyn Fn(JsonObject, Aliases, &Context) -> Result<CallToolResult> + Send + Sync>;
 
 pub struct Tool {
     pub name: &'static str,
@@ -20,8 +21,9 @@ pub struct Tool {
     effects: Effects,
     /// Built only when a client lists the tools, which keeps start-up short.
     schemas: fn() -> (JsonObject, JsonObject),
+    aliases: Aliases,
     handler: Handler,
-    /// Words a failure.
+    /// Turns an error into this tool's result.
     pub failure: fn(&Error) -> CallToolResult,
 }
 
@@ -50,16 +52,25 @@ impl Tool {
         effects: Effects,
         run: impl Fn(Request, &Context) -> Result<Answer<Report>> + Send + Sync + 'static,
     ) -> Self {
-        let handler = Box::new(move |arguments, context: &Context| run(parse(arguments)?, context)?.into_result(name));
+        let handler = Box::new(move |arguments, aliases, context: &Context| {
+            let request = arguments::parse(arguments, &Value::Object(schema::input::<Request>()), aliases)?;
+            run(request, context)?.into_result(name)
+        });
         Self {
             name,
             title,
             description,
             effects,
             schemas: || (schema::input::<Request>(), schema::output::<Report>()),
+            aliases: &[],
             handler,
             failure: answer::failure,
         }
+    }
+
+    /// Accepts other names for some arguments. Serde's own aliases would be refused, since no schema lists them.
+    pub fn with_aliases(self, aliases: Aliases) -> Self {
+        Self { aliases, ..self }
     }
 
     pub fn listing(&self) -> model::Tool {
@@ -78,25 +89,7 @@ impl Tool {
 
     /// Every failure, a panic included, is a tool result that the model can read.
     pub fn call(&self, arguments: JsonObject, context: &Context) -> CallToolResult {
-        catch_panic(Code::InternalError, || (self.handler)(arguments, context))
+        catch_panic(Code::InternalError, || (self.handler)(arguments, self.aliases, context))
             .unwrap_or_else(|error| (self.failure)(&error))
     }
-}
-
-fn parse<Request: DeserializeOwned>(mut arguments: JsonObject) -> Result<Request> {
-    // Some clients send null or "" for every argument that the model left out.
-    arguments.retain(|_, value| !value.is_null() && value != "");
-    // Models write paths as they would for a shell, and nobody wants a folder named `~`.
-    for name in ["input", "path", "output", "outDir", "manifest_path"] {
-        if let Some(path) = arguments.get_mut(name)
-            && let Some(below) = path.as_str().and_then(|path| std::path::Path::new(path).strip_prefix("~").ok())
-            && let Some(home) = std::env::home_dir()
-        {
-            *path = home.join(below).to_string_lossy().into();
-        }
-    }
-    serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|cause| {
-        Error::invalid_argument(format!("{cause}; correct the arguments and call again"))
-            .with("argument", cause.path().to_string())
-    })
 }
