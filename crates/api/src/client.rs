@@ -1,4 +1,4 @@
-//! A hub's routes as functions.
+//! A blocking client for a hub, with one method for each route.
 
 use std::fmt::Display;
 use std::io::{self, Read, Write};
@@ -18,11 +18,12 @@ use url::Url;
 use crate::transport::{self, root_cause};
 use crate::wire::*;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_ANSWER_BYTES: usize = 64 << 20;
 const CHUNK_BYTES: u64 = 64 << 10;
 
-/// reqwest's own blocking client times an upload as a whole, so it cannot tell a slow one from one that has stalled.
+/// Runs the requests. reqwest's own blocking client is not used, because it times an upload as a whole and so cannot
+/// tell a slow one from one that has stalled.
 static RUNTIME: LazyLock<Runtime> =
     LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can start"));
 
@@ -31,17 +32,17 @@ pub struct Client {
     hub: Url,
     http: reqwest::Client,
     /// How long a request may go without progress.
-    patience: Duration,
+    idle_timeout: Duration,
     key: Option<String>,
 }
 
 impl Client {
     pub fn new(hub: &Url) -> Self {
-        Self::with_patience(hub, PATIENCE)
+        Self::with_idle_timeout(hub, IDLE_TIMEOUT)
     }
 
-    pub fn with_patience(hub: &Url, patience: Duration) -> Self {
-        Self { hub: hub.clone(), http: transport::client(hub, None), patience, key: None }
+    pub fn with_idle_timeout(hub: &Url, idle_timeout: Duration) -> Self {
+        Self { hub: hub.clone(), http: transport::client(hub, None), idle_timeout, key: None }
     }
 
     #[must_use]
@@ -59,9 +60,10 @@ impl Client {
     /// Sends the zip and starts its job in one request.
     pub fn convert(&self, zip: &mut dyn Read, options: &JobOptions, idempotency_key: &str) -> Result<Submission> {
         let options = serde_json::to_value(options).expect("options are plain data");
-        let fields = options.as_object().into_iter().flatten();
-        let form = fields
-            .fold(Form::new(), |form, (name, value)| form.text(name.clone(), value.as_str().unwrap_or("").to_owned()));
+        let mut form = Form::new();
+        for (name, value) in options.as_object().into_iter().flatten() {
+            form = form.text(name.clone(), value.as_str().unwrap_or("").to_owned());
+        }
         let request = self.request(Method::POST, &["convert"], Some(idempotency_key));
         let with_zip = |body| request.multipart(form.part("file", Part::stream(body).file_name("site.zip")));
         self.read(self.send_zip(zip, with_zip)?)
@@ -70,22 +72,22 @@ impl Client {
     /// Sends a large zip to a signed URL, and returns the id for [`Self::convert_from_storage`].
     pub fn upload(&self, zip: &mut dyn Read, size: u64, idempotency_key: &str) -> Result<String> {
         let request = self.request(Method::POST, &["convert", "upload-url"], Some(idempotency_key));
-        let place: UploadUrl = self.read(self.send(request)?)?;
-        let request = self.signed_request(Method::PUT, &place.signed_url)?;
+        let upload: UploadUrl = self.read(self.send(request)?)?;
+        let request = self.signed_request(Method::PUT, &upload.signed_url)?;
         let request = request.header("content-type", "application/zip").header("content-length", size);
         self.send_zip(zip, |body| request.body(body))?;
-        Ok(place.job_id)
+        Ok(upload.job_id)
     }
 
     pub fn convert_from_storage(&self, request: &FromStorage, idempotency_key: &str) -> Result<Submission> {
         self.post(&["convert", "from-storage"], request, Some(idempotency_key))
     }
 
-    pub fn job(&self, id: &str) -> Result<Job> {
+    pub fn job(&self, id: &str) -> Result<HubJob> {
         self.get(&["convert", id, "status"])
     }
 
-    pub fn jobs(&self) -> Result<JobList> {
+    pub fn jobs(&self) -> Result<HubJobList> {
         self.get(&["convert", "jobs"])
     }
 
@@ -178,7 +180,7 @@ impl Client {
     }
 
     fn send(&self, request: RequestBuilder) -> Result<Response> {
-        self.accept(self.wait(async { request.send().await })?)
+        self.check_status(self.wait(async { request.send().await })?)
     }
 
     /// Sends the request that `with_body` makes, reading `zip` on this thread as the hub takes it.
@@ -188,7 +190,8 @@ impl Client {
         let chunks = stream::poll_fn(move |context| {
             receiver.poll_recv(context).map(|chunk| match chunk {
                 Some(chunk) if chunk.is_empty() => None,
-                chunk => Some(chunk.ok_or(io::Error::from(io::ErrorKind::Interrupted))),
+                Some(chunk) => Some(Ok(chunk)),
+                None => Some(Err(io::Error::from(io::ErrorKind::Interrupted))),
             })
         });
         let request = with_body(Body::wrap_stream(chunks));
@@ -204,11 +207,12 @@ impl Client {
         }
         let answer =
             async { sending.join_next().await.and_then(|ended| ended.ok()).expect("a request does not panic") };
-        self.accept(self.wait(answer)?)
+        self.check_status(self.wait(answer)?)
     }
 
+    /// Blocks on one step of a request, for no longer than the idle timeout.
     fn wait<T>(&self, step: impl Future<Output = reqwest::Result<T>>) -> Result<T> {
-        match RUNTIME.block_on(async { tokio::time::timeout(self.patience, step).await }) {
+        match RUNTIME.block_on(async { tokio::time::timeout(self.idle_timeout, step).await }) {
             Ok(outcome) => outcome.map_err(|error| self.unreachable(&root_cause(error))),
             Err(_) => Err(self.unreachable(&"timed out")),
         }
@@ -229,8 +233,8 @@ impl Client {
         Ok(bytes)
     }
 
-    /// A success, or the error that the hub gave.
-    fn accept(&self, response: Response) -> Result<Response> {
+    /// Passes a successful response on, and turns any other into the error that the hub gave.
+    fn check_status(&self, response: Response) -> Result<Response> {
         let status = response.status();
         if status.is_success() {
             return Ok(response);
@@ -254,7 +258,7 @@ impl Client {
     }
 }
 
-/// The code that the hub itself gave, of which [`Error::code`] is the kind.
+/// The code that the hub itself gave. [`Error::code`] is coarser.
 pub fn hub_code(error: &Error) -> Option<&str> {
     error.context.get("hub_code")?.as_str()
 }

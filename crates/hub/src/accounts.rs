@@ -14,7 +14,7 @@ const GUEST_PREFIX: &str = "wpc_guest_";
 #[derive(Clone, Debug)]
 pub struct Account {
     pub id: String,
-    /// A guest has none.
+    /// `None` for a guest.
     pub email: Option<String>,
 }
 
@@ -35,13 +35,13 @@ impl Account {
         Ok(Self { id, email })
     }
 
-    /// `email` has been through [`normal_email`].
+    /// `email` must have been through [`normalise_email`].
     pub async fn with_email(connection: &mut AnyConnection, email: &str) -> Outcome<Option<Self>> {
         let id = scalars!("SELECT id FROM accounts WHERE email = $1", email).fetch_optional(connection).await?;
         Ok(id.map(|id| Self { id, email: Some(email.to_owned()) }))
     }
 
-    /// Nothing if the email has an account already.
+    /// Returns `None` if the email has an account already. Without an email, the account is a guest's.
     pub async fn create(
         connection: &mut AnyConnection,
         email: Option<&str>,
@@ -59,7 +59,7 @@ impl Account {
         Ok(is_new.then(|| Self { id, email: email.map(str::to_owned) }))
     }
 
-    /// The key itself is never seen again.
+    /// Returns a new API key. Only its hash is stored, so it cannot be shown again.
     pub async fn create_key(&self, connection: &mut AnyConnection, label: &str) -> Outcome<String> {
         let key = self.key_from(random_bytes());
         self.add_key(connection, &key, label).await?;
@@ -73,7 +73,8 @@ impl Account {
 
     /// Adding the same key again changes nothing.
     pub async fn add_key(&self, connection: &mut AnyConnection, key: &str, label: &str) -> Outcome<()> {
-        let (hash, ending) = (hashed(key), &key[key.len() - 4..]);
+        let hash = hashed(key);
+        let ending = &key[key.len() - 4..];
         sql!(
             "INSERT INTO api_keys VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
             hash,
@@ -88,7 +89,7 @@ impl Account {
     }
 }
 
-/// Also voids the sign-in links that were about to become keys.
+/// Deletes the account's API keys, and its approved sign-in links, which could still be traded for keys.
 pub async fn revoke_keys(connection: &mut AnyConnection, account_id: &str) -> Outcome<()> {
     for statement in ["DELETE FROM api_keys WHERE account_id = $1", "DELETE FROM devices WHERE account_id = $1"] {
         sql!(statement, account_id).execute(&mut *connection).await?;
@@ -112,7 +113,7 @@ pub fn is_guest_token(key: &str) -> bool {
     key.starts_with(GUEST_PREFIX)
 }
 
-pub fn normal_email(typed: &str) -> Outcome<String> {
+pub fn normalise_email(typed: &str) -> Outcome<String> {
     let email = typed.trim().to_lowercase();
     let has_both_parts = email.split_once('@').is_some_and(|(name, domain)| !name.is_empty() && !domain.is_empty());
     if !has_both_parts

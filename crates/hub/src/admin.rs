@@ -4,16 +4,16 @@ use serde::Serialize;
 use trimsail_api::{now, timestamp};
 use trimsail_base::{Error, Result};
 
-use crate::accounts::{self, Account, normal_email};
+use crate::accounts::{self, Account, normalise_email};
 use crate::billing::{FOR_EVER, NewPurchase};
 use crate::database::{Database, setting};
 use crate::failure::{Failure, Outcome};
-use crate::passwords::Sender;
-use crate::plans::Plans;
+use crate::passwords::LinkOrigin;
+use crate::plans::PlansFile;
 use crate::secret::{Secret, hashed};
-use crate::{Places, block_on, licences, passwords};
+use crate::{Backends, block_on, licences, passwords};
 
-pub struct Admin<'a>(pub &'a Places);
+pub struct Admin<'a>(pub &'a Backends);
 
 #[derive(Debug, Serialize)]
 pub struct AccountSummary {
@@ -56,7 +56,7 @@ impl Admin<'_> {
     pub fn lock_out(&self, email: &str) -> Result<()> {
         self.run(async |database| {
             let mut transaction = database.begin().await?;
-            let found = Account::with_email(&mut transaction, &normal_email(email)?).await?;
+            let found = Account::with_email(&mut transaction, &normalise_email(email)?).await?;
             let account = found.ok_or_else(|| Failure::invalid("no account has that email; list the accounts"))?;
             accounts::revoke_keys(&mut transaction, &account.id).await?;
             passwords::disable(&mut transaction, &account.id).await?;
@@ -69,7 +69,7 @@ impl Admin<'_> {
         self.run(async |database| {
             let secret = &servers_secret(database).await?;
             let served = setting(&mut *database.read.acquire().await?, "plans").await?;
-            if served.is_some_and(|text| Plans::parse(&text).is_ok_and(|plans| plans.get(plan).is_none())) {
+            if served.is_some_and(|text| PlansFile::parse(&text).is_ok_and(|plans| plans.get(plan).is_none())) {
                 return Err(Failure::invalid(format!("the hub has no plan {plan:?}; name one from its plans file")));
             }
             let purchase = NewPurchase::licence(plan, None);
@@ -96,7 +96,7 @@ impl Admin<'_> {
             let public_url = setting(&mut *database.read.acquire().await?, "public_url").await?;
             let public_url = public_url.ok_or_else(|| Failure::invalid("the hub has never run; start it first"))?;
             let account = ensure_account(database, email).await?;
-            passwords::link(database, secret, &public_url, &account.id, Sender::Operator).await
+            passwords::link(database, secret, &public_url, &account.id, LinkOrigin::Operator).await
         })
     }
 
@@ -129,12 +129,13 @@ impl Admin<'_> {
 }
 
 async fn ensure_account(database: &Database, email: &str) -> Outcome<Account> {
-    let (email, mut connection) = (normal_email(email)?, database.write.acquire().await?);
+    let email = normalise_email(email)?;
+    let mut connection = database.write.acquire().await?;
     Account::create(&mut connection, Some(&email), None).await?;
     Account::with_email(&mut connection, &email).await?.ok_or_else(|| Failure::not_found("account"))
 }
 
-/// What is signed with another secret would be refused by the servers.
+/// Loads the hub's secret, and checks that the servers use the same one. They would refuse what another has signed.
 async fn servers_secret(database: &Database) -> Outcome<Secret> {
     let secret = Secret::load(database).await.map_err(|error| Failure::invalid(error.message))?;
     match setting(&mut *database.read.acquire().await?, "secret_fingerprint").await? {

@@ -19,23 +19,23 @@ use trimsail_base::Cancel;
 
 use crate::cancelled;
 
-/// How long a client may take over its next request's head, and go without sending or taking any of a body.
-const PATIENCE: Duration = Duration::from_secs(20);
+/// How long a client may take to send a request's headers, and how long it may pause while it sends or receives a body.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Serves until `cancel`, and then finishes the requests that have begun.
 pub async fn serve(mut listener: TcpListener, router: Router, cancel: &Cancel) {
     raise_file_limit();
-    let router = router.layer(RequestBodyTimeoutLayer::new(PATIENCE));
+    let router = router.layer(RequestBodyTimeoutLayer::new(IDLE_TIMEOUT));
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT);
     let shutdown = GracefulShutdown::new();
     let accepting = async {
         loop {
-            // Unlike the listener's own, this waits out a failure.
+            // axum's `accept` retries after an error, where tokio's would return it.
             let (stream, peer) = Listener::accept(&mut listener).await;
             let _ = stream.set_nodelay(true);
             let mut stream = TimeoutStream::new(stream);
-            stream.set_write_timeout(Some(PATIENCE));
+            stream.set_write_timeout(Some(IDLE_TIMEOUT));
             let service = TowerToHyperService::new(router.clone());
             let service = service_fn(move |mut request: Request<Incoming>| {
                 request.extensions_mut().insert(ConnectInfo(peer));

@@ -24,7 +24,7 @@ macro_rules! scalars {
 
 /// The database's version is the number of these that it has run.
 const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql"), include_str!("schema/2.sql")];
-const PATIENCE: Duration = Duration::from_secs(30);
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(30);
 /// A paid job has to survive a power cut, hence `FULL`.
 const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
 /// A machine that vanishes inside a transaction must not hold its locks for ever.
@@ -58,7 +58,7 @@ impl Database {
         let pool = |size: usize, setup: &'static str| {
             AnyPoolOptions::new()
                 .max_connections(size as u32)
-                .acquire_timeout(PATIENCE)
+                .acquire_timeout(ACQUIRE_TIMEOUT)
                 .after_connect(move |connection, _| Box::pin(async move { connection.execute(setup).await.map(drop) }))
         };
         if !url.starts_with("sqlite:") {
@@ -83,7 +83,8 @@ impl Database {
             transaction.execute(*migration).await?;
             set(&mut transaction, "version", &(index + 1).to_string()).await?;
         }
-        transaction.commit().await.map(|()| found)
+        transaction.commit().await?;
+        Ok(found)
     }
 
     pub fn is_sqlite(&self) -> bool {
@@ -100,7 +101,7 @@ pub async fn setting(connection: &mut AnyConnection, name: &str) -> sqlx::Result
     scalars!("SELECT value FROM settings WHERE name = $1", name).fetch_optional(connection).await
 }
 
-/// Also locks the setting until the transaction ends.
+/// Writes a setting. Its row stays locked until the transaction ends.
 pub async fn set(connection: &mut AnyConnection, name: &str, value: &str) -> sqlx::Result<()> {
     let upsert = sql!("INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2", name, value);
     upsert.execute(connection).await.map(drop)

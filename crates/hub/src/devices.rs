@@ -17,7 +17,7 @@ const LETTERS: &[u8; 20] = b"BCDFGHJKLMNPQRSTVWXZ";
 pub async fn start(database: &Database, kind: ConnectKind, public_url: &str) -> Outcome<DeviceGrant> {
     let device_code = hex::encode(random_bytes::<32>());
     let letters = random_bytes::<8>().map(|byte| char::from(LETTERS[usize::from(byte) % LETTERS.len()]));
-    let user_code = normal_code(&String::from_iter(letters));
+    let user_code = normalise_code(&String::from_iter(letters));
     let kind = if kind == ConnectKind::Guest { "guest" } else { "login" };
     sql!(
         "INSERT INTO devices (hash, user_code, kind, state, polled_at, expires_at) VALUES ($1, $2, $3, 'pending', 0, $4)",
@@ -38,8 +38,8 @@ pub async fn start(database: &Database, kind: ConnectKind, public_url: &str) -> 
     })
 }
 
-/// `BCDF-GHJK`, however it was typed.
-pub fn normal_code(typed: &str) -> String {
+/// Brings a user code into the form `BCDF-GHJK`, however it was typed.
+pub fn normalise_code(typed: &str) -> String {
     let letters = typed.chars().filter(char::is_ascii_alphabetic).take(9);
     let mut code: String = letters.map(|letter| letter.to_ascii_uppercase()).collect();
     code.insert(code.len().min(4), '-');
@@ -48,12 +48,13 @@ pub fn normal_code(typed: &str) -> String {
 
 pub enum Link {
     Pending(ConnectKind),
-    /// This and the next were the doing of the browser that asks.
+    /// Approved earlier in this same browser.
     Approved,
+    /// Declined earlier in this same browser.
     Denied,
 }
 
-/// Nothing if there is no such link, or another browser has dealt with it.
+/// Returns `None` if there is no such link, or if another browser has approved or declined it.
 pub async fn find(database: &Database, user_code: &str, browser: &str) -> Outcome<Option<Link>> {
     let found = rows!(
         "SELECT state, kind FROM devices WHERE user_code = $1 AND (state = 'pending' OR browser = $2) AND expires_at > $3",

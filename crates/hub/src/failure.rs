@@ -6,6 +6,7 @@ use axum::{Extension, Json};
 use serde_json::Value;
 use trimsail_api::wire::{ErrorBody, Refusal};
 
+/// The result of anything that serves a request.
 pub type Outcome<T> = Result<T, Failure>;
 
 #[derive(Clone, Debug)]
@@ -29,7 +30,7 @@ impl Failure {
         Self::new(StatusCode::NOT_FOUND, "not_found", format!("there is no such {what}; check its id or address"))
     }
 
-    /// The cause goes to the log alone.
+    /// A fault of the hub's own. The cause is logged, and the client is not told it.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!(%cause, "a request failed");
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "server_error", "the hub had a fault; try again shortly")
@@ -71,7 +72,7 @@ impl From<Failure> for trimsail_base::Error {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let body = Json(ErrorBody { error: (*self.refusal).clone() });
-        // It rides along, so that a browser can be given a page in place of the JSON.
+        // `pages::show_failures` reads the extension, to give a browser a page in place of the JSON.
         (self.status, self.retry_after(), Extension(self), body).into_response()
     }
 }

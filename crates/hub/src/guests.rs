@@ -1,4 +1,4 @@
-//! Ties a guest to the account that the same person goes on to use, which then has the guest's jobs as its own.
+//! Links a guest to the account that the same person signs in to later, so that the account can see the guest's jobs.
 //!
 //! The jobs stay the guest's rows until they are paid for, so they use up none of the account's previews.
 
@@ -9,13 +9,13 @@ use crate::database::Database;
 use crate::failure::Outcome;
 use crate::secret::hashed;
 
-/// `browser` confirmed the guest's link.
+/// Records a new guest, and the browser in which its link was confirmed.
 pub async fn remember(connection: &mut AnyConnection, guest_id: &str, browser: Option<&str>) -> Outcome<()> {
     sql!("INSERT INTO guests (id, browser) VALUES ($1, $2)", guest_id, browser).execute(connection).await?;
     Ok(())
 }
 
-/// `browser` is signing in.
+/// Gives an account the guests that were confirmed in the browser from which it is signing in.
 pub async fn adopt_by_browser(connection: &mut AnyConnection, browser: &str, account_id: &str) -> Outcome<()> {
     sql!("UPDATE guests SET owner_id = $2 WHERE browser = $1 AND owner_id IS NULL", browser, account_id)
         .execute(connection)
@@ -23,7 +23,8 @@ pub async fn adopt_by_browser(connection: &mut AnyConnection, browser: &str, acc
     Ok(())
 }
 
-/// The token is better proof than a browser, so it overrules one. A token that is no guest's changes nothing.
+/// Gives an account the guest that has this token. A token is better proof than a browser, so it overrules one.
+/// A token that is no guest's changes nothing.
 pub async fn adopt_by_token(database: &Database, token: &str, account: &Account) -> Outcome<()> {
     sql!(
         "INSERT INTO guests (id, owner_id)

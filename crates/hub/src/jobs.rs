@@ -25,10 +25,13 @@ macro_rules! select_jobs {
     };
 }
 
-pub struct Job {
+/// A row of the `jobs` table.
+pub struct JobRecord {
     pub id: String,
     name: String,
+    /// A hash of the upload and the options, by which a repeated request is recognised.
     fingerprint: String,
+    /// The theme was made as a preview, and has to be paid for before it can be downloaded.
     pub is_locked: bool,
     pub stage: Stage,
     slug: Option<String>,
@@ -38,7 +41,7 @@ pub struct Job {
     expires_at: i64,
 }
 
-impl FromRow<'_, AnyRow> for Job {
+impl FromRow<'_, AnyRow> for JobRecord {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         let unreadable = |cause: serde_json::Error| sqlx::Error::Decode(cause.into());
         let failure: Option<String> = row.try_get("failure")?;
@@ -62,17 +65,21 @@ pub fn theme_file(job_id: &str) -> String {
     format!("theme-{job_id}.zip")
 }
 
-impl Job {
-    /// The job, if it belongs to the account of `key` or to a guest that the account once was. One query answers a poll.
+impl JobRecord {
+    /// The job, if it belongs to the account of `key` or to a guest that the account once was.
+    ///
+    /// Clients poll this, so the key and the job are checked in one query.
     pub async fn owned(database: &Database, key: &str, id: &str) -> Outcome<Self> {
         let query = select_jobs!(
             "JOIN api_keys ON hash = $1 WHERE id = $2 AND (api_keys.account_id = jobs.account_id
              OR api_keys.account_id = (SELECT owner_id FROM guests WHERE guests.id = jobs.account_id))"
         );
-        match rows!(query, hashed(key), id).fetch_optional(&database.read).await? {
-            Some(job) => Ok(job),
-            None => Account::with_key(database, key).await.and(Err(Failure::not_found("job"))),
+        if let Some(job) = rows!(query, hashed(key), id).fetch_optional(&database.read).await? {
+            return Ok(job);
         }
+        // An unknown key gets its own error.
+        Account::with_key(database, key).await?;
+        Err(Failure::not_found("job"))
     }
 
     pub async fn of_account(database: &Database, account: &Account, id: &str) -> Outcome<Self> {
@@ -83,7 +90,7 @@ impl Job {
         found.fetch_optional(&database.read).await?.ok_or_else(|| Failure::not_found("job"))
     }
 
-    /// For the holder of a signed URL.
+    /// Any account's job. The caller must have checked the right to it, as a signed URL does.
     pub async fn with_id(connection: &mut AnyConnection, id: &str) -> Outcome<Self> {
         let found = rows!(select_jobs!("WHERE id = $1"), id).fetch_optional(connection).await?;
         found.ok_or_else(|| Failure::not_found("job"))
@@ -100,7 +107,7 @@ impl Job {
 
     pub async fn latest(database: &Database, account: &Account) -> Outcome<Vec<Self>> {
         let mut jobs = Vec::new();
-        // Asked apart, the account's own come from the index in order, however many they are.
+        // With two queries, the account's own jobs come from the index already in order, however many they are.
         for query in [
             select_jobs!("WHERE account_id = $1 ORDER BY created_at DESC LIMIT 100"),
             select_jobs!("WHERE account_id IN (SELECT id FROM guests WHERE owner_id = $1)"),
@@ -145,12 +152,12 @@ impl Job {
         format!("{}.zip", self.slug.as_deref().unwrap_or("theme"))
     }
 
-    /// `payment` is what the one who asks could pay for a locked theme with.
-    pub fn view(self, payment: Option<&str>) -> wire::Job {
+    /// The job as the API shows it. `payment` is what the caller could pay for a locked theme with, if anything.
+    pub fn view(self, payment: Option<&str>) -> wire::HubJob {
         let has_theme = self.stage == Stage::Done && self.expires_at > now();
         let payment = payment.filter(|_| self.is_locked && has_theme);
         let preview_only = self.is_locked && payment.is_none();
-        wire::Job {
+        wire::HubJob {
             project_id: self.id.clone(),
             job_id: self.id,
             project_name: self.name,
@@ -181,9 +188,15 @@ pub struct NewJob {
     pub options: JobOptions,
 }
 
+pub struct Accepted {
+    pub job: JobRecord,
+    /// The same request made this job before, so nothing was charged now.
+    pub is_replay: bool,
+}
+
 impl NewJob {
-    /// Records and charges for the job, or finds the one that the same request made. Says whether it was found.
-    pub async fn accept(self, hub: &Hub, account: &Account) -> Outcome<(Job, bool)> {
+    /// Records the job and charges for it, unless the same request has made one already.
+    pub async fn accept(self, hub: &Hub, account: &Account) -> Outcome<Accepted> {
         let options = serde_json::to_string(&self.options).expect("options are plain data");
         let fingerprint = hashed(&format!("{} {options}", self.digest));
         let mut transaction = hub.database.begin().await?;
@@ -194,16 +207,17 @@ impl NewJob {
             &self.idempotency_key,
             &self.id
         );
-        if let Some::<Job>(earlier) = earlier.fetch_optional(&mut *transaction).await? {
+        if let Some::<JobRecord>(earlier) = earlier.fetch_optional(&mut *transaction).await? {
             if earlier.fingerprint != fingerprint {
                 let message = "this idempotency key or upload was used with other content or options; use a new one";
                 return Err(Failure::new(StatusCode::CONFLICT, "idempotency_payload_mismatch", message)
                     .with("jobId", earlier.id));
             }
-            return Ok((earlier, true));
+            return Ok(Accepted { job: earlier, is_replay: true });
         }
         let consumes = Entitlement::of(&mut transaction, &hub.plans, account).await?.admit(&hub.public_url)?;
-        let (created_at, name) = (now(), self.options.project_name.as_deref().unwrap_or_default());
+        let created_at = now();
+        let name = self.options.project_name.as_deref().unwrap_or_default();
         sql!(
             "INSERT INTO jobs (id, account_id, idempotency_key, fingerprint, name, options, upload, consumes,
                                status, attempts, enqueue_at, created_at, expires_at)
@@ -221,12 +235,12 @@ impl NewJob {
         )
         .execute(&mut *transaction)
         .await?;
-        // However long the queue is. The worker has it deleted when the job ends.
+        // The upload must outlast any wait in the queue. The worker has it deleted when the job ends.
         keep_until(&mut transaction, &self.file, i64::MAX).await?;
-        let job = Job::with_id(&mut transaction, &self.id).await?;
+        let job = JobRecord::with_id(&mut transaction, &self.id).await?;
         transaction.commit().await?;
         hub.new_work.notify_one();
         tracing::info!(job = self.id, account = account.id, consumes, "job accepted");
-        Ok((job, false))
+        Ok(Accepted { job, is_replay: false })
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! Servers and workers keep no state of their own. They share a `database` and a `storage`, so any of them can be
 //! killed at any moment. Balances are never stored either: `entitlement` counts them from purchases and jobs.
+//!
+//! Start at `server`, which builds the router from the JSON routes in `api` and the web pages in `pages`. An upload
+//! becomes a row in `jobs`, which `worker` runs. `billing` records what Stripe reports.
 
 #[macro_use]
 mod database;
@@ -24,10 +27,10 @@ mod options;
 mod pages;
 mod passwords;
 mod plans;
+mod rate_limit;
 mod secret;
 mod server;
 mod storage;
-mod throttle;
 mod unlocking;
 mod worker;
 
@@ -35,7 +38,7 @@ use std::time::Duration;
 
 use trimsail_base::{Cancel, Code, Error, Result};
 
-pub use self::options::{Places, ServeOptions, WorkerOptions};
+pub use self::options::{Backends, ServeOptions, WorkerOptions};
 pub use self::server::serve;
 pub use self::worker::{child, work};
 
@@ -55,6 +58,7 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) 
     tokio::task::spawn_blocking(work).await.unwrap_or_else(|cause| std::panic::resume_unwind(cause.into_panic()))
 }
 
+/// Completes once `cancel` is set.
 async fn cancelled(cancel: Cancel) {
     while !cancel.is_cancelled() {
         tokio::time::sleep(Duration::from_millis(100)).await;

@@ -9,18 +9,19 @@ use trimsail_api::wire::Activation;
 use crate::billing::Purchase;
 use crate::entitlement::best_licence;
 use crate::failure::{Failure, Outcome};
-use crate::plans::Plan;
+use crate::plans::AccountPlan;
 use crate::secret::Secret;
 use crate::server::Hub;
 
 const PREFIX: &str = "tsl_";
 
-/// Whose key it is.
+/// The purchase and the account that a licence key belongs to.
 pub struct Holder {
     pub purchase_id: String,
     pub account_id: String,
 }
 
+/// What the account's keys are signed for. It includes a serial number, so raising that invalidates all earlier keys.
 async fn purpose(connection: &mut AnyConnection, account_id: &str) -> Outcome<String> {
     let serial =
         scalars!("SELECT licence_serial FROM accounts WHERE id = $1", account_id).fetch_one(connection).await?;
@@ -34,7 +35,7 @@ pub async fn key(connection: &mut AnyConnection, secret: &Secret, account_id: &s
     Ok(format!("{PREFIX}{id}_{}", secret.sign(&purpose(connection, account_id).await?, id)))
 }
 
-/// Voids all of the account's licence keys. Its licences have new ones.
+/// Invalidates all of the account's licence keys. From now on [`key`] gives new ones for the same licences.
 pub async fn replace_keys(connection: &mut AnyConnection, account_id: &str) -> Outcome<()> {
     sql!("UPDATE accounts SET licence_serial = licence_serial + 1 WHERE id = $1", account_id)
         .execute(connection)
@@ -42,7 +43,7 @@ pub async fn replace_keys(connection: &mut AnyConnection, account_id: &str) -> O
     Ok(())
 }
 
-/// Nothing if the key is not genuine, or was replaced.
+/// Returns `None` if the key is not genuine, or was replaced.
 pub async fn holder(connection: &mut AnyConnection, secret: &Secret, key: &str) -> Outcome<Option<Holder>> {
     let Some((id, signature)) = key.trim().strip_prefix(PREFIX).and_then(|rest| rest.split_once('_')) else {
         return Ok(None);
@@ -60,7 +61,7 @@ pub async fn activate(hub: &Hub, key: &str) -> Outcome<Activation> {
         Failure::new(StatusCode::FORBIDDEN, "invalid_license", message)
     })?;
     let mut purchases = Purchase::of_account(&mut connection, &holder.account_id).await?;
-    // A subscription's key also opens the ones that follow it, so that no machine has to be given another.
+    // A subscription's key also works for the account's later subscriptions, so that no machine needs a new key.
     let is_subscription = purchases.iter().any(|each| each.id == holder.purchase_id && each.is_subscription());
     purchases.retain(|each| each.id == holder.purchase_id || (is_subscription && each.is_subscription()));
     let (purchase, plan) = best_licence(&hub.plans, &purchases, now()).ok_or_else(|| {
@@ -70,8 +71,9 @@ pub async fn activate(hub: &Hub, key: &str) -> Outcome<Activation> {
     Ok(token(&hub.secret, purchase, plan))
 }
 
-pub fn token(secret: &Secret, purchase: &Purchase, plan: &Plan) -> Activation {
-    let (sub, exp) = (purchase.id.clone(), purchase.active_until());
+pub fn token(secret: &Secret, purchase: &Purchase, plan: &AccountPlan) -> Activation {
+    let sub = purchase.id.clone();
+    let exp = purchase.active_until();
     let claims = Claims { ver: FORMAT, sub, exp, plan: plan.name.clone(), images: plan.images() };
     claims.sign(&secret.derive("licence tokens", ""))
 }

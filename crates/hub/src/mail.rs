@@ -46,7 +46,8 @@ impl Mailer {
 
     /// Returns at once, so that no page's delay tells whether an address has an account. A failure goes to the log.
     fn send(&self, to: &str, subject: &str, text: String) {
-        let (transport, to) = (self.transport.clone(), to.to_owned());
+        let transport = self.transport.clone();
+        let to = to.to_owned();
         let message = Message::builder().from(self.from.clone()).subject(subject).header(ContentType::TEXT_PLAIN);
         let deliver = move || -> Result<(), Box<dyn std::error::Error>> {
             let recipient = Mailbox::new(None, to.parse()?);

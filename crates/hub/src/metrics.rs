@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Response};
 use trimsail_api::now;
 
 use crate::failure::Outcome;
-use crate::server::Shared;
+use crate::server::HubState;
 
 /// The upper bounds of the histogram, in seconds.
 const BUCKETS: [f64; 7] = [0.005, 0.05, 0.25, 1.0, 5.0, 30.0, f64::INFINITY];
@@ -26,24 +26,28 @@ struct Durations {
     sum: f64,
 }
 
-pub async fn observe(State(hub): Shared, request: Request, next: Next) -> Response {
+pub async fn observe(State(hub): HubState, request: Request, next: Next) -> Response {
     // The route and not the path, which can hold a signed ticket.
     let route = request.extensions().get::<MatchedPath>().map_or("unknown", MatchedPath::as_str).to_owned();
-    let (method, started) = (request.method().clone(), Instant::now());
+    let method = request.method().clone();
+    let started = Instant::now();
     let response = next.run(request).await;
-    let (status, seconds) = (response.status().as_u16(), started.elapsed().as_secs_f64());
-    // Polls would drown everything else.
+    let status = response.status().as_u16();
+    let seconds = started.elapsed().as_secs_f64();
+    // Successful GETs are mostly status polls, which would fill the log.
     if method != Method::GET || status >= 400 {
         tracing::info!(%method, route, status, seconds, "request");
     }
     let mut routes = hub.metrics.0.lock().expect("nothing panics under this lock");
     let durations = routes.entry((route, status)).or_default();
     durations.sum += seconds;
-    durations.at_most.iter_mut().zip(BUCKETS).for_each(|(count, bound)| *count += u64::from(seconds <= bound));
+    for (count, bound) in durations.at_most.iter_mut().zip(BUCKETS) {
+        *count += u64::from(seconds <= bound);
+    }
     response
 }
 
-pub async fn page(State(hub): Shared) -> Outcome<Response> {
+pub async fn page(State(hub): HubState) -> Outcome<Response> {
     let (queued, running, oldest): (i64, i64, Option<i64>) = rows!(
         "SELECT COUNT(CASE WHEN status = 'queued' THEN 1 END), COUNT(CASE WHEN status = 'generating' THEN 1 END),
                 MIN(created_at)

@@ -7,9 +7,9 @@ use std::time::Duration;
 use trimsail_base::{Error, Result};
 use url::Url;
 
-/// Where a hub keeps its state. Whatever is not named is in the state directory.
+/// The database and the file storage of a hub. Whichever is not named is kept in the state directory.
 #[derive(Clone, Default)]
-pub struct Places {
+pub struct Backends {
     pub database_url: Option<String>,
     pub storage_url: Option<String>,
 }

@@ -16,25 +16,25 @@ default_plan = "unlimited"
 [plans.unlimited]
 "#;
 
-/// Guests have this plan, and there are none without it.
+/// The plan of guests. If the file has no such plan, the hub takes no guests.
 pub const GUEST: &str = "guest";
 /// An account that has bought a pack has this plan in place of the default, if the file has it.
 pub const PAYG: &str = "payg";
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Plans {
+pub struct PlansFile {
     version: u32,
     pub default_plan: String,
     #[serde(default)]
     pub open_sign_up: bool,
     #[serde(default = "usd")]
     pub currency: String,
-    /// Of unlocking one theme.
+    /// The price of unlocking one theme.
     pub starter_price: Option<u32>,
     #[serde(default)]
     pub packs: Vec<Pack>,
-    plans: BTreeMap<String, Plan>,
+    plans: BTreeMap<String, AccountPlan>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -44,13 +44,13 @@ pub struct Pack {
     pub price: u32,
 }
 
-/// A limit that is left out does not apply.
+/// What an account on one plan may do. A limit that is left out does not apply.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
-pub struct Plan {
+pub struct AccountPlan {
     #[serde(skip)]
     pub name: String,
-    /// That can be downloaded, each calendar month.
+    /// How many themes can be downloaded in each calendar month.
     pub themes: Option<u32>,
     /// Themes that can only be previewed, once nothing else is left.
     pub previews: u32,
@@ -68,7 +68,7 @@ fn usd() -> String {
     "usd".to_owned()
 }
 
-impl Plans {
+impl PlansFile {
     pub fn parse(text: &str) -> Result<Self> {
         let refuse = |why: &str| Error::invalid_argument(format!("the plans file is unusable: {why}"));
         let mut file: Self = toml::from_str(text).map_err(|cause| {
@@ -86,48 +86,56 @@ impl Plans {
         Ok(file)
     }
 
+    /// The first mistake in the file, if it has one.
     fn fault(&self) -> Option<String> {
-        let of_file = [
-            (self.version != FORMAT, "version must be 1"),
-            (!self.plans.contains_key(&self.default_plan), "default_plan must name one of its plans"),
-            (self.currency.len() != 3, "currency must be a code of three letters"),
-            (self.packs.iter().any(|pack| pack.credits == 0), "a pack must hold at least one credit"),
-        ];
-        let of_plans = self.plans.values().find_map(|plan| Some(format!("[plans.{}] {}", plan.name, plan.fault()?)));
-        of_file.into_iter().find(|(is_so, _)| *is_so).map(|(_, fault)| fault.to_owned()).or(of_plans)
+        let fault = if self.version != FORMAT {
+            "version must be 1"
+        } else if !self.plans.contains_key(&self.default_plan) {
+            "default_plan must name one of its plans"
+        } else if self.currency.len() != 3 {
+            "currency must be a code of three letters"
+        } else if self.packs.iter().any(|pack| pack.credits == 0) {
+            "a pack must hold at least one credit"
+        } else {
+            return self
+                .plans
+                .values()
+                .find_map(|plan| plan.fault().map(|fault| format!("[plans.{}] {fault}", plan.name)));
+        };
+        Some(fault.to_owned())
     }
 
-    pub fn get(&self, name: &str) -> Option<&Plan> {
+    pub fn get(&self, name: &str) -> Option<&AccountPlan> {
         self.plans.get(name)
     }
 
-    pub fn default(&self) -> &Plan {
+    pub fn default(&self) -> &AccountPlan {
         &self.plans[&self.default_plan]
     }
 }
 
-impl Plan {
+impl AccountPlan {
     fn fault(&self) -> Option<&'static str> {
         let counts = [self.active_jobs, self.max_files_per_run, self.concurrent_workers, self.runs_per_minute];
-        let faults = [
-            (counts.contains(&Some(0)), "has a limit of 0, under which nothing could run"),
-            (!(1..=MAX_UPLOAD_MB).contains(&self.max_upload_mb()), "needs a max_upload_mb from 1 to 2048"),
-            (
-                self.runs_per_minute.is_some() != self.cooldown_seconds.is_some(),
-                "needs both runs_per_minute and cooldown_seconds, or neither",
-            ),
-            (
-                !self.prices.is_empty() && !["pro", "agency"].contains(&self.name.as_str()),
-                "has prices, which only pro and agency can have",
-            ),
-            (self.name == GUEST && self.themes != Some(0), "needs themes = 0, as guests only preview"),
-        ];
-        faults.into_iter().find(|(is_so, _)| *is_so).map(|(_, fault)| fault)
+        if counts.contains(&Some(0)) {
+            Some("has a limit of 0, under which nothing could run")
+        } else if !(1..=MAX_UPLOAD_MB).contains(&self.max_upload_mb()) {
+            Some("needs a max_upload_mb from 1 to 2048")
+        } else if self.runs_per_minute.is_some() != self.cooldown_seconds.is_some() {
+            Some("needs both runs_per_minute and cooldown_seconds, or neither")
+        } else if !self.prices.is_empty() && !["pro", "agency"].contains(&self.name.as_str()) {
+            Some("has prices, which only pro and agency can have")
+        } else if self.name == GUEST && self.themes != Some(0) {
+            Some("needs themes = 0, as guests only preview")
+        } else {
+            None
+        }
     }
 
     /// Each limit is the more generous of the two, since buying a pack must take nothing away. Only a licence changes
     /// the image tools' limits.
     fn on_top_of(&self, default: Self) -> Self {
+        // `None` is no limit, which is looser than any.
         let looser = |own: Option<u32>, other: Option<u32>| Some(own?.max(other?));
         Self {
             name: self.name.clone(),
@@ -141,7 +149,7 @@ impl Plan {
         }
     }
 
-    /// Of two plans, the larger has more themes.
+    /// A number by which plans are ranked. The larger plan is the one with more themes.
     pub fn size(&self) -> u32 {
         self.themes.unwrap_or(u32::MAX)
     }
@@ -181,13 +189,13 @@ pub fn capitalised(text: &str) -> String {
 pub mod tests {
     use super::*;
 
-    pub fn commercial() -> Plans {
-        Plans::parse(include_str!("../../../examples/plans.toml")).unwrap()
+    pub fn commercial() -> PlansFile {
+        PlansFile::parse(include_str!("../../../examples/plans.toml")).unwrap()
     }
 
     #[test]
     fn the_built_in_plan_has_no_limits_and_no_sign_up() {
-        let plans = Plans::parse(BUILT_IN).unwrap();
+        let plans = PlansFile::parse(BUILT_IN).unwrap();
         assert!(!plans.open_sign_up && plans.get(GUEST).is_none());
         assert_eq!((plans.default().themes, plans.default().images()), (None, ImageLimits::default()));
     }
@@ -201,7 +209,7 @@ pub mod tests {
             ("prices = { month = 5 }", "only pro and agency"),
             ("[plans.guest]", "themes = 0"),
         ] {
-            let message = Plans::parse(&format!("{BUILT_IN}{addition}")).unwrap_err().message;
+            let message = PlansFile::parse(&format!("{BUILT_IN}{addition}")).unwrap_err().message;
             assert!(message.contains(named), "{message}");
         }
     }

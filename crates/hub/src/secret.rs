@@ -8,12 +8,14 @@ use trimsail_base::{Error, Result};
 use crate::database::{Database, setting, unusable};
 use crate::options::variable;
 
-/// How a key or token is stored. They are random, so a fast hash is enough.
+/// The SHA-256 under which a key or token is stored. They are random, so a fast hash is enough.
 pub fn hashed(token: &str) -> String {
     hex::encode(digest::digest(&digest::SHA256, token.as_bytes()))
 }
 
-/// The one secret that all of a hub's servers share. Each use names its purpose, so no signature serves two.
+/// The one secret that all of a hub's servers share.
+///
+/// Each signature includes its purpose, so that one made for a preview, say, is not valid for a download.
 pub struct Secret(hmac::Key);
 
 impl Secret {
@@ -69,7 +71,9 @@ impl Secret {
     pub fn redeem<'a>(&self, purpose: &str, ticket: &'a str) -> Option<&'a str> {
         let (signed, signature) = ticket.rsplit_once('.')?;
         let (id, expires_at) = signed.rsplit_once('.')?;
-        (self.is_signed(purpose, signed, signature) && expires_at.parse::<i64>().ok()? > now()).then_some(id)
+        let expires_at: i64 = expires_at.parse().ok()?;
+        let is_valid = self.is_signed(purpose, signed, signature) && expires_at > now();
+        is_valid.then_some(id)
     }
 }
 

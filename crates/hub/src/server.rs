@@ -21,19 +21,20 @@ use crate::failure::{Failure, Outcome};
 use crate::mail::Mailer;
 use crate::metrics::{self, Metrics};
 use crate::pages::HumanCheck;
-use crate::plans::{self, Plans};
+use crate::plans::{self, PlansFile};
 use crate::secret::Secret;
 use crate::storage::Storage;
 use crate::worker::Worker;
-use crate::{Places, ServeOptions, api, block_on, connections, pages};
+use crate::{Backends, ServeOptions, api, block_on, connections, pages};
 
-pub type Shared = State<Arc<Hub>>;
+pub type HubState = State<Arc<Hub>>;
 
+/// What all request handlers share.
 pub struct Hub {
     pub database: Database,
     pub storage: Storage,
     pub secret: Secret,
-    pub plans: Plans,
+    pub plans: PlansFile,
     pub stripe: Option<Stripe>,
     pub mailer: Option<Mailer>,
     pub human_check: HumanCheck,
@@ -41,14 +42,14 @@ pub struct Hub {
     pub public_url: String,
     pub keep_seconds: i64,
     pub metrics: Metrics,
-    /// Spares this process's worker the wait for its next poll.
+    /// Wakes this process's worker when a job is accepted, so that it need not wait for its next poll.
     pub new_work: Notify,
     behind_proxy: bool,
 }
 
-/// Serves until `cancel`. `on_ready` hears the public URL and the bound address once requests are taken.
+/// Serves until `cancel`. `on_ready` is given the public URL and the bound address once requests are taken.
 pub fn serve(
-    places: &Places,
+    backends: &Backends,
     options: &ServeOptions,
     cancel: &Cancel,
     on_ready: impl FnOnce(&str, SocketAddr),
@@ -59,7 +60,7 @@ pub fn serve(
         };
         let listener = TcpListener::bind(options.listen).await.map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
-        let hub = Arc::new(Hub::open(places, options, address).await?);
+        let hub = Arc::new(Hub::open(backends, options, address).await?);
         let worker = match options.worker.clone() {
             Some(options) => Some(Worker::open(hub.database.clone(), hub.storage.clone(), options, cancel).await?),
             None => None,
@@ -75,24 +76,25 @@ pub fn serve(
         };
         tokio::select! {
             _ = async { tokio::join!(serving, working) } => {}
-            () = voiding::for_ever(&hub) => {}
+            () = voiding::run_forever(&hub) => {}
         }
         Ok(())
     })
 }
 
 impl Hub {
-    async fn open(places: &Places, options: &ServeOptions, address: SocketAddr) -> Result<Self> {
+    async fn open(backends: &Backends, options: &ServeOptions, address: SocketAddr) -> Result<Self> {
         let plans_text = match &options.plans {
             Some(path) => std::fs::read_to_string(path).map_err(|cause| Error::input(path, &cause))?,
             None => plans::BUILT_IN.to_owned(),
         };
-        let (plans, stripe) = (Plans::parse(&plans_text)?, Stripe::from_environment()?);
+        let plans = PlansFile::parse(&plans_text)?;
+        let stripe = Stripe::from_environment()?;
         if stripe.is_none() && !billing::offers(&plans).is_empty() {
             tracing::warn!("the plans have prices, but nothing can be bought until STRIPE_SECRET_KEY is set");
         }
         let public_url = public_url(options.public_url.as_deref(), address)?;
-        let database = Database::open(places.database_url.as_deref()).await?;
+        let database = Database::open(backends.database_url.as_deref()).await?;
         let secret = Secret::load(&database).await?;
         // `hub admin` reads these, so that it needs no flags of its own.
         let publish = async {
@@ -103,7 +105,7 @@ impl Hub {
         };
         publish.await.map_err(database::unusable)?;
         Ok(Self {
-            storage: Storage::open(places.storage_url.as_deref()).await?,
+            storage: Storage::open(backends.storage_url.as_deref()).await?,
             secret,
             mailer: Mailer::from_environment()?,
             human_check: HumanCheck::from_environment()?,
@@ -150,25 +152,30 @@ fn router(hub: Arc<Hub>) -> Router {
         .with_state(hub)
 }
 
-async fn health(State(hub): Shared) -> Outcome<Json<Acknowledged>> {
+async fn health(State(hub): HubState) -> Outcome<Json<Acknowledged>> {
     sql!("SELECT 1").execute(&hub.database.read).await?;
     Ok(Json(Acknowledged::OK))
 }
 
-/// Who a request counts against in rate limits: an IPv4 address, or an IPv6 network, which one user holds whole.
-pub struct Peer(pub String);
+/// Who a request counts against in rate limits: its IPv4 address, or its IPv6 /64, since one user holds all of that.
+pub struct ClientAddress(pub String);
 
-impl FromRequestParts<Arc<Hub>> for Peer {
+impl FromRequestParts<Arc<Hub>> for ClientAddress {
     type Rejection = std::convert::Infallible;
 
     async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, Self::Rejection> {
-        // Only the last entry is the proxy's own word.
-        let forwarded = parts.headers.get_all("x-forwarded-for").iter().next_back().filter(|_| hub.behind_proxy);
-        let forwarded = forwarded.and_then(|list| list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        let forwarded = if hub.behind_proxy { forwarded_address(parts) } else { None };
         let direct = parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
-        Ok(Self(match forwarded.or(direct).map(|address: IpAddr| address.to_canonical()) {
+        Ok(Self(match forwarded.or(direct).map(|address| address.to_canonical()) {
             Some(IpAddr::V6(address)) => format!("{:x?}", &address.segments()[..4]),
             other => format!("{other:?}"),
         }))
     }
+}
+
+/// The last entry of `X-Forwarded-For`, which the proxy added. A client can write the earlier ones itself.
+fn forwarded_address(parts: &Parts) -> Option<IpAddr> {
+    let last_header = parts.headers.get_all("x-forwarded-for").iter().next_back()?;
+    let last_entry = last_header.to_str().ok()?.rsplit(',').next()?;
+    last_entry.trim().parse().ok()
 }

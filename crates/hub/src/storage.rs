@@ -26,31 +26,31 @@ use crate::secret::random_id;
 /// The smallest part that S3 takes.
 const S3_PART_BYTES: usize = 5 << 20;
 const FOLDER_PART_BYTES: usize = 1 << 20;
-/// For one part to go up, or for more of a download to come.
+/// How long the upload of one part may take, and how long a download may stall.
 const S3_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub struct Storage {
     store: Arc<dyn ObjectStore>,
-    /// Where the store is one.
+    /// Set if the store is a local folder.
     folder: Option<PathBuf>,
-    /// Not the system's temporary folder, which is often memory.
+    /// Where uploads wait before they are stored. The system's temporary folder is often in memory, so it is not used.
     spool: PathBuf,
 }
 
 impl Storage {
     /// Also writes a file, so that a wrong setting shows now and not at the first job.
     pub async fn open(url: Option<&str>) -> Result<Self> {
-        let misshapen =
+        let invalid_url =
             || Error::invalid_argument("--storage-url must be s3://BUCKET, s3://BUCKET/PREFIX or file:///FOLDER");
         let spool = state::folder("hub/spool")?;
-        let storage = match url.map(Url::parse).transpose().map_err(|_| misshapen())? {
+        let storage = match url.map(Url::parse).transpose().map_err(|_| invalid_url())? {
             None => Self::in_folder(state::folder("hub/files")?, spool)?,
             Some(url) if url.scheme() == "file" => {
-                Self::in_folder(url.to_file_path().map_err(|()| misshapen())?, spool)?
+                Self::in_folder(url.to_file_path().map_err(|()| invalid_url())?, spool)?
             }
             Some(url) => {
-                let bucket = url.host_str().filter(|_| url.scheme() == "s3").ok_or_else(misshapen)?;
+                let bucket = url.host_str().filter(|_| url.scheme() == "s3").ok_or_else(invalid_url)?;
                 Self { store: Arc::new(PrefixStore::new(s3(bucket)?, url.path())), folder: None, spool }
             }
         };
@@ -69,7 +69,7 @@ impl Storage {
         Ok(Self { store: Arc::new(store), folder: Some(folder), spool })
     }
 
-    /// A file without a name, which goes with its last handle however the process ends.
+    /// A file without a name, which the system removes when it is closed, however the process ends.
     pub fn scratch_file(&self) -> io::Result<File> {
         tempfile::tempfile_in(&self.spool)
     }
@@ -110,7 +110,7 @@ impl Storage {
     /// A file that is not there counts as deleted.
     pub async fn delete(&self, name: &str) -> io::Result<()> {
         if let Some(folder) = &self.folder {
-            // Each writer that was killed left a draft, which the store numbers from 1 and cannot name.
+            // Each writer that was killed left a partial file, `NAME#1` and so on, which object_store cannot delete.
             let mut number = 1;
             while fs::remove_file(folder.join(format!("{name}#{number}"))).is_ok() {
                 number += 1;
@@ -123,7 +123,7 @@ impl Storage {
     }
 }
 
-/// Sets when the file `name` is deleted. The past has it deleted at the next sweep.
+/// Sets when the file `name` is deleted. With a time in the past, the next sweep deletes it.
 pub async fn keep_until(connection: &mut sqlx::AnyConnection, name: &str, expires_at: i64) -> sqlx::Result<()> {
     sql!("UPDATE files SET expires_at = $2 WHERE name = $1", name, expires_at).execute(connection).await.map(drop)
 }
@@ -147,7 +147,7 @@ fn s3(bucket: &str) -> Result<impl ObjectStore> {
         .map_err(unwritable)
 }
 
-/// Left to itself, the library would ask the cloud's metadata address for keys. That takes the operator's say.
+/// Left to itself, the library would ask the cloud's metadata address for keys. The operator has to ask for that.
 fn s3_settings(variables: impl Iterator<Item = (String, String)>) -> Result<AmazonS3Builder> {
     use AmazonS3ConfigKey as Key;
     let mut builder = AmazonS3Builder::new();

@@ -6,7 +6,7 @@ use trimsail_api::now;
 use crate::accounts::{self, Account};
 use crate::entitlement::{Entitlement, PREVIEW, STARTER_CREDIT};
 use crate::failure::Outcome;
-use crate::jobs::{Job, theme_file};
+use crate::jobs::{JobRecord, theme_file};
 use crate::server::Hub;
 use crate::storage::keep_until;
 
@@ -14,7 +14,7 @@ use crate::storage::keep_until;
 const TIME_TO_DOWNLOAD: i64 = 7 * 24 * 3600;
 
 /// Unlocks the account's `job` with one of the month's themes or a credit, if it has any. Returns the job as it is then.
-pub async fn spend_on(hub: &Hub, account: &Account, job: Job) -> Outcome<Job> {
+pub async fn spend_on(hub: &Hub, account: &Account, job: JobRecord) -> Outcome<JobRecord> {
     if !job.is_locked {
         return Ok(job);
     }
@@ -22,7 +22,7 @@ pub async fn spend_on(hub: &Hub, account: &Account, job: Job) -> Outcome<Job> {
     let mut transaction = hub.database.begin().await?;
     accounts::lock(&mut transaction, &account.id).await?;
     let entitlement = Entitlement::of(&mut transaction, &hub.plans, account).await?;
-    if let Some(consumes) = entitlement.payment() {
+    if let Some(consumes) = entitlement.download_source() {
         let starter = match consumes {
             STARTER_CREDIT => unattached_starter(&mut transaction, &entitlement).await?,
             _ => None,
@@ -30,12 +30,12 @@ pub async fn spend_on(hub: &Hub, account: &Account, job: Job) -> Outcome<Job> {
         move_from_guest(&mut transaction, &job.id, &account.id).await?;
         unlock(&mut transaction, &job.id, &account.id, consumes, starter).await?;
     }
-    let job = Job::with_id(&mut transaction, &job.id).await?;
+    let job = JobRecord::with_id(&mut transaction, &job.id).await?;
     transaction.commit().await?;
     Ok(job)
 }
 
-/// A Starter that has unlocked nothing. Its refund will lock the theme again.
+/// A Starter purchase that has not unlocked a theme yet. The job records it, so that a refund can lock the theme again.
 async fn unattached_starter<'a>(
     connection: &mut AnyConnection,
     entitlement: &'a Entitlement<'_>,
@@ -49,7 +49,7 @@ async fn unattached_starter<'a>(
     Ok(None)
 }
 
-/// Does nothing to a job that is an account's already.
+/// Moves a guest's job to the account that pays for it. A job that already belongs to an account stays there.
 pub async fn move_from_guest(connection: &mut AnyConnection, job_id: &str, account_id: &str) -> Outcome<()> {
     sql!(
         "UPDATE jobs SET account_id = $2, idempotency_key = NULL
@@ -59,12 +59,12 @@ pub async fn move_from_guest(connection: &mut AnyConnection, job_id: &str, accou
     )
     .execute(&mut *connection)
     .await?;
-    // By its upload, the guest could still ask about the job.
+    // Otherwise the guest could still reach the job through its upload.
     sql!("DELETE FROM uploads WHERE id = $1 AND account_id <> $2", job_id, account_id).execute(connection).await?;
     Ok(())
 }
 
-/// If the theme is gone or unlocked by now, nothing is consumed.
+/// Charges a preview to `consumes`, which makes it downloadable. If it has expired or is unlocked, nothing is charged.
 pub async fn unlock(
     connection: &mut AnyConnection,
     job_id: &str,
@@ -90,7 +90,7 @@ pub async fn unlock(
     Ok(())
 }
 
-/// Makes a preview again of whatever a purchase unlocked.
+/// Turns the themes that a purchase unlocked back into previews.
 pub async fn lock_again(connection: &mut AnyConnection, purchase_id: &str) -> Outcome<()> {
     sql!(
         "UPDATE jobs SET consumes = $2, unlocked_by = NULL, unlocked_at = NULL WHERE unlocked_by = $1",

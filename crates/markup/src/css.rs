@@ -30,7 +30,7 @@ impl Url {
     }
 }
 
-/// `<` is escaped so that the text cannot end a `<style>` element.
+/// `text` as a quoted CSS string. `<` is escaped so that the text cannot end a `<style>` element.
 fn string(text: &str) -> String {
     Token::QuotedString(text.into()).to_css_string().replace('<', "\\3c ")
 }
@@ -49,6 +49,7 @@ pub fn urls(css: &str) -> Vec<Url> {
     found
 }
 
+/// Adds the URLs of one block to `found`. `outer` is the property that the block is part of, if any.
 fn scan(parser: &mut Parser<'_, '_>, outer: &str, strings_are_urls: bool, depth: usize, found: &mut Vec<Url>) {
     let mut property = outer.to_owned();
     loop {
@@ -81,7 +82,9 @@ fn scan(parser: &mut Parser<'_, '_>, outer: &str, strings_are_urls: bool, depth:
                 let before = found.len();
                 descend(&property, holds_urls, found);
                 let function = name.eq_ignore_ascii_case("url").then(|| start..parser.position().byte_index());
-                found[before..].iter_mut().for_each(|inner| inner.function = function.clone());
+                for inner in &mut found[before..] {
+                    inner.function = function.clone();
+                }
             }
             Token::ParenthesisBlock | Token::SquareBracketBlock => descend(&property, false, found),
             Token::CurlyBracketBlock => {

@@ -63,7 +63,7 @@ impl Tag {
 
 /// Every start tag, in order. Comments and the text of scripts give none.
 pub fn tags(html: &str) -> Vec<Tag> {
-    let found = Rc::new(RefCell::new(Found::default()));
+    let found = Rc::new(RefCell::new(TagList::default()));
     let on_tag = element!("*", |element| {
         let index = found.borrow_mut().start(element, html);
         if let Some(handlers) = element.end_tag_handlers() {
@@ -84,13 +84,15 @@ pub fn tags(html: &str) -> Vec<Tag> {
     found.take().tags
 }
 
+/// The tags that have been read so far.
 #[derive(Default)]
-struct Found {
+struct TagList {
     tags: Vec<Tag>,
+    /// The indices of those that have not ended, outermost first.
     open: Vec<usize>,
 }
 
-impl Found {
+impl TagList {
     fn start(&mut self, element: &Element<'_, '_>, html: &str) -> usize {
         let index = self.tags.len();
         let range = element.source_location().bytes();

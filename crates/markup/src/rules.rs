@@ -10,12 +10,13 @@ const GROUPS: &[&str] = &["@media", "@supports", "@layer", "@container"];
 pub struct Rule<'a> {
     /// The preludes of the groups around it, such as `@media print`, from the outside in.
     pub groups: Vec<&'a str>,
-    /// Its selectors, or its `@keyframes spin`.
+    /// What comes before its block: its selectors, or an at-rule such as `@keyframes spin`.
     pub prelude: &'a str,
-    /// With its braces. A statement such as `@import` has none.
+    /// Its declarations, with their braces. Empty for a statement such as `@import`.
     pub block: &'a str,
 }
 
+/// The rules of `sheet` in order, including those inside groups such as `@media`.
 pub fn of(sheet: &str) -> Vec<Rule<'_>> {
     let mut rules = Vec::new();
     collect(&mut Parser::new(&mut ParserInput::new(sheet)), &[], &mut rules);
@@ -53,7 +54,7 @@ fn collect<'a>(parser: &mut Parser<'a, '_>, groups: &[&'a str], rules: &mut Vec<
 }
 
 impl Rule<'_> {
-    /// The rule in its groups, with another block.
+    /// The CSS of this rule inside its groups, with `block` in place of its own.
     pub fn with_block(&self, block: &str) -> String {
         let opening: String = self.groups.iter().flat_map(|group| [group, "{"]).collect();
         [&opening, self.prelude, block, &"}".repeat(self.groups.len())].concat()

@@ -1,4 +1,4 @@
-//! Bytes to text and back.
+//! Decodes a page or a stylesheet to text, and writes edits back in the file's own encoding.
 
 use std::borrow::Cow;
 
@@ -83,18 +83,19 @@ impl<'a> Source<'a> {
         result
     }
 
-    /// Maps rising offsets in the text to offsets in the bytes.
+    /// Returns a function that maps an offset in the text to one in the bytes. Call it with rising offsets.
     fn byte_offsets(&self) -> impl FnMut(usize) -> usize {
-        let mark = Encoding::for_bom(self.bytes).map_or(0, |(_, length)| length);
+        let bom_length = Encoding::for_bom(self.bytes).map_or(0, |(_, length)| length);
         let mut decoder = self.encoding.new_decoder_without_bom_handling();
-        let (mut read, mut written) = (mark, 0);
+        let (mut read, mut written) = (bom_length, 0);
         move |offset| {
             if matches!(self.text, Cow::Borrowed(_)) {
-                return mark + offset;
+                return bom_length + offset;
             }
             while written < offset && read < self.bytes.len() {
                 let last = read + 1 == self.bytes.len();
-                written += decoder.decode_to_utf8(&self.bytes[read..=read], &mut [0; 32], last).2;
+                let (_, _, decoded_length, _) = decoder.decode_to_utf8(&self.bytes[read..=read], &mut [0; 32], last);
+                written += decoded_length;
                 read += 1;
             }
             // A broken sequence comes out together with the ASCII byte that ended it.
@@ -124,17 +125,27 @@ fn meta_charset(bytes: &[u8]) -> Option<&'static Encoding> {
 fn declared_in(bytes: &[u8]) -> Option<&'static Encoding> {
     let start = String::from_utf8_lossy(bytes);
     html::tags(&start).iter().filter(|tag| tag.name == "meta").find_map(|tag| {
-        let label = tag.get("charset").map(str::to_owned).or_else(|| {
-            tag.get("http-equiv").filter(|name| name.eq_ignore_ascii_case("content-type"))?;
-            let content = tag.get("content")?.to_ascii_lowercase();
-            let value = content.split_once("charset")?.1.trim_start_matches([' ', '=', '"', '\'']);
-            value.split([';', ' ', '"', '\'']).next().map(str::to_owned)
-        })?;
+        let label = charset_label(tag)?;
         // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
         Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
     })
 }
 
+/// The encoding that a `<meta>` names, in `charset` or in the `content` of `http-equiv="content-type"`.
+fn charset_label(meta: &html::Tag) -> Option<String> {
+    if let Some(label) = meta.get("charset") {
+        return Some(label.to_owned());
+    }
+    if !meta.get("http-equiv")?.eq_ignore_ascii_case("content-type") {
+        return None;
+    }
+    let content = meta.get("content")?.to_ascii_lowercase();
+    let (_, after_charset) = content.split_once("charset")?;
+    let value = after_charset.trim_start_matches([' ', '=', '"', '\'']);
+    value.split([';', ' ', '"', '\'']).next().map(str::to_owned)
+}
+
+/// Lets cssparser look up the encoding that an `@charset` rule names.
 struct Labels;
 
 impl EncodingSupport for Labels {

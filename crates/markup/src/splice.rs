@@ -1,3 +1,5 @@
+//! Replaces ranges of a text, and leaves the rest of it as it is.
+
 use std::ops::Range;
 
 /// Puts `text` in the place of a range of a decoded text. An empty range inserts.

@@ -32,6 +32,7 @@ pub fn parse(value: &str) -> Vec<Candidate<'_>> {
         let end = find(start, &mut |byte| byte.is_ascii_whitespace());
         let url = value[start..end].trim_end_matches(',');
         at = end;
+        // A comma straight after the URL ends the candidate. Otherwise descriptors follow, up to the next comma.
         if url.len() == end - start {
             let mut in_parentheses = false;
             at = find(end, &mut |byte| {
@@ -56,7 +57,8 @@ fn descriptor(text: &str) -> Option<Descriptor> {
     match text.split_ascii_whitespace().collect::<Vec<_>>()[..] {
         [] => Some(Descriptor::Density(1.0)),
         [word] => size(word, 'w').map(Descriptor::Width).or_else(|| density(word).map(Descriptor::Density)),
-        [a, b] => size(b, 'h').and(size(a, 'w')).or(size(a, 'h').and(size(b, 'w'))).map(Descriptor::Width),
+        // A height is allowed beside a width, in either order, and is ignored.
+        [width, height] | [height, width] if size(height, 'h').is_some() => size(width, 'w').map(Descriptor::Width),
         _ => None,
     }
 }

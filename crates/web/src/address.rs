@@ -1,4 +1,4 @@
-//! The deny table, after IANA's registries of special-purpose addresses.
+//! Tells public IP addresses from private and reserved ones, following IANA's registries of special-purpose addresses.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 

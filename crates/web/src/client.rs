@@ -22,7 +22,7 @@ use tower_service::Service;
 use trimsail_base::{Code, Error, Result};
 use url::Url;
 
-use crate::guard::check_form;
+use crate::guard::check_url;
 use crate::runtime::RUNTIME;
 use crate::{Deadline, Guard};
 
@@ -49,7 +49,7 @@ static TLS: LazyLock<rustls::ClientConfig> = LazyLock::new(|| {
 pub struct Caps {
     pub html_bytes: usize,
     pub image_bytes: usize,
-    /// All images of one page together.
+    /// The most bytes of all images of one page together.
     pub retained_bytes: usize,
     pub parallel_requests: usize,
     /// Keeps a few slow answers from holding every slot until the deadline.
@@ -95,8 +95,8 @@ impl Client {
 
     /// Fetches a page. One that is too long or too slow is returned as far as it came.
     pub fn page(&self, url: &Url, deadline: &Deadline) -> Result<Fetched> {
-        let room = AtomicUsize::new(usize::MAX);
-        match RUNTIME.block_on(self.get(url, ACCEPT_PAGE, self.caps.html_bytes, &room, deadline))? {
+        let page_budget = AtomicUsize::new(usize::MAX);
+        match RUNTIME.block_on(self.get(url, ACCEPT_PAGE, self.caps.html_bytes, &page_budget, deadline))? {
             Fetched { cut: Some(cause), body, .. } if body.is_empty() || cause.code == Code::Cancelled => Err(cause),
             page => Ok(page),
         }
@@ -104,92 +104,109 @@ impl Client {
 
     /// Fetches a page's images side by side, and decodes `data:` URLs. The answers are in the order of `urls`.
     pub fn images(&self, urls: &[Url], deadline: &Deadline) -> Vec<Result<Fetched>> {
-        let room = AtomicUsize::new(self.caps.retained_bytes);
-        let fetch = async |(index, url): (usize, &Url)| {
-            if url.scheme() == "data" {
-                return (index, inline(url));
-            }
-            let answer = self.get(url, ACCEPT_IMAGE, self.caps.image_bytes, &room, deadline).await;
-            let whole = answer.and_then(|mut image| match image.cut.take() {
-                Some(cause) => {
-                    room.fetch_add(image.body.len(), Ordering::Relaxed);
-                    Err(cause)
-                }
-                None => Ok(image),
-            });
-            (index, whole)
-        };
+        let page_budget = AtomicUsize::new(self.caps.retained_bytes);
+        let fetch = async |(index, url): (usize, &Url)| (index, self.image(url, &page_budget, deadline).await);
         let answers = stream::iter(urls.iter().enumerate()).map(fetch).buffer_unordered(self.caps.parallel_requests);
         let mut answers: Vec<(usize, _)> = RUNTIME.block_on(answers.collect());
         answers.sort_by_key(|(index, _)| *index);
         answers.into_iter().map(|(_, answer)| answer).collect()
     }
 
-    async fn get(&self, url: &Url, accept: &str, cap: usize, room: &AtomicUsize, end: &Deadline) -> Result<Fetched> {
-        let deadline = end.within(self.caps.request_time);
-        let (url, response) = deadline.bound(self.follow(url.clone(), accept)).await?;
-        if let Some(encoding) = text(&response, header::CONTENT_ENCODING)
+    async fn image(&self, url: &Url, page_budget: &AtomicUsize, deadline: &Deadline) -> Result<Fetched> {
+        if url.scheme() == "data" {
+            return decode_data_url(url);
+        }
+        let image = self.get(url, ACCEPT_IMAGE, self.caps.image_bytes, page_budget, deadline).await?;
+        if let Some(cause) = image.cut {
+            // Part of an image is of no use, so its bytes go back into the budget.
+            page_budget.fetch_add(image.body.len(), Ordering::Relaxed);
+            return Err(cause);
+        }
+        Ok(image)
+    }
+
+    async fn get(
+        &self,
+        url: &Url,
+        accept: &str,
+        max_bytes: usize,
+        page_budget: &AtomicUsize,
+        deadline: &Deadline,
+    ) -> Result<Fetched> {
+        let deadline = deadline.within(self.caps.request_time);
+        let (url, response) = deadline.timeout(self.follow_redirects(url.clone(), accept)).await?;
+        if let Some(encoding) = header_text(&response, header::CONTENT_ENCODING)
             && !["identity", ""].contains(&encoding.as_str())
         {
             return Err(failed(format!("the server used the encoding {encoding}, which was not asked for")));
         }
-        let content_type = text(&response, header::CONTENT_TYPE);
+        let content_type = header_text(&response, header::CONTENT_TYPE);
         let policies = response.headers().get_all(header::CONTENT_SECURITY_POLICY).into_iter();
         let policies = policies.map(|policy| String::from_utf8_lossy(policy.as_bytes()).into_owned()).collect();
         let mut body = Vec::new();
-        let cut = deadline.bound(read(response.into_body(), &mut body, cap, room)).await.err();
+        let cut = deadline.timeout(read_body(response.into_body(), &mut body, max_bytes, page_budget)).await.err();
         body.shrink_to_fit();
         Ok(Fetched { url, content_type, policies, body, cut })
     }
 
-    async fn follow(&self, mut url: Url, accept: &str) -> Result<(Url, Response<DecompressionBody<Incoming>>)> {
+    async fn follow_redirects(
+        &self,
+        mut url: Url,
+        accept: &str,
+    ) -> Result<(Url, Response<DecompressionBody<Incoming>>)> {
         for _ in 0..=MAX_REDIRECTS {
-            check_form(&url)?;
+            check_url(&url)?;
             // `Url` leaves a few characters bare that `Uri` refuses.
             let target = url[..url::Position::AfterQuery].replace('`', "%60");
             let request = Request::get(target).header(header::ACCEPT, accept).header(header::USER_AGENT, USER_AGENT);
-            let request = request.body(Empty::new()).map_err(|cause| explain(&cause))?;
+            let request = request.body(Empty::new()).map_err(|cause| fetch_error(&cause))?;
             let mut http = self.http.clone();
-            poll_fn(|context| http.poll_ready(context)).await.map_err(|cause| explain(&cause))?;
-            let response = http.call(request).await.map_err(|cause| explain(&cause))?;
-            match (response.status(), text(&response, header::LOCATION)) {
+            poll_fn(|context| http.poll_ready(context)).await.map_err(|cause| fetch_error(&cause))?;
+            let response = http.call(request).await.map_err(|cause| fetch_error(&cause))?;
+            match (response.status(), header_text(&response, header::LOCATION)) {
                 (status, _) if status.is_success() => return Ok((url, response)),
                 (status, Some(location)) if status.is_redirection() => {
                     url = url.join(&location).map_err(|cause| failed(format!("a redirect is invalid: {cause}")))?;
                 }
-                (status, _) => return Err(refused(status)),
+                (status, _) => return Err(status_error(status)),
             }
         }
         Err(failed(format!("the server redirected more than {MAX_REDIRECTS} times; it may be in a loop")))
     }
 }
 
-async fn read(source: DecompressionBody<Incoming>, body: &mut Vec<u8>, cap: usize, room: &AtomicUsize) -> Result<()> {
+/// Appends up to `max_bytes` to `body`, and takes them from `page_budget`, which all images of a page share.
+async fn read_body(
+    source: DecompressionBody<Incoming>,
+    body: &mut Vec<u8>,
+    max_bytes: usize,
+    page_budget: &AtomicUsize,
+) -> Result<()> {
     let mut source = pin!(source);
     while let Some(frame) = source.frame().await {
-        let Ok(chunk) = frame.map_err(|cause| explain(&*cause))?.into_data() else { continue };
-        let kept = chunk.len().min(cap - body.len());
-        if room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(kept)).is_err() {
+        let Ok(chunk) = frame.map_err(|cause| fetch_error(&*cause))?.into_data() else { continue };
+        let kept = chunk.len().min(max_bytes - body.len());
+        if page_budget.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(kept)).is_err() {
             let message = "the page's images together are more than trimsail holds at once";
             return Err(Error::new(Code::LimitExceeded, message).with("limit", "retained_bytes"));
         }
         body.extend_from_slice(&chunk[..kept]);
         if kept < chunk.len() {
-            let message = format!("the answer is longer than the limit of {cap} bytes");
+            let message = format!("the answer is longer than the limit of {max_bytes} bytes");
             return Err(Error::new(Code::LimitExceeded, message).with("limit", "bytes"));
         }
     }
     Ok(())
 }
 
-fn inline(url: &Url) -> Result<Fetched> {
+fn decode_data_url(url: &Url) -> Result<Fetched> {
     let parsed = data_url::DataUrl::process(url.as_str()).ok();
     let decoded = parsed.and_then(|data| Some((data.mime_type().to_string(), data.decode_to_vec().ok()?.0)));
     let (content_type, body) = decoded.ok_or_else(|| failed("the data: URL is malformed".to_owned()))?;
     Ok(Fetched { url: url.clone(), content_type: Some(content_type), policies: Vec::new(), body, cut: None })
 }
 
-fn text<Body>(response: &Response<Body>, name: header::HeaderName) -> Option<String> {
+fn header_text<Body>(response: &Response<Body>, name: header::HeaderName) -> Option<String> {
     response.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
 }
 
@@ -197,12 +214,12 @@ fn failed(message: String) -> Error {
     Error::new(Code::FetchFailed, message)
 }
 
-fn refused(status: StatusCode) -> Error {
+fn status_error(status: StatusCode) -> Error {
     failed(format!("the server answered {status}")).with("status", status.as_u16())
 }
 
 /// The guard's own error if it is among the causes, and otherwise the innermost cause.
-fn explain(mut cause: &(dyn Cause + 'static)) -> Error {
+fn fetch_error(mut cause: &(dyn Cause + 'static)) -> Error {
     loop {
         if let Some(ours) = cause.downcast_ref::<Error>() {
             return ours.clone();

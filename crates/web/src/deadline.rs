@@ -1,3 +1,5 @@
+//! Time limits for blocking and async work, which also end at a cancellation.
+
 use std::pin::pin;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -29,7 +31,7 @@ impl Deadline {
         Self::after(time.min(self.left()), &self.cancel)
     }
 
-    /// A deadline for one step, which leaves the rest of the time to those after it.
+    /// A deadline that takes this fraction of the time left, so that later steps still have the rest.
     #[must_use]
     pub fn share(&self, fraction: f32) -> Self {
         self.within(self.left().mul_f32(fraction))
@@ -48,9 +50,13 @@ impl Deadline {
     pub fn enforce<T>(&self, work: impl FnOnce(&Cancel) -> T) -> T {
         let stop = &Cancel::default();
         std::thread::scope(|scope| {
+            // The sender is dropped when `work` returns, which wakes the timer thread.
             let (_working, finished) = mpsc::channel::<()>();
             scope.spawn(move || {
-                while self.next_wait().is_ok_and(|wait| finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout)) {
+                while let Ok(wait) = self.next_wait() {
+                    if finished.recv_timeout(wait) != Err(RecvTimeoutError::Timeout) {
+                        break;
+                    }
                 }
                 stop.cancel();
             });
@@ -60,10 +66,12 @@ impl Deadline {
 
     /// How long to block before checking again.
     pub(crate) fn next_wait(&self) -> Result<Duration> {
-        self.check().map(|()| self.left().min(POLL))
+        self.check()?;
+        Ok(self.left().min(POLL))
     }
 
-    pub(crate) async fn bound<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    /// Awaits `work`, and fails if the deadline or a cancellation comes first.
+    pub(crate) async fn timeout<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let mut work = pin!(work);
         loop {
             if let Ok(done) = tokio::time::timeout(self.next_wait()?, &mut work).await {

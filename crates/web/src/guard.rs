@@ -15,7 +15,7 @@ use url::{Host, Url};
 use crate::address::is_public;
 
 /// How long one address has to answer before the next is tried beside it (RFC 8305).
-const HEAD_START: Duration = Duration::from_millis(250);
+const CONNECTION_ATTEMPT_DELAY: Duration = Duration::from_millis(250);
 
 pub type Pending<T> = Pin<Box<dyn Future<Output = io::Result<T>> + Send>>;
 
@@ -106,14 +106,14 @@ impl Guard {
         self
     }
 
-    /// Connects to `host`, spelled as in a URL. Only an address that was checked is dialled, so a name that
-    /// changes its answer gains nothing.
+    /// Connects to `host`, spelled as in a URL. Only an address that was checked is dialled, so a name cannot
+    /// resolve to a public address for the check and to a private one afterwards (DNS rebinding).
     pub(crate) async fn connect(&self, host: &str, port: u16) -> Result<TcpStream> {
         let target: AllowedHost = format!("{host}:{port}").parse()?;
-        let attempts = self.checked_addresses(&target).await?.into_iter().zip(0..).map(|(address, turn)| {
+        let attempts = self.checked_addresses(&target).await?.into_iter().zip(0..).map(|(address, index)| {
             Box::pin(async move {
-                if turn > 0 {
-                    tokio::time::sleep(HEAD_START * turn).await;
+                if index > 0 {
+                    tokio::time::sleep(CONNECTION_ATTEMPT_DELAY * index).await;
                 }
                 self.network.dial(SocketAddr::new(address, port)).await
             })
@@ -151,8 +151,8 @@ impl Guard {
     }
 }
 
-/// Refuses what no allowed host makes acceptable.
-pub(crate) fn check_form(url: &Url) -> Result<()> {
+/// Refuses a URL that is not HTTP or that holds credentials, even if its host is allowed.
+pub(crate) fn check_url(url: &Url) -> Result<()> {
     if !matches!(url.scheme(), "http" | "https") {
         return Err(Error::new(Code::BlockedUrl, format!("{}: URLs are not fetched; use http or https", url.scheme())));
     }

@@ -1,7 +1,7 @@
-//! Everything that touches a socket: the guarded fetch, a loopback server, and Chromium.
+//! The network side of the page tools: an HTTP client for untrusted URLs, a loopback server, and headless Chromium.
 //!
-//! Every outgoing connection, the browser's included, is made by [`Guard`]. The interface is synchronous; one
-//! background thread, started on first use, drives the sockets.
+//! Every outgoing connection, the browser's included, is made by [`Guard`], which refuses private addresses. The
+//! interface is synchronous. One background thread, started on first use, drives the sockets.
 
 mod address;
 mod browser;

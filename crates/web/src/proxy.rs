@@ -36,17 +36,17 @@ impl Proxy {
 
 async fn relay(mut client: TcpStream, guard: Arc<Guard>) -> io::Result<()> {
     expect(&mut client, [VERSION]).await?;
-    let _methods = counted_bytes(&mut client).await?;
+    let _methods = length_prefixed(&mut client).await?;
     client.write_all(&[VERSION, NO_AUTHENTICATION]).await?;
 
     expect(&mut client, [VERSION, CONNECT, 0, DOMAIN_NAME]).await?;
-    let host = String::from_utf8(counted_bytes(&mut client).await?).map_err(io::Error::other)?;
+    let host = String::from_utf8(length_prefixed(&mut client).await?).map_err(io::Error::other)?;
     let host = if host.contains(':') { format!("[{}]", host.trim_matches(['[', ']'])) } else { host };
     let port = client.read_u16().await?;
 
     let server = guard.connect(&host, port).await;
-    let verdict = if server.is_ok() { SUCCEEDED } else { NOT_ALLOWED };
-    client.write_all(&[VERSION, verdict, 0, IPV4, 0, 0, 0, 0, 0, 0]).await?;
+    let reply = if server.is_ok() { SUCCEEDED } else { NOT_ALLOWED };
+    client.write_all(&[VERSION, reply, 0, IPV4, 0, 0, 0, 0, 0, 0]).await?;
     tokio::io::copy_bidirectional(&mut client, &mut server.map_err(io::Error::other)?).await.map(drop)
 }
 
@@ -56,7 +56,7 @@ async fn expect<const N: usize>(client: &mut TcpStream, wanted: [u8; N]) -> io::
     if found == wanted { Ok(()) } else { Err(io::ErrorKind::Unsupported.into()) }
 }
 
-async fn counted_bytes(client: &mut TcpStream) -> io::Result<Vec<u8>> {
+async fn length_prefixed(client: &mut TcpStream) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; client.read_u8().await?.into()];
     client.read_exact(&mut bytes).await?;
     Ok(bytes)

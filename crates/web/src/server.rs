@@ -31,11 +31,13 @@ impl Server {
             let answer = Arc::clone(&answer);
             let own_host = stream.local_addr().map(|address| address.to_string()).unwrap_or_default();
             let service = service_fn(move |request: Request<Incoming>| {
-                let (answer, (head, _)) = (Arc::clone(&answer), request.into_parts());
-                // Another name here is a web page that pointed its own domain at this port.
-                let addressed = head.headers.get(header::HOST).is_some_and(|host| host == &own_host);
+                let answer = Arc::clone(&answer);
+                let (head, _) = request.into_parts();
+                // Any other `Host` comes from a web page that pointed its own domain at this port (DNS rebinding).
+                let is_own_host = head.headers.get(header::HOST).is_some_and(|host| host == &own_host);
                 tokio::task::spawn_blocking(move || {
-                    if addressed { answer(&head) } else { status(StatusCode::MISDIRECTED_REQUEST) }.map(Full::new)
+                    let response = if is_own_host { answer(&head) } else { status(StatusCode::MISDIRECTED_REQUEST) };
+                    response.map(Full::new)
                 })
             });
             http1::Builder::new().serve_connection(TokioIo::new(stream), service)
@@ -48,17 +50,17 @@ impl Server {
         Self::site(root, "/", |_| None)
     }
 
-    /// Like [`Self::folder`], below the URL path `base`, which ends in a slash. `stand_in` is asked first, with the
+    /// Like [`Self::folder`], below the URL path `base`, which ends in a slash. `replacement` is asked first, with the
     /// name of the file below the root, and may give other content for it.
     pub fn site(
         root: &Path,
         base: &str,
-        stand_in: impl Fn(&Path) -> Option<Bytes> + Send + Sync + 'static,
+        replacement: impl Fn(&Path) -> Option<Bytes> + Send + Sync + 'static,
     ) -> Result<Self> {
         let root = root.canonicalize().map_err(|cause| Error::input(root, &cause))?;
         let base = base.to_owned();
         Self::start(move |request| {
-            serve_file(&root, &base, request.uri.path(), &stand_in).unwrap_or(status(StatusCode::NOT_FOUND))
+            serve_file(&root, &base, request.uri.path(), &replacement).unwrap_or(status(StatusCode::NOT_FOUND))
         })
     }
 
@@ -78,7 +80,7 @@ fn serve_file(
     root: &Path,
     base: &str,
     url_path: &str,
-    stand_in: &dyn Fn(&Path) -> Option<Bytes>,
+    replacement: &dyn Fn(&Path) -> Option<Bytes>,
 ) -> Option<Response<Bytes>> {
     let below = percent_decode_str(url_path.strip_prefix(base)?).decode_utf8().ok()?;
     let mut relative = PathBuf::from(below.trim_start_matches('/'));
@@ -95,7 +97,7 @@ fn serve_file(
         }
         relative.push("index.html");
     }
-    let mut response = match stand_in(&relative) {
+    let mut response = match replacement(&relative) {
         Some(content) => Response::new(content),
         None => {
             let real = root.join(&relative).canonicalize().ok();
@@ -131,9 +133,9 @@ mod tests {
         }
         std::os::unix::fs::symlink("../private.txt", root.join("link.txt")).unwrap();
 
-        let stand_in = |name: &Path| (name == "blog/new.css").then(|| Bytes::from("new"));
-        assert_eq!(serve_file(&root, "/docs/", "/docs/blog/new.css", &stand_in).unwrap().body(), "new");
-        assert!(serve_file(&root, "/docs/", "/blog/", &stand_in).is_none());
+        let replacement = |name: &Path| (name == "blog/new.css").then(|| Bytes::from("new"));
+        assert_eq!(serve_file(&root, "/docs/", "/docs/blog/new.css", &replacement).unwrap().body(), "new");
+        assert!(serve_file(&root, "/docs/", "/blog/", &replacement).is_none());
 
         let serve_file = |root, path| serve_file(root, "/", path, &|_| None);
         let image = serve_file(&root, "/a%20b%23.PNG").unwrap();

@@ -59,7 +59,8 @@ pub enum Stage {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Job {
+#[schema(as = Job)]
+pub struct HubJob {
     #[serde(rename = "jobId")]
     pub job_id: String,
     /// The same as `jobId`.
@@ -94,15 +95,16 @@ pub struct Job {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Submission {
     #[serde(flatten)]
-    pub job: Job,
+    pub job: HubJob,
     /// Whether the `Idempotency-Key` had started this job before.
     pub idempotent_replay: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct JobList {
+#[schema(as = JobList)]
+pub struct HubJobList {
     /// The latest hundred, newest first.
-    pub jobs: Vec<Job>,
+    pub jobs: Vec<HubJob>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

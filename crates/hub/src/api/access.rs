@@ -10,9 +10,9 @@ use crate::accounts::Account;
 use crate::entitlement::{Entitlement, best_licence, no_guests};
 use crate::failure::{Failure, Outcome};
 use crate::plans::GUEST;
+use crate::rate_limit::RateLimit;
 use crate::secret::hashed;
-use crate::server::{Hub, Peer, Shared};
-use crate::throttle::Throttle;
+use crate::server::{ClientAddress, Hub, HubState};
 use crate::{devices, guests, licences};
 
 /// Get a guest or sign-in link (RFC 8628).
@@ -24,14 +24,14 @@ use crate::{devices, guests, licences};
     security()
 )]
 pub async fn start_link(
-    State(hub): Shared,
-    Peer(peer): Peer,
+    State(hub): HubState,
+    ClientAddress(client): ClientAddress,
     JsonBody(request): JsonBody<DeviceRequest>,
 ) -> Outcome<Json<DeviceGrant>> {
     if request.kind == ConnectKind::Guest && hub.plans.get(GUEST).is_none() {
         return Err(no_guests());
     }
-    Throttle::DEVICE_CODES.count(&hub.database, &peer).await?;
+    RateLimit::DEVICE_CODES.count(&hub.database, &client).await?;
     devices::start(&hub.database, request.kind, &hub.public_url).await.map(Json)
 }
 
@@ -43,7 +43,7 @@ pub async fn start_link(
     responses((status = OK, body = Token)),
     security()
 )]
-pub async fn poll_link(State(hub): Shared, JsonBody(request): JsonBody<TokenRequest>) -> Outcome<Json<Token>> {
+pub async fn poll_link(State(hub): HubState, JsonBody(request): JsonBody<TokenRequest>) -> Outcome<Json<Token>> {
     let access_token = devices::redeem(&hub.database, &request.device_code).await?;
     Ok(Json(Token { access_token, token_type: "Bearer".to_owned() }))
 }
@@ -56,7 +56,7 @@ pub async fn poll_link(State(hub): Shared, JsonBody(request): JsonBody<TokenRequ
     responses((status = OK, body = Acknowledged))
 )]
 pub async fn adopt_guest(
-    State(hub): Shared,
+    State(hub): HubState,
     account: Account,
     JsonBody(request): JsonBody<AdoptRequest>,
 ) -> Outcome<Json<Acknowledged>> {
@@ -69,7 +69,7 @@ pub async fn adopt_guest(
 
 /// Revoke the key that makes this request.
 #[utoipa::path(post, path = "/api/cli/logout", responses((status = OK, body = Acknowledged)))]
-pub async fn log_out(State(hub): Shared, _: Account, Key(key): Key) -> Outcome<Json<Acknowledged>> {
+pub async fn log_out(State(hub): HubState, _: Account, Key(key): Key) -> Outcome<Json<Acknowledged>> {
     sql!("DELETE FROM api_keys WHERE hash = $1", hashed(&key)).execute(&hub.database.write).await?;
     Ok(Json(Acknowledged::OK))
 }
@@ -82,7 +82,7 @@ pub async fn log_out(State(hub): Shared, _: Account, Key(key): Key) -> Outcome<J
     responses((status = OK, body = Activation)),
     security()
 )]
-pub async fn activate(State(hub): Shared, JsonBody(request): JsonBody<ActivateRequest>) -> Outcome<Json<Activation>> {
+pub async fn activate(State(hub): HubState, JsonBody(request): JsonBody<ActivateRequest>) -> Outcome<Json<Activation>> {
     licences::activate(&hub, &request.license_key).await.map(Json)
 }
 
@@ -95,14 +95,19 @@ pub async fn activate(State(hub): Shared, JsonBody(request): JsonBody<ActivateRe
     responses((status = OK, body = Terms)),
     security((), ("key" = []), ("bearer" = []))
 )]
-pub async fn terms(State(hub): Shared, account: Outcome<Account>) -> Outcome<Json<Terms>> {
-    let terms = async { account_terms(&hub, &account?).await };
-    let account = match terms.await {
+pub async fn terms(State(hub): HubState, account: Outcome<Account>) -> Outcome<Json<Terms>> {
+    let terms = match account {
+        Ok(account) => account_terms(&hub, &account).await,
+        Err(failure) => Err(failure),
+    };
+    // The route also answers without a valid key.
+    let account = match terms {
         Ok(terms) => Some(terms),
         Err(failure) if failure.status.is_client_error() => None,
         Err(failure) => return Err(failure),
     };
-    let (plan, upgrade_url) = (hub.plans.default(), format!("{}/plans", hub.public_url));
+    let plan = hub.plans.default();
+    let upgrade_url = format!("{}/plans", hub.public_url);
     Ok(Json(Terms { plan: plan.name.clone(), images: plan.images(), upgrade_url, account }))
 }
 

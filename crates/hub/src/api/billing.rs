@@ -10,12 +10,12 @@ use super::extract::{JsonBody, Key, small_body};
 use crate::accounts::{Account, is_guest_token};
 use crate::billing;
 use crate::failure::Outcome;
-use crate::jobs::Job;
-use crate::server::Shared;
+use crate::jobs::JobRecord;
+use crate::server::{Hub, HubState};
 
 /// List what can be bought.
 #[utoipa::path(get, path = "/api/billing/plans", responses((status = OK, body = Offers)), security())]
-pub async fn plans(State(hub): Shared) -> Json<Offers> {
+pub async fn plans(State(hub): HubState) -> Json<Offers> {
     Json(Offers { options: billing::offers(&hub.plans) })
 }
 
@@ -27,21 +27,29 @@ pub async fn plans(State(hub): Shared) -> Json<Offers> {
     responses((status = OK, body = Checkout))
 )]
 pub async fn checkout(
-    State(hub): Shared,
+    State(hub): HubState,
     account: Account,
     Key(key): Key,
     JsonBody(CheckoutRequest { order, guest_token }): JsonBody<CheckoutRequest>,
 ) -> Outcome<Json<Checkout>> {
     let job = match &order.job_id {
         None => None,
-        Some(id) => Some(match (Job::owned(&hub.database, &key, id).await, guest_token) {
-            (Err(failure), Some(token)) if is_guest_token(&token) => {
-                Job::owned(&hub.database, &token, id).await.or(Err(failure))?
-            }
-            (own, _) => own?,
-        }),
+        Some(id) => Some(buyers_job(&hub, &key, guest_token.as_deref(), id).await?),
     };
     billing::checkout::open(&hub, &account, &order, job).await.map(Json)
+}
+
+/// A job of the buyer's account, or else one that the buyer made as the guest with `guest_token`.
+async fn buyers_job(hub: &Hub, key: &str, guest_token: Option<&str>, id: &str) -> Outcome<JobRecord> {
+    let own = JobRecord::owned(&hub.database, key, id).await;
+    if own.is_err()
+        && let Some(token) = guest_token
+        && is_guest_token(token)
+        && let Ok(job) = JobRecord::owned(&hub.database, token, id).await
+    {
+        return Ok(job);
+    }
+    own
 }
 
 /// Take an event that Stripe has signed in Stripe-Signature.
@@ -52,7 +60,7 @@ pub async fn checkout(
     responses((status = OK, body = Acknowledged)),
     security()
 )]
-pub async fn webhook(State(hub): Shared, headers: HeaderMap, body: Body) -> Outcome<Json<Acknowledged>> {
+pub async fn webhook(State(hub): HubState, headers: HeaderMap, body: Body) -> Outcome<Json<Acknowledged>> {
     let signature = headers.get("stripe-signature").and_then(|value| value.to_str().ok()).unwrap_or_default();
     billing::webhook::receive(&hub, signature, &small_body(body).await?).await?;
     Ok(Json(Acknowledged::OK))

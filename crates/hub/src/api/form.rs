@@ -15,8 +15,8 @@ use super::spool::{self, Spooled};
 use crate::failure::{Failure, Outcome};
 use crate::storage::Storage;
 
-/// The parser keeps in memory whatever it has not handed over as part of the zip, so that is bounded.
-const MAX_HELD_BYTES: usize = 4 << 20;
+/// The multipart parser buffers whatever it has read and not passed on as part of the zip. This limits that buffer.
+const MAX_BUFFERED_BYTES: usize = 4 << 20;
 const MAX_FIELDS: usize = 32;
 
 /// The fields of a multipart upload.
@@ -37,24 +37,28 @@ pub async fn read(
     storage: &Storage,
 ) -> Outcome<(Spooled, JobOptions)> {
     let content_type = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let held = AtomicUsize::new(0);
-    let take = |chunk: Result<Bytes, axum::Error>| match chunk {
-        Ok(chunk) if held.fetch_add(chunk.len(), Ordering::Relaxed) > MAX_HELD_BYTES => {
+    let buffered = AtomicUsize::new(0);
+    let count_read = |chunk: Result<Bytes, axum::Error>| match chunk {
+        Ok(chunk) if buffered.fetch_add(chunk.len(), Ordering::Relaxed) > MAX_BUFFERED_BYTES => {
             Err(axum::Error::new("too long"))
         }
         other => other,
     };
-    let hand_over = |chunk: &multer::Result<Bytes>| {
-        held.fetch_sub(chunk.as_ref().map_or(0, Bytes::len), Ordering::Relaxed);
+    let count_passed_on = |chunk: &multer::Result<Bytes>| {
+        buffered.fetch_sub(chunk.as_ref().map_or(0, Bytes::len), Ordering::Relaxed);
     };
-    let mut form = Multipart::new(chunks.map(take), multer::parse_boundary(content_type).map_err(malformed)?);
-    let (mut zip, mut fields) = (None, Map::new());
+    let mut form = Multipart::new(chunks.map(count_read), multer::parse_boundary(content_type).map_err(malformed)?);
+    let mut zip = None;
+    let mut fields = Map::new();
     for _ in 0..MAX_FIELDS {
         let Some(field) = form.next_field().await.map_err(malformed)? else { break };
-        match field.name().unwrap_or_default().to_owned() {
-            name if name != "file" => _ = fields.insert(name, field.text().await.map_err(malformed)?.into()),
-            _ if zip.is_some() => return Err(malformed("it has two files")),
-            _ => zip = Some(spool::receive_zip(&mut field.inspect(hand_over), max_mb, storage).await?),
+        let name = field.name().unwrap_or_default().to_owned();
+        if name != "file" {
+            fields.insert(name, field.text().await.map_err(malformed)?.into());
+        } else if zip.is_some() {
+            return Err(malformed("it has two files"));
+        } else {
+            zip = Some(spool::receive_zip(&mut field.inspect(count_passed_on), max_mb, storage).await?);
         }
     }
     let options = serde_json::from_value(fields.into()).map_err(|cause| Failure::invalid(cause.to_string()))?;

@@ -12,8 +12,8 @@ use crate::archive;
 use crate::failure::{Failure, Outcome};
 use crate::storage::Storage;
 
-/// How much of a refused body is still read.
-const MOST_DISCARDED: usize = 64 << 20;
+/// How much of a refused upload [`discard`] reads.
+const MAX_DISCARDED_BYTES: usize = 64 << 20;
 
 pub struct Spooled {
     pub file: File,
@@ -27,7 +27,8 @@ pub async fn receive_zip<E>(
     storage: &Storage,
 ) -> Outcome<Spooled> {
     let mut file = BufWriter::with_capacity(1 << 18, tokio::fs::File::from_std(storage.scratch_file()?));
-    let (mut hasher, mut size) = (Context::new(&SHA256), 0);
+    let mut hasher = Context::new(&SHA256);
+    let mut size = 0;
     while let Some(chunk) = next(chunks).await? {
         size += chunk.len() as u64;
         if size > max_mb << 20 {
@@ -44,10 +45,11 @@ pub async fn receive_zip<E>(
     Ok(Spooled { file, digest: hex::encode(hasher.finish()) })
 }
 
-/// Reads on for a while. Most clients take no answer while they are still sending, and would report a broken pipe.
+/// Reads and drops the rest of a body. Most clients do not read an answer while they are still sending, so they would
+/// report a broken pipe in place of the hub's error.
 pub async fn discard<E>(chunks: &mut (impl Stream<Item = Result<Bytes, E>> + Unpin)) {
     let mut discarded = 0;
-    while discarded < MOST_DISCARDED
+    while discarded < MAX_DISCARDED_BYTES
         && let Ok(Some(chunk)) = next(chunks).await
     {
         discarded += chunk.len();

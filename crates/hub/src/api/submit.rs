@@ -15,12 +15,12 @@ use super::spool::{self, Spooled};
 use crate::accounts::Account;
 use crate::entitlement::Entitlement;
 use crate::failure::{Failure, Outcome};
-use crate::jobs::{Job, NewJob};
-use crate::plans::Plan;
+use crate::jobs::{Accepted, JobRecord, NewJob};
+use crate::plans::AccountPlan;
+use crate::rate_limit::RateLimit;
 use crate::secret::random_id;
-use crate::server::{Hub, Shared};
+use crate::server::{Hub, HubState};
 use crate::storage::keep_until;
-use crate::throttle::Throttle;
 use crate::worker::child;
 
 const UPLOAD: &str = "upload";
@@ -32,27 +32,41 @@ type Started = (StatusCode, Json<Submission>);
 
 /// What the next conversion would do and use up.
 #[utoipa::path(get, path = "/api/convert/quota", params(Idempotent), responses((status = OK, body = Quota)))]
-pub async fn quota(State(hub): Shared, account: Account, IdempotencyKey(key): IdempotencyKey) -> Outcome<Json<Quota>> {
-    let (entitlement, idempotency_key_known) = standing(&hub, &account, key.as_deref()).await?;
-    Ok(Json(Quota { idempotency_key_known, ..entitlement.quota(&hub.public_url) }))
+pub async fn quota(
+    State(hub): HubState,
+    account: Account,
+    IdempotencyKey(key): IdempotencyKey,
+) -> Outcome<Json<Quota>> {
+    let UploadCheck { entitlement, is_replay } = UploadCheck::load(&hub, &account, key.as_deref()).await?;
+    Ok(Json(Quota { idempotency_key_known: is_replay, ..entitlement.quota(&hub.public_url) }))
 }
 
-/// The account's entitlement, and whether `key` has a job.
-async fn standing<'a>(hub: &'a Hub, account: &'a Account, key: Option<&str>) -> Outcome<(Entitlement<'a>, bool)> {
-    let mut connection = hub.database.read.acquire().await?;
-    // In this order, a twin request that has just taken the last credit is seen to be the key's job.
-    let entitlement = Entitlement::of(&mut connection, &hub.plans, account).await?;
-    Ok((entitlement, Job::with_idempotency_key(&mut connection, account, key).await?.is_some()))
+/// What decides whether an account may upload.
+struct UploadCheck<'a> {
+    entitlement: Entitlement<'a>,
+    /// The request's idempotency key has a job already, so the request would not be charged.
+    is_replay: bool,
 }
 
-/// Refuses an upload that could not become a job, before it is stored. [`NewJob::accept`] has the last word.
-async fn admit_upload<'a>(hub: &'a Hub, account: &'a Account, key: Option<&str>) -> Outcome<&'a Plan> {
-    let (entitlement, is_replay) = standing(hub, account, key).await?;
+impl<'a> UploadCheck<'a> {
+    async fn load(hub: &'a Hub, account: &'a Account, idempotency_key: Option<&str>) -> Outcome<Self> {
+        let mut connection = hub.database.read.acquire().await?;
+        // The entitlement is read first. If an identical request has just taken the last credit, its job is then found
+        // below, and this request counts as a replay and is not refused.
+        let entitlement = Entitlement::of(&mut connection, &hub.plans, account).await?;
+        let earlier = JobRecord::with_idempotency_key(&mut connection, account, idempotency_key).await?;
+        Ok(Self { entitlement, is_replay: earlier.is_some() })
+    }
+}
+
+/// Refuses an upload that could not become a job, before it is stored. [`NewJob::accept`] checks again later.
+async fn admit_upload<'a>(hub: &'a Hub, account: &'a Account, key: Option<&str>) -> Outcome<&'a AccountPlan> {
+    let UploadCheck { entitlement, is_replay } = UploadCheck::load(hub, account, key).await?;
     if !is_replay {
         entitlement.admit(&hub.public_url)?;
     }
-    if let Some(most) = entitlement.plan.uploads_per_hour {
-        Throttle::uploads(most.into()).count(&hub.database, &account.id).await?;
+    if let Some(limit) = entitlement.plan.uploads_per_hour {
+        RateLimit::uploads(limit.into()).count(&hub.database, &account.id).await?;
     }
     Ok(entitlement.plan)
 }
@@ -69,15 +83,17 @@ async fn admit_upload<'a>(hub: &'a Hub, account: &'a Account, key: Option<&str>)
     )
 )]
 pub async fn convert(
-    State(hub): Shared,
+    State(hub): HubState,
     account: Outcome<Account>,
     key: Outcome<IdempotencyKey>,
     headers: HeaderMap,
     body: Body,
 ) -> Outcome<Started> {
     let mut chunks = body.into_data_stream();
+    // Errors are held back until the rest of the body has been read, so that the client sees them.
     let received = async {
-        let (account, IdempotencyKey(key)) = (account?, key?);
+        let account = account?;
+        let IdempotencyKey(key) = key?;
         let plan = admit_upload(&hub, &account, key.as_deref()).await?;
         let (zip, options) = form::read(&headers, &mut chunks, plan.max_upload_mb(), &hub.storage).await?;
         Outcome::Ok((zip, checked(options)?, account, key))
@@ -89,8 +105,12 @@ pub async fn convert(
     let file = store(&hub, zip).await?;
     let job = NewJob { id: random_id(), idempotency_key, file: file.clone(), digest, options };
     let started = start(&hub, &account, job).await;
-    // After a fault the job may exist all the same, so its upload is left to expire.
-    if started.as_ref().map_or_else(|failure| failure.status.is_client_error(), |(_, job)| job.idempotent_replay) {
+    let is_upload_unused = match &started {
+        Ok((_, submission)) => submission.idempotent_replay,
+        // After a server error the job may exist all the same, so its upload is left to expire.
+        Err(failure) => failure.status.is_client_error(),
+    };
+    if is_upload_unused {
         keep_until(&mut *hub.database.write.acquire().await?, &file, 0).await?;
     }
     started
@@ -99,18 +119,21 @@ pub async fn convert(
 /// Stores an upload under a new name, for a little longer than it can be used.
 async fn store(hub: &Hub, zip: std::fs::File) -> Outcome<String> {
     let name = format!("upload-{}.zip", random_id());
-    hub.storage.put(&hub.database, &name, zip, now() + UPLOAD_SECONDS + 600).await.map(|()| name)
+    hub.storage.put(&hub.database, &name, zip, now() + UPLOAD_SECONDS + 600).await?;
+    Ok(name)
 }
 
 /// Get a signed URL for a large upload.
 #[utoipa::path(post, path = "/api/convert/upload-url", params(Idempotent), responses((status = OK, body = UploadUrl)))]
 pub async fn upload_url(
-    State(hub): Shared,
+    State(hub): HubState,
     account: Account,
     IdempotencyKey(key): IdempotencyKey,
 ) -> Outcome<Json<UploadUrl>> {
     let plan = admit_upload(&hub, &account, key.as_deref()).await?;
-    let (id, max_upload_mb, expires_at) = (random_id(), plan.max_upload_mb(), now() + UPLOAD_SECONDS);
+    let id = random_id();
+    let max_upload_mb = plan.max_upload_mb();
+    let expires_at = now() + UPLOAD_SECONDS;
     sql!("INSERT INTO uploads VALUES ($1, $2, $3, NULL, NULL, $4)", &id, &account.id, max_upload_mb as i64, expires_at)
         .execute(&hub.database.write)
         .await?;
@@ -129,7 +152,7 @@ pub async fn upload_url(
     responses((status = OK, body = Acknowledged)),
     security()
 )]
-pub async fn upload(State(hub): Shared, Segment(ticket): Segment, body: Body) -> Outcome<Json<Acknowledged>> {
+pub async fn upload(State(hub): HubState, Segment(ticket): Segment, body: Body) -> Outcome<Json<Acknowledged>> {
     let mut chunks = body.into_data_stream();
     let received = async {
         let id = redeem(&hub, UPLOAD, &ticket)?;
@@ -149,9 +172,10 @@ pub async fn upload(State(hub): Shared, Segment(ticket): Segment, body: Body) ->
     let kept =
         sql!("SELECT 1 FROM uploads WHERE id = $1 AND digest = $2", id, digest).fetch_optional(&hub.database.read);
     let message = "this URL has taken another zip; ask for a new one";
-    kept.await?
-        .map(|_| Json(Acknowledged::OK))
-        .ok_or_else(|| Failure::new(StatusCode::CONFLICT, "upload_exists", message))
+    if kept.await?.is_none() {
+        return Err(Failure::new(StatusCode::CONFLICT, "upload_exists", message));
+    }
+    Ok(Json(Acknowledged::OK))
 }
 
 /// Convert what was uploaded to a signed URL.
@@ -166,7 +190,7 @@ pub async fn upload(State(hub): Shared, Segment(ticket): Segment, body: Body) ->
     )
 )]
 pub async fn from_storage(
-    State(hub): Shared,
+    State(hub): HubState,
     account: Account,
     IdempotencyKey(idempotency_key): IdempotencyKey,
     JsonBody(FromStorage { job_id, options }): JsonBody<FromStorage>,
@@ -182,7 +206,7 @@ pub async fn from_storage(
 }
 
 async fn start(hub: &Hub, account: &Account, job: NewJob) -> Outcome<Started> {
-    let (job, idempotent_replay) = job.accept(hub, account).await?;
+    let Accepted { job, is_replay: idempotent_replay } = job.accept(hub, account).await?;
     let status = if idempotent_replay { StatusCode::OK } else { StatusCode::ACCEPTED };
     Ok((status, Json(Submission { job: view_as(hub, account, job).await?, idempotent_replay })))
 }
@@ -195,5 +219,6 @@ fn checked(options: JobOptions) -> Outcome<JobOptions> {
         )));
     }
     let options = JobOptions { project_name: Some(name.to_owned()), ..options };
-    child::request(&options).map(|_| options).map_err(|error| Failure::invalid(error.message))
+    child::request(&options).map_err(|error| Failure::invalid(error.message))?;
+    Ok(options)
 }

@@ -7,12 +7,12 @@ use trimsail_api::wire::{Checkout, Order, PurchaseKind, PurchaseState};
 use super::{NewPurchase, Purchase, offers, stripe};
 use crate::accounts::Account;
 use crate::failure::{Failure, Outcome};
-use crate::jobs::Job;
+use crate::jobs::JobRecord;
+use crate::rate_limit::RateLimit;
 use crate::server::Hub;
-use crate::throttle::Throttle;
 
 /// `job` is the one that `order` names, which the caller has shown to be the buyer's.
-pub async fn open(hub: &Hub, account: &Account, order: &Order, job: Option<Job>) -> Outcome<Checkout> {
+pub async fn open(hub: &Hub, account: &Account, order: &Order, job: Option<JobRecord>) -> Outcome<Checkout> {
     let Some(email) = &account.email else {
         let message = "a guest cannot buy; sign in first, and the guest's themes go with you";
         return Err(Failure::new(StatusCode::FORBIDDEN, "sign_in_required", message));
@@ -35,7 +35,7 @@ pub async fn open(hub: &Hub, account: &Account, order: &Order, job: Option<Job>)
         purchase.replaces = subscription_to_replace(hub, &earlier, kind.name())?;
     }
     let stripe = stripe(hub)?;
-    Throttle::CHECKOUTS.count(&hub.database, &account.id).await?;
+    RateLimit::CHECKOUTS.count(&hub.database, &account.id).await?;
     for other in earlier.iter().filter(|other| purchase.supersedes(other)) {
         close(hub, other).await?;
     }
@@ -44,13 +44,16 @@ pub async fn open(hub: &Hub, account: &Account, order: &Order, job: Option<Job>)
     Ok(Checkout { checkout_url: session.url, name: offer.name, price: offer.price })
 }
 
-/// An account has one subscription. Only a larger plan takes over from it, and only once it is cancelled.
+/// Checks that the account may subscribe to `plan`, and returns the id of the subscription that this would replace.
+///
+/// An account has one subscription. Only a larger plan can replace it, and only once it is cancelled.
 pub fn subscription_to_replace(hub: &Hub, purchases: &[Purchase], plan: &str) -> Outcome<Option<String>> {
     let size = |name: &str| hub.plans.get(name).map(|plan| plan.size());
     let mut replaced = None;
     for current in purchases.iter().filter(|purchase| purchase.is_current_subscription(now())) {
         let is_larger = size(plan) > current.plan.as_deref().and_then(size);
-        let (name, page) = (current.name(), format!("{}/account", hub.public_url));
+        let name = current.name();
+        let page = format!("{}/account", hub.public_url);
         let message = match current.state(now()) {
             PurchaseState::Cancelled if is_larger => {
                 replaced = Some(current.id.clone());
@@ -70,7 +73,7 @@ pub fn subscription_to_replace(hub: &Hub, purchases: &[Purchase], plan: &str) ->
     Ok(replaced)
 }
 
-/// Makes sure that a checkout is never paid. Fails if it has been, and Stripe's word of that is still to come.
+/// Expires a checkout, so that it can no longer be paid. Fails if it was paid and Stripe's event has not arrived yet.
 pub async fn close(hub: &Hub, purchase: &Purchase) -> Outcome<()> {
     let Some(session) = &purchase.session else { return Ok(()) };
     match purchase.state(now()) {

@@ -30,7 +30,7 @@ impl NewPurchase {
         Self { plan: Some(plan.to_owned()), interval, ..Self::credits("licence", 0) }
     }
 
-    /// Whether a buyer who paid for this and for `earlier` would most likely be paying twice for one wish.
+    /// Whether a buyer who paid for this and for `earlier` would most likely be paying twice for the same thing.
     pub(super) fn supersedes(&self, earlier: &Purchase) -> bool {
         if self.interval.is_some() {
             return earlier.is_subscription();

@@ -3,14 +3,15 @@
 use trimsail_api::wire::{Offer, Order, PurchaseKind};
 
 use crate::failure::{Failure, Outcome};
-use crate::plans::Plans;
+use crate::plans::PlansFile;
 
-/// Stripe counts these in whole units, and those in thousandths. The rest are in hundredths.
+/// The currencies that Stripe counts in whole units. Those in neither list are counted in hundredths.
 const WHOLE: &str = "bif clp djf gnf jpy kmf krw mga pyg rwf vnd vuv xaf xof xpf";
+/// The currencies that Stripe counts in thousandths.
 const THOUSANDTHS: &str = "bhd jod kwd omr tnd";
 
-/// Within a kind, the cheapest commitment comes first.
-pub fn offers(plans: &Plans) -> Vec<Offer> {
+/// Everything on sale. Within a kind, the shortest interval or the smallest pack comes first.
+pub fn offers(plans: &PlansFile) -> Vec<Offer> {
     let currency = plans.currency.to_lowercase();
     let order = |kind| Order { kind, job_id: None, interval: None, pack_size: None };
     let offer = |name: &str, description: &str, amount, order: Order| Offer {
@@ -53,22 +54,29 @@ pub fn offer_id(offer: &Offer) -> String {
     }
 }
 
-pub fn matching(plans: &Plans, order: &Order) -> Outcome<Offer> {
+/// The first offer that fits `order`, which may leave the interval or the pack's size open.
+pub fn matching(plans: &PlansFile, order: &Order) -> Outcome<Offer> {
     fn agree<T: PartialEq>(asked: Option<T>, offered: Option<T>) -> bool {
         asked.zip(offered).is_none_or(|(asked, offered)| asked == offered)
     }
-    let is_it = |Offer { checkout_arguments: offered, .. }: &Offer| {
+    let is_match = |Offer { checkout_arguments: offered, .. }: &Offer| {
         offered.kind == order.kind
             && agree(order.interval, offered.interval)
             && agree(order.pack_size, offered.pack_size)
     };
-    let found = offers(plans).into_iter().find(is_it);
+    let found = offers(plans).into_iter().find(is_match);
     found.ok_or_else(|| Failure::invalid("the hub does not sell that; choose from its plans"))
 }
 
 fn price(amount: u32, currency: &str) -> String {
     let is_among = |list: &str| list.split(' ').any(|code| code == currency);
-    let digits = if is_among(WHOLE) { 0 } else { 2 + usize::from(is_among(THOUSANDTHS)) };
+    let digits = if is_among(WHOLE) {
+        0
+    } else if is_among(THOUSANDTHS) {
+        3
+    } else {
+        2
+    };
     format!("{:.digits$} {}", f64::from(amount) / 10f64.powi(digits as i32), currency.to_uppercase())
 }
 

@@ -10,7 +10,7 @@ use crate::plans::capitalised;
 
 pub const FOR_EVER: i64 = i64::MAX;
 const DAY: i64 = 24 * 3600;
-/// For a renewal to be paid and reported.
+/// How long a subscription lasts past its period, so that the renewal can be paid and reported.
 const GRACE: i64 = 3 * DAY;
 /// Stripe's default for a Checkout Session.
 const CHECKOUT_LIFETIME: i64 = DAY;
@@ -51,7 +51,7 @@ pub struct Purchase {
 
 #[derive(Clone)]
 struct Period {
-    /// The subscription's, as Stripe names it.
+    /// The subscription's status, as Stripe names it.
     status: String,
     start: i64,
     end: i64,
@@ -93,7 +93,7 @@ impl FromRow<'_, AnyRow> for Purchase {
 }
 
 impl Purchase {
-    /// Oldest first.
+    /// All purchases of an account, oldest first.
     pub async fn of_account(connection: &mut AnyConnection, account_id: &str) -> Outcome<Vec<Self>> {
         // A subscription's later charges are known only by its customer, which no other purchase shares.
         let query = rows!(
@@ -118,7 +118,7 @@ impl Purchase {
         self.reversed_charge_at.is_some_and(|charged_at| charged_at + CHARGE_LEAD >= period_start)
     }
 
-    /// Whether the money came, and has stayed.
+    /// Whether it was paid for, and the money has not been refunded or disputed since.
     pub(super) fn is_paid(&self) -> bool {
         let is_returned = self.void_reason.as_deref().is_some_and(|reason| reason != REPLACED);
         self.paid_at.is_some() && !is_returned && !self.is_reversed()
@@ -178,6 +178,7 @@ impl Purchase {
         self.paid_at.is_none() && self.checkout_state == "processing" && !has_ended
     }
 
+    /// Whether it was ever paid for, whatever became of the money.
     pub(super) fn has_been_paid(&self) -> bool {
         self.paid_at.is_some()
     }
@@ -203,11 +204,14 @@ impl Purchase {
         if self.is_reversed() {
             return PurchaseState::Refunded;
         }
-        match (self.is_active(now), self.is_chargeable()) {
-            (true, true) => PurchaseState::Renewing,
-            (true, false) if self.is_subscription() => PurchaseState::Cancelled,
-            (true, false) => PurchaseState::Active,
-            (false, _) => PurchaseState::Ended,
+        if !self.is_active(now) {
+            PurchaseState::Ended
+        } else if self.is_chargeable() {
+            PurchaseState::Renewing
+        } else if self.is_subscription() {
+            PurchaseState::Cancelled
+        } else {
+            PurchaseState::Active
         }
     }
 
@@ -219,10 +223,12 @@ impl Purchase {
         }
     }
 
-    /// What its buyer should be told, if anything. Credits that have arrived speak for themselves.
+    /// What its buyer should be told about it, if anything. Credits that were paid for need no message.
     pub fn status(&self, now: i64) -> Option<PurchaseStatus> {
-        let (state, name) = (self.state(now), self.name());
-        let (until, period_end) = (date(self.active_until()), self.period_end_date());
+        let state = self.state(now);
+        let name = self.name();
+        let until = date(self.active_until());
+        let period_end = self.period_end_date();
         let is_recent = self.created_at + NOTICE_LIFETIME > now;
         let message = match state {
             PurchaseState::AwaitingPayment => {

@@ -16,11 +16,11 @@ use url::Url;
 use crate::failure::Failure;
 use crate::options::{url_variable, variable_pair};
 
-/// That of the `stripe` package against whose types the tests check these requests.
+/// The API version of the `stripe` npm package, against whose types the tests check these requests.
 const API_VERSION: &str = "2026-12-16.endive";
 /// How far a webhook's time may be from ours, as in Stripe's own libraries.
 const TOLERANCE_SECONDS: u64 = 300;
-/// Two calls fit in the time for which a client waits.
+/// Two calls of this length fit in the 30 seconds for which a client waits.
 const TIMEOUT: Duration = Duration::from_secs(12);
 
 pub struct Stripe {
@@ -47,7 +47,7 @@ impl From<StripeError> for Failure {
     }
 }
 
-type Answer<T> = Result<T, StripeError>;
+type StripeResult<T> = Result<T, StripeError>;
 
 #[derive(Deserialize)]
 pub struct NewSession {
@@ -125,7 +125,13 @@ impl Stripe {
 
     /// The price goes with the request, so nothing has to be set up at Stripe. No customer is named either: each
     /// subscription gets its own, by which its refunds are known.
-    pub async fn create_session(&self, offer: &Offer, purchase_id: &str, email: &str, hub: &str) -> Answer<NewSession> {
+    pub async fn create_session(
+        &self,
+        offer: &Offer,
+        purchase_id: &str,
+        email: &str,
+        hub: &str,
+    ) -> StripeResult<NewSession> {
         let interval = offer.checkout_arguments.interval;
         let mut form = vec![
             ("mode", if interval.is_some() { "subscription" } else { "payment" }.to_owned()),
@@ -142,16 +148,18 @@ impl Stripe {
             ("line_items[0][price_data][product_data][name]", offer.name.clone()),
             ("line_items[0][price_data][product_data][description]", offer.description.clone()),
         ];
-        form.extend(interval.map(|each| ("line_items[0][price_data][recurring][interval]", each.name().to_owned())));
+        if let Some(interval) = interval {
+            form.push(("line_items[0][price_data][recurring][interval]", interval.name().to_owned()));
+        }
         send(self.request(Method::POST, "checkout/sessions").form(&form)).await
     }
 
-    /// Makes a checkout impossible to pay, and says whether that came in time.
-    pub async fn expire_session(&self, id: &str) -> Answer<bool> {
+    /// Makes a checkout impossible to pay. Returns false if it had been completed already.
+    pub async fn expire_session(&self, id: &str) -> StripeResult<bool> {
         match send(self.request(Method::POST, &format!("checkout/sessions/{id}/expire"))).await {
             Ok(IgnoredAny) => return Ok(true),
             Err(StripeError::Unavailable) => return Err(StripeError::Unavailable),
-            // It is not open, for one reason or the other.
+            // It has either expired or been completed, and the next request tells which.
             Err(StripeError::Refused { .. }) => {}
         }
         match send::<Value>(self.request(Method::GET, &format!("checkout/sessions/{id}"))).await {
@@ -162,15 +170,15 @@ impl Stripe {
         }
     }
 
-    pub async fn subscription(&self, id: &str) -> Answer<Subscription> {
+    pub async fn subscription(&self, id: &str) -> StripeResult<Subscription> {
         send(self.request(Method::GET, &format!("subscriptions/{id}"))).await
     }
 
-    pub async fn cancel_at_period_end(&self, id: &str) -> Answer<Subscription> {
+    pub async fn cancel_at_period_end(&self, id: &str) -> StripeResult<Subscription> {
         self.update_subscription(id, "cancel_at_period_end", "true").await
     }
 
-    pub async fn resume(&self, id: &str) -> Answer<Subscription> {
+    pub async fn resume(&self, id: &str) -> StripeResult<Subscription> {
         let subscription = self.update_subscription(id, "cancel_at_period_end", "false").await?;
         // Stripe's own pages may have cancelled it by naming a time.
         match subscription.cancel_at {
@@ -179,12 +187,12 @@ impl Stripe {
         }
     }
 
-    async fn update_subscription(&self, id: &str, name: &str, value: &str) -> Answer<Subscription> {
+    async fn update_subscription(&self, id: &str, name: &str, value: &str) -> StripeResult<Subscription> {
         send(self.request(Method::POST, &format!("subscriptions/{id}")).form(&[(name, value)])).await
     }
 
     /// Also stops the collection of its unpaid invoices. One that has ended already is no failure.
-    pub async fn cancel_now(&self, id: &str) -> Answer<Subscription> {
+    pub async fn cancel_now(&self, id: &str) -> StripeResult<Subscription> {
         match send(self.request(Method::DELETE, &format!("subscriptions/{id}"))).await {
             Err(refusal @ StripeError::Refused { .. }) => {
                 let subscription = self.subscription(id).await?;
@@ -194,16 +202,18 @@ impl Stripe {
         }
     }
 
-    pub async fn payments(&self, invoice: &str) -> Answer<Vec<InvoicePayment>> {
+    pub async fn payments(&self, invoice: &str) -> StripeResult<Vec<InvoicePayment>> {
         let list: List<_> =
             send(self.request(Method::GET, &format!("invoice_payments?invoice={invoice}&status=paid"))).await?;
         Ok(list.data)
     }
 
-    /// Returns `amount` of a payment, or all of it. Asking again returns no more.
-    pub async fn refund(&self, payment_intent: &str, amount: Option<i64>) -> Answer<()> {
+    /// Refunds `amount` of a payment, or all of it. Repeating the call refunds nothing more.
+    pub async fn refund(&self, payment_intent: &str, amount: Option<i64>) -> StripeResult<()> {
         let mut form = vec![("payment_intent", payment_intent.to_owned())];
-        form.extend(amount.map(|amount| ("amount", amount.to_string())));
+        if let Some(amount) = amount {
+            form.push(("amount", amount.to_string()));
+        }
         let request =
             self.request(Method::POST, "refunds").header("idempotency-key", format!("refund-{payment_intent}"));
         match send(request.form(&form)).await {
@@ -214,12 +224,12 @@ impl Stripe {
         }
     }
 
-    pub async fn charge(&self, id: &str) -> Answer<Charge> {
+    pub async fn charge(&self, id: &str) -> StripeResult<Charge> {
         send(self.request(Method::GET, &format!("charges/{id}"))).await
     }
 
     /// A short-lived link to the customer portal.
-    pub async fn portal_url(&self, customer: &str, return_url: &str) -> Answer<String> {
+    pub async fn portal_url(&self, customer: &str, return_url: &str) -> StripeResult<String> {
         let form = [("customer", customer), ("return_url", return_url)];
         let session: NewSession = send(self.request(Method::POST, "billing_portal/sessions").form(&form)).await?;
         Ok(session.url)
@@ -231,7 +241,7 @@ impl Stripe {
     }
 
     /// Whether `header`, a `Stripe-Signature`, is for `body` and was made about `now`.
-    pub fn has_signed(&self, header: &str, body: &[u8], now: i64) -> bool {
+    pub fn is_signature_valid(&self, header: &str, body: &[u8], now: i64) -> bool {
         let values = |name| header.split(',').filter_map(move |field| field.trim().strip_prefix(name));
         let is_recent = |time: &&str| time.parse().is_ok_and(|time| now.abs_diff(time) <= TOLERANCE_SECONDS);
         let Some(time) = values("t=").next().filter(is_recent) else { return false };
@@ -248,7 +258,7 @@ impl Subscription {
     }
 }
 
-async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Answer<T> {
+async fn send<T: DeserializeOwned>(request: RequestBuilder) -> StripeResult<T> {
     let unavailable = |cause: String| {
         tracing::error!(cause, "Stripe did not answer a request");
         StripeError::Unavailable

@@ -1,4 +1,4 @@
-//! Ends at Stripe the subscriptions that give their buyers nothing, and returns what they paid.
+//! Cancels and refunds the subscriptions that were marked void: duplicates, replaced ones, and those whose debit failed.
 //!
 //! The decision is in the database before Stripe is called, and each call is harmless to repeat. So the work gets done
 //! whoever is killed, and however long Stripe is down.
@@ -14,17 +14,18 @@ use crate::failure::Outcome;
 use crate::server::Hub;
 
 const POLL: Duration = Duration::from_secs(2);
-/// The wait before the next try is as long as all so far, within these bounds.
-const RETRY_SECONDS: (i64, i64) = (5, 3600);
+/// The wait before a retry doubles each time, within these bounds.
+const MIN_RETRY_SECONDS: i64 = 5;
+const MAX_RETRY_SECONDS: i64 = 3600;
 
-pub async fn for_ever(hub: &Hub) {
+pub async fn run_forever(hub: &Hub) {
     loop {
         run(hub).await;
         tokio::time::sleep(POLL).await;
     }
 }
 
-/// A failure is in the log, and a later run tries again.
+/// Voids whatever is due. A failure is logged, and a later run tries again.
 pub async fn run(hub: &Hub) {
     if hub.stripe.is_some() {
         let _ = void_due(hub).await;
@@ -39,7 +40,7 @@ async fn void_due(hub: &Hub) -> Outcome<()> {
     .fetch_all(&hub.database.read)
     .await?;
     for (id, subscription, reason, voided_at, due_at) in due {
-        let retry_at = now() + (now() - voided_at).clamp(RETRY_SECONDS.0, RETRY_SECONDS.1);
+        let retry_at = now() + (now() - voided_at).clamp(MIN_RETRY_SECONDS, MAX_RETRY_SECONDS);
         if !reschedule(hub, &id, due_at, Some(retry_at)).await? {
             continue;
         }
@@ -52,7 +53,7 @@ async fn void_due(hub: &Hub) -> Outcome<()> {
     Ok(())
 }
 
-/// Says whether it was still due at `from`, so that no other server has taken it meanwhile.
+/// Moves a purchase's due time from `from` to `to`. Returns false if another server has moved it first.
 async fn reschedule(hub: &Hub, id: &str, from: i64, to: Option<i64>) -> Outcome<bool> {
     let update = match to {
         Some(to) => sql!("UPDATE purchases SET void_due_at = $3 WHERE id = $1 AND void_due_at = $2", id, from, to),
@@ -61,7 +62,7 @@ async fn reschedule(hub: &Hub, id: &str, from: i64, to: Option<i64>) -> Outcome<
     Ok(update.execute(&hub.database.write).await?.rows_affected() == 1)
 }
 
-/// Refunds the time after `used_until`, or the whole period.
+/// Cancels a subscription, and refunds the time after `used_until`. Without that, it refunds the whole period.
 async fn void(hub: &Hub, id: &str, used_until: Option<i64>) -> Outcome<()> {
     let stripe = stripe(hub)?;
     let ended = stripe.cancel_now(id).await?;

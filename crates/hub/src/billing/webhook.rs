@@ -26,15 +26,16 @@ struct Data {
 }
 
 pub async fn receive(hub: &Hub, signature: &str, body: &[u8]) -> Outcome<()> {
-    let Some(stripe) = hub.stripe.as_ref().filter(|stripe| stripe.has_signed(signature, body, now())) else {
+    let Some(stripe) = hub.stripe.as_ref().filter(|stripe| stripe.is_signature_valid(signature, body, now())) else {
         let message = "the Stripe-Signature is missing, wrong or too old; check STRIPE_WEBHOOK_SECRET and the clock";
         return Err(Failure::new(StatusCode::BAD_REQUEST, "invalid_signature", message));
     };
     let event: Event = serde_json::from_slice(body).map_err(unreadable)?;
     let Some(fact) = read(hub, stripe, &event).await? else { return Ok(()) };
     let mut transaction = events::begin(&hub.database).await?;
-    let first_sight = sql!("INSERT INTO stripe_events VALUES ($1) ON CONFLICT DO NOTHING", &event.id);
-    if first_sight.execute(&mut *transaction).await?.rows_affected() == 0 {
+    // Stripe may send an event more than once.
+    let insert = sql!("INSERT INTO stripe_events VALUES ($1) ON CONFLICT DO NOTHING", &event.id);
+    if insert.execute(&mut *transaction).await?.rows_affected() == 0 {
         return Ok(());
     }
     events::record(&mut transaction, &fact, event.created).await?;
@@ -44,7 +45,7 @@ pub async fn receive(hub: &Hub, signature: &str, body: &[u8]) -> Outcome<()> {
     Ok(())
 }
 
-/// If this fails, Stripe sends the event again.
+/// Returns `None` for a type of event that the hub ignores. If this fails, Stripe sends the event again.
 async fn read(hub: &Hub, stripe: &Stripe, event: &Event) -> Outcome<Option<Fact>> {
     Ok(Some(match event.r#type.as_str() {
         "checkout.session.completed" | "checkout.session.async_payment_succeeded" => Fact::Completed(object(event)?),
@@ -64,13 +65,16 @@ async fn read(hub: &Hub, stripe: &Stripe, event: &Event) -> Outcome<Option<Fact>
     }))
 }
 
-/// Times are whole seconds, so only Stripe knows which of two changes within one came last.
-async fn break_tie(hub: &Hub, stripe: &Stripe, news: Subscription, at: i64) -> Outcome<Subscription> {
-    let tie = sql!("SELECT 1 FROM subscriptions WHERE id = $1 AND stated_at = $2", &news.id, at);
-    if news.has_ended() || news.status == "incomplete" || tie.fetch_optional(&hub.database.read).await?.is_none() {
-        return Ok(news);
+/// Events are timed in whole seconds. If two changes share a second, this asks Stripe for the subscription as it is now.
+async fn break_tie(hub: &Hub, stripe: &Stripe, subscription: Subscription, at: i64) -> Outcome<Subscription> {
+    let tie = sql!("SELECT 1 FROM subscriptions WHERE id = $1 AND stated_at = $2", &subscription.id, at);
+    if subscription.has_ended()
+        || subscription.status == "incomplete"
+        || tie.fetch_optional(&hub.database.read).await?.is_none()
+    {
+        return Ok(subscription);
     }
-    Ok(stripe.subscription(&news.id).await.unwrap_or(news))
+    Ok(stripe.subscription(&subscription.id).await.unwrap_or(subscription))
 }
 
 fn object<T: DeserializeOwned>(event: &Event) -> Outcome<T> {

@@ -19,7 +19,7 @@ pub use self::quota::mode;
 use crate::accounts::Account;
 use crate::billing::Purchase;
 use crate::failure::{Failure, Outcome};
-use crate::plans::{GUEST, PAYG, Plan, Plans};
+use crate::plans::{AccountPlan, GUEST, PAYG, PlansFile};
 
 // The values of `jobs.consumes`.
 pub const NOTHING: &str = "none";
@@ -29,21 +29,21 @@ pub const PAYG_CREDIT: &str = "payg_credit";
 pub const PREVIEW: &str = "free_preview";
 
 pub struct Entitlement<'a> {
-    pub plan: &'a Plan,
+    pub plan: &'a AccountPlan,
     pub purchases: Vec<Purchase>,
     account: &'a Account,
-    /// Nothing where themes are unlimited.
+    /// `None` if the plan has no limit on themes.
     themes: Option<Count>,
     pub previews: Count,
-    /// These are negative after the refund of credits that were spent.
+    /// This and `payg_credits` are negative if credits were spent and then refunded.
     starter_credits: i64,
     payg_credits: i64,
     active_jobs: i64,
 }
 
 impl<'a> Entitlement<'a> {
-    pub async fn of(connection: &mut AnyConnection, plans: &'a Plans, account: &'a Account) -> Outcome<Self> {
-        // First, so that a job accepted meanwhile is never seen as running yet unpaid.
+    pub async fn of(connection: &mut AnyConnection, plans: &'a PlansFile, account: &'a Account) -> Outcome<Self> {
+        // This is read first, so that a job which is accepted meanwhile never counts as running without being charged.
         let active_jobs = scalars!(
             "SELECT COUNT(*) FROM jobs WHERE account_id = $1 AND status IN ('queued', 'generating')",
             &account.id
@@ -64,29 +64,32 @@ impl<'a> Entitlement<'a> {
         let credits = |kind: &str| -> i64 {
             purchases.iter().filter(|each| each.kind == kind && each.is_active(now())).map(|each| each.credits).sum()
         };
-        let ever = |source: &str| spent.iter().find(|row| row.0 == source).map_or(0, |row| row.1);
-        let this_month = |source: &str| spent.iter().find(|row| row.0 == source).map_or(0, |row| row.2);
+        let spent_from = |source: &str| spent.iter().find(|(consumes, ..)| consumes == source);
+        let spent_ever = |source| spent_from(source).map_or(0, |&(_, ever, _)| ever);
+        let spent_this_month = |source| spent_from(source).map_or(0, |&(_, _, this_month)| this_month);
         let plan = if account.is_guest() {
             plans.get(GUEST).ok_or_else(no_guests)?
         } else if let Some((_, licensed)) = best_licence(plans, &purchases, now()) {
             licensed
+        } else if credits("payg") > 0 {
+            plans.get(PAYG).unwrap_or(plans.default())
         } else {
-            plans.get(PAYG).filter(|_| credits("payg") > 0).unwrap_or(plans.default())
+            plans.default()
         };
         Ok(Self {
             plan,
             account,
-            themes: plan.themes.map(|limit| Count::new(limit.into(), this_month(SUBSCRIPTION))),
-            previews: Count::new(plan.previews.into(), this_month(PREVIEW)),
-            starter_credits: credits("starter") - ever(STARTER_CREDIT),
-            payg_credits: credits("payg") - ever(PAYG_CREDIT),
+            themes: plan.themes.map(|limit| Count::new(limit.into(), spent_this_month(SUBSCRIPTION))),
+            previews: Count::new(plan.previews.into(), spent_this_month(PREVIEW)),
+            starter_credits: credits("starter") - spent_ever(STARTER_CREDIT),
+            payg_credits: credits("payg") - spent_ever(PAYG_CREDIT),
             active_jobs,
             purchases,
         })
     }
 
-    /// What pays for the next job. What lapses with the month is used first.
-    fn source(&self) -> Option<&'static str> {
+    /// What would pay for the next job, or `None` if nothing is left. The month's themes go first, since they expire.
+    fn next_job_source(&self) -> Option<&'static str> {
         let Some(themes) = self.themes else { return Some(NOTHING) };
         let sources = [
             (SUBSCRIPTION, themes.remaining),
@@ -98,8 +101,8 @@ impl<'a> Entitlement<'a> {
     }
 
     /// What would pay for one more theme to download.
-    pub fn payment(&self) -> Option<&'static str> {
-        self.source().filter(|source| *source != PREVIEW)
+    pub fn download_source(&self) -> Option<&'static str> {
+        self.next_job_source().filter(|source| *source != PREVIEW)
     }
 
     /// Credits that were spent and then refunded. The account's next ones make up for them.
@@ -117,31 +120,37 @@ impl<'a> Entitlement<'a> {
 
     /// What the next job consumes, or why there can be none.
     pub fn admit(&self, public_url: &str) -> Outcome<&'static str> {
-        let Some(source) = self.source() else {
-            let (code, message) = match (self.has_monthly_quota(), self.account.is_guest()) {
-                (true, _) => ("quota_exceeded", "this month's themes are used up; buy a pack or wait for next month"),
-                (_, true) => ("insufficient_credits", "the guest's previews are used up; sign in to go on"),
-                (_, false) => ("insufficient_credits", "no conversions are left; buy a plan or a pack"),
+        let Some(source) = self.next_job_source() else {
+            let (code, message) = if self.has_monthly_quota() {
+                ("quota_exceeded", "this month's themes are used up; buy a pack or wait for next month")
+            } else if self.account.is_guest() {
+                ("insufficient_credits", "the guest's previews are used up; sign in to go on")
+            } else {
+                ("insufficient_credits", "no conversions are left; buy a plan or a pack")
             };
             return Err(Failure::new(StatusCode::PAYMENT_REQUIRED, code, message)
                 .with("guest", self.account.is_guest())
                 .with("buy_credits_url", format!("{public_url}/plans")));
         };
-        match self.plan.active_jobs.filter(|&cap| self.active_jobs >= cap.into()) {
-            None => Ok(source),
-            Some(cap) => {
-                let message = format!("the plan runs {cap} at a time, and no place is free; wait for a job to end");
-                Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, "too_many_active_jobs", message)
-                    .with("current", self.active_jobs)
-                    .with("cap", cap)
-                    .with("retry_after", 5))
-            }
+        if let Some(cap) = self.plan.active_jobs
+            && self.active_jobs >= cap.into()
+        {
+            let message = format!("the plan runs {cap} at a time, and no place is free; wait for a job to end");
+            return Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, "too_many_active_jobs", message)
+                .with("current", self.active_jobs)
+                .with("cap", cap)
+                .with("retry_after", 5));
         }
+        Ok(source)
     }
 }
 
 /// The licence in force with the largest plan, and of those the one that lasts longest.
-pub fn best_licence<'a, 'b>(plans: &'a Plans, purchases: &'b [Purchase], now: i64) -> Option<(&'b Purchase, &'a Plan)> {
+pub fn best_licence<'a, 'b>(
+    plans: &'a PlansFile,
+    purchases: &'b [Purchase],
+    now: i64,
+) -> Option<(&'b Purchase, &'a AccountPlan)> {
     let active = purchases.iter().filter(|purchase| purchase.is_active(now));
     let licences = active.filter_map(|purchase| Some((purchase, plans.get(purchase.plan.as_deref()?)?)));
     licences.max_by_key(|(purchase, plan)| (plan.size(), purchase.active_until()))

@@ -1,4 +1,4 @@
-//! An entitlement in the words of the API.
+//! Turns an entitlement into the answer of the quota route.
 
 use trimsail_api::wire::{Availability, Capabilities, Conversion, Outputs, Quota, Usage};
 
@@ -6,7 +6,9 @@ use super::{Entitlement, NOTHING, PREVIEW};
 
 impl Entitlement<'_> {
     pub fn quota(&self, public_url: &str) -> Quota {
-        let (source, refusal) = (self.source(), self.admit(public_url).err().map(|failure| *failure.refusal));
+        let source = self.next_job_source();
+        let refusal = self.admit(public_url).err().map(|failure| *failure.refusal);
+        // Whether the next theme could be downloaded. With nothing left, that goes by whether the plan has previews.
         let is_full = source.map_or(self.previews.limit == 0, |source| source != PREVIEW);
         let (reason, action) = match source {
             None if self.has_monthly_quota() => ("subscription_quota_exhausted".into(), "buy_payg_or_wait_renewal"),

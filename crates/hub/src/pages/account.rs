@@ -12,24 +12,24 @@ use crate::accounts::Account;
 use crate::billing::{self, Purchase, subscription};
 use crate::entitlement::Entitlement;
 use crate::failure::Outcome;
-use crate::jobs::Job;
+use crate::jobs::JobRecord;
 use crate::licences;
 use crate::secret::{hashed, random_id};
-use crate::server::{Hub, Shared};
+use crate::server::{Hub, HubState};
 
 /// How long a new key can be seen again by reloading.
 const NEW_KEY_SECONDS: i64 = 300;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Arrival {
-    /// Names what the form that led here did.
+pub struct AccountQuery {
+    /// What the form that redirected here did, so that the page can confirm it.
     done: String,
     /// The id of the form that made a key.
     key: String,
 }
 
-pub async fn page(State(hub): Shared, visitor: Visitor, Query(arrival): Query<Arrival>) -> Page {
+pub async fn page(State(hub): HubState, visitor: Visitor, Query(query): Query<AccountQuery>) -> Page {
     let Some(account) = &visitor.account else { return redirect("/signin") };
     let entitlement = Entitlement::of(&mut *hub.database.read.acquire().await?, &hub.plans, account).await?;
     let keys: Vec<(String, String, String, i64)> = rows!(
@@ -40,13 +40,13 @@ pub async fn page(State(hub): Shared, visitor: Visitor, Query(arrival): Query<Ar
     .await?;
     let verified_at: Option<i64> =
         scalars!("SELECT verified_at FROM accounts WHERE id = $1", &account.id).fetch_one(&hub.database.read).await?;
-    let new_key = visitor.key_of_form(account, &arrival.key);
+    let new_key = visitor.key_of_form(account, &query.key);
     let new_hash = hashed(&new_key);
     let is_key_new = keys.iter().any(|(hash, .., at)| *hash == new_hash && at + NEW_KEY_SECONDS > now());
     let key = |(hash, label, ending, at)| json!({ "hash": hash, "label": label, "ending": ending, "created_at": timestamp(at) });
-    let jobs = Job::latest(&hub.database, account).await?;
+    let jobs = JobRecord::latest(&hub.database, account).await?;
     let values = json!({
-        "done": arrival.done,
+        "done": query.done,
         "new_key": is_key_new.then_some(new_key),
         "form_id": random_id(),
         "is_verified": verified_at.is_some(),
@@ -60,7 +60,7 @@ pub async fn page(State(hub): Shared, visitor: Visitor, Query(arrival): Query<Ar
         "has_offers": !billing::offers(&hub.plans).is_empty(),
         "has_starter": hub.plans.starter_price.is_some(),
         "keys": Value::from_iter(keys.into_iter().map(key)),
-        "jobs": Vec::from_iter(jobs.into_iter().map(|job| job.view(entitlement.payment()))),
+        "jobs": Vec::from_iter(jobs.into_iter().map(|job| job.view(entitlement.download_source()))),
     });
     Ok(visitor.show("account.html", values))
 }
@@ -79,7 +79,8 @@ fn purchases(all: &[Purchase]) -> Vec<Value> {
 }
 
 async fn licence_keys(hub: &Hub, account: &Account, purchases: &[Purchase]) -> Outcome<Vec<Value>> {
-    let (mut connection, mut keys) = (hub.database.read.acquire().await?, Vec::new());
+    let mut connection = hub.database.read.acquire().await?;
+    let mut keys = Vec::new();
     for purchase in purchases.iter().filter(|purchase| purchase.plan.is_some() && purchase.is_active(now())) {
         let key = licences::key(&mut connection, &hub.secret, &account.id, &purchase.id).await?;
         keys.push(json!({ "name": purchase.name(), "key": key }));

@@ -6,14 +6,14 @@ use serde_json::json;
 use trimsail_api::now;
 use trimsail_api::wire::{Order, PurchaseKind};
 
-use super::visitor::{Posted, Visitor};
+use super::visitor::{VerifiedForm, Visitor};
 use super::{Page, redirect, verification};
 use crate::billing::{Purchase, checkout, subscription};
 use crate::failure::{Failure, Outcome};
-use crate::jobs::Job;
+use crate::jobs::JobRecord;
+use crate::rate_limit::RateLimit;
 use crate::secret::random_id;
-use crate::server::Shared;
-use crate::throttle::Throttle;
+use crate::server::HubState;
 use crate::{api, licences, unlocking};
 
 #[derive(Deserialize)]
@@ -54,14 +54,14 @@ pub enum Action {
     SendVerification,
 }
 
-pub async fn act(State(hub): Shared, Posted(visitor, action): Posted<Action>) -> Page {
+pub async fn act(State(hub): HubState, VerifiedForm(visitor, action): VerifiedForm<Action>) -> Page {
     let Some(account) = &visitor.account else { return redirect("/signin") };
-    let own_job = |id| Job::of_account(&hub.database, account, id);
+    let own_job = |id| JobRecord::of_account(&hub.database, account, id);
     let purchases =
         async || -> Outcome<_> { Purchase::of_account(&mut *hub.database.read.acquire().await?, &account.id).await };
     match &action {
         Action::CreateKey { form_id } => {
-            Throttle::NEW_KEYS.count(&hub.database, &account.id).await?;
+            RateLimit::NEW_KEYS.count(&hub.database, &account.id).await?;
             let form_id = String::from_iter(form_id.chars().filter(char::is_ascii_alphanumeric));
             let key = visitor.key_of_form(account, &form_id);
             account.add_key(&mut *hub.database.write.acquire().await?, &key, "Account page").await?;
@@ -110,7 +110,7 @@ pub async fn act(State(hub): Shared, Posted(visitor, action): Posted<Action>) ->
             redirect("/account?done=licence")
         }
         Action::SendVerification => {
-            Throttle::MESSAGES.count(&hub.database, account.email.as_deref().unwrap_or_default()).await?;
+            RateLimit::MESSAGES.count(&hub.database, account.email.as_deref().unwrap_or_default()).await?;
             verification::send(&hub, account);
             redirect("/account?done=verification")
         }

@@ -5,13 +5,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use trimsail_api::wire::ConnectKind;
 
-use super::visitor::{Posted, Visitor};
+use super::visitor::{VerifiedForm, Visitor};
 use super::{Page, redirect};
-use crate::devices::{self, Decision, Link, normal_code};
+use crate::devices::{self, Decision, Link, normalise_code};
 use crate::failure::{Failure, Outcome};
 use crate::plans::GUEST;
-use crate::server::{Hub, Peer, Shared};
-use crate::throttle::Throttle;
+use crate::rate_limit::RateLimit;
+use crate::server::{ClientAddress, Hub, HubState};
 
 const TEMPLATE: &str = "device.html";
 
@@ -26,9 +26,9 @@ pub struct Fields {
 }
 
 /// The code in its normal form, and its link.
-async fn look_up(hub: &Hub, peer: &str, visitor: &Visitor, typed: &str) -> Outcome<(String, Link)> {
-    Throttle::CODE_ENTRIES.count(&hub.database, peer).await?;
-    let code = normal_code(typed);
+async fn look_up(hub: &Hub, client: &str, visitor: &Visitor, typed: &str) -> Outcome<(String, Link)> {
+    RateLimit::CODE_ENTRIES.count(&hub.database, client).await?;
+    let code = normalise_code(typed);
     let unknown = || Failure::invalid("that code is wrong, used or expired; check it, or ask for a new link");
     devices::find(&hub.database, &code, &visitor.browser()).await?.map(|link| (code, link)).ok_or_else(unknown)
 }
@@ -50,12 +50,17 @@ fn declined(visitor: &Visitor) -> Page {
     Ok(visitor.notice("Declined", "Nothing was connected. You can close this page."))
 }
 
-pub async fn page(State(hub): Shared, Peer(peer): Peer, visitor: Visitor, Query(fields): Query<Fields>) -> Page {
+pub async fn page(
+    State(hub): HubState,
+    ClientAddress(client): ClientAddress,
+    visitor: Visitor,
+    Query(fields): Query<Fields>,
+) -> Page {
     let entry = json!({ "step": "enter", "code": fields.code });
     if fields.code.is_empty() {
         return Ok(visitor.show(TEMPLATE, entry));
     }
-    match look_up(&hub, &peer, &visitor, &fields.code).await {
+    match look_up(&hub, &client, &visitor, &fields.code).await {
         Ok((code, Link::Pending(ConnectKind::Guest))) => Ok(visitor.show(TEMPLATE, guest_values(&hub, &code))),
         Ok((code, Link::Pending(ConnectKind::Login))) if visitor.account.is_none() => to_sign_in(&code),
         Ok((code, Link::Pending(ConnectKind::Login))) => {
@@ -67,8 +72,12 @@ pub async fn page(State(hub): Shared, Peer(peer): Peer, visitor: Visitor, Query(
     }
 }
 
-pub async fn decide(State(hub): Shared, Peer(peer): Peer, Posted(visitor, fields): Posted<Fields>) -> Page {
-    let (code, kind) = match look_up(&hub, &peer, &visitor, &fields.code).await? {
+pub async fn decide(
+    State(hub): HubState,
+    ClientAddress(client): ClientAddress,
+    VerifiedForm(visitor, fields): VerifiedForm<Fields>,
+) -> Page {
+    let (code, kind) = match look_up(&hub, &client, &visitor, &fields.code).await? {
         (code, Link::Pending(kind)) => (code, kind),
         (_, Link::Approved) => return connected(&visitor),
         (_, Link::Denied) => return declined(&visitor),
@@ -84,7 +93,7 @@ pub async fn decide(State(hub): Shared, Peer(peer): Peer, Posted(visitor, fields
             if let Err(failure) = hub.human_check.verify(&hub.secret, &code, &fields.proof).await {
                 return Ok(visitor.show_again(TEMPLATE, guest_values(&hub, &code), &failure));
             }
-            Throttle::GUESTS.count(&hub.database, &peer).await?;
+            RateLimit::GUESTS.count(&hub.database, &client).await?;
             Decision::Guest
         }
     };

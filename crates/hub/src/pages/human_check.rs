@@ -1,4 +1,4 @@
-//! What makes guests cost something to mint: a proof of work, or Cloudflare Turnstile where it is set up.
+//! Keeps a script from creating guests in bulk. The browser does a proof of work, or passes Cloudflare Turnstile.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use crate::failure::{Failure, Outcome};
 use crate::options::{url_variable, variable_pair};
 use crate::secret::{Secret, hashed};
 
-/// The hex digits that must be zero: 65,536 hashes on average.
+/// The hash of a proof must start with this, which takes 65,536 tries on average.
 const ZEROS: &str = "0000";
 const TURNSTILE: &str = "https://challenges.cloudflare.com";
 
@@ -50,11 +50,14 @@ impl HumanCheck {
                 answer.await.map_err(|error| Failure::internal(root_cause(error)))?["success"] == true
             }
         };
-        has_passed.then_some(()).ok_or_else(|| forbidden("the check did not pass; let it finish, then continue"))
+        if !has_passed {
+            return Err(forbidden("the check did not pass; let it finish, then continue"));
+        }
+        Ok(())
     }
 }
 
-/// Tied to one link, so work is never done ahead or used twice.
+/// The challenge depends on the link's code, so that a proof cannot be made in advance or used twice.
 fn challenge(secret: &Secret, user_code: &str) -> String {
     secret.sign("proof of work", user_code)
 }

@@ -44,16 +44,18 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
         "owed.html",
         "password.html"
     ];
-    // The names' extension turns escaping on.
-    all.into_iter().for_each(|(name, text)| environment.add_template(name, text).expect("the templates are valid"));
+    // minijinja escapes HTML in templates whose names end in `.html`.
+    for (name, text) in all {
+        environment.add_template(name, text).expect("the templates are valid");
+    }
     environment
 });
 
 pub fn router(hub: &Hub) -> Router<Arc<Hub>> {
     let asset = |kind, text| get(([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=300")], text));
-    let outside = hub.human_check.origin();
+    let check_origin = hub.human_check.origin();
     let policy = format!(
-        "default-src 'none'; style-src 'self'; img-src data:; script-src 'self' {outside}; frame-src 'self' {outside}; \
+        "default-src 'none'; style-src 'self'; img-src data:; script-src 'self' {check_origin}; frame-src 'self' {check_origin}; \
          base-uri 'none'; frame-ancestors 'none'"
     );
     let policy = HeaderValue::try_from(policy).expect("the policy is ASCII");
@@ -70,12 +72,14 @@ pub fn router(hub: &Hub) -> Router<Arc<Hub>> {
         .route("/device", get(device::page).post(device::decide))
         .route("/account", get(account::page).post(actions::act))
         .route("/account/password", get(password::change_page).post(password::change))
-        .layer(middleware::map_response(move |response| std::future::ready(guarded(response, policy.clone()))))
+        .layer(middleware::map_response(move |response| {
+            std::future::ready(with_security_headers(response, policy.clone()))
+        }))
         .route("/hub.css", asset("text/css", include_str!("hub.css")))
         .route("/human-check.js", asset("text/javascript", include_str!("human-check.js")))
 }
 
-fn guarded(mut response: Response, policy: HeaderValue) -> Response {
+fn with_security_headers(mut response: Response, policy: HeaderValue) -> Response {
     response.headers_mut().extend([
         (header::CONTENT_SECURITY_POLICY, policy),
         (header::CACHE_CONTROL, HeaderValue::from_static("no-store")),
@@ -85,7 +89,7 @@ fn guarded(mut response: Response, policy: HeaderValue) -> Response {
     response
 }
 
-type Page = Result<Response, Problem>;
+type Page = Result<Response, ErrorPage>;
 
 fn redirect(url: &str) -> Page {
     Ok(Redirect::to(url).into_response())
@@ -97,21 +101,21 @@ pub async fn show_failures(request: Request, next: Next) -> Response {
     let is_browser = accepted.is_some_and(|types| types.starts_with("text/html"));
     let mut response = next.run(request).await;
     match response.extensions_mut().remove::<Failure>() {
-        Some(failure) if is_browser => Problem(failure).into_response(),
+        Some(failure) if is_browser => ErrorPage(failure).into_response(),
         _ => response,
     }
 }
 
 /// A failure, shown as a page.
-pub struct Problem(Failure);
+pub struct ErrorPage(Failure);
 
-impl<Cause: Into<Failure>> From<Cause> for Problem {
+impl<Cause: Into<Failure>> From<Cause> for ErrorPage {
     fn from(cause: Cause) -> Self {
         Self(cause.into())
     }
 }
 
-impl IntoResponse for Problem {
+impl IntoResponse for ErrorPage {
     fn into_response(self) -> Response {
         let title = if self.0.status == StatusCode::NOT_FOUND { "Not found" } else { "That did not work" };
         let values = json!({ "title": title, "text": sentence(&self.0), "is_problem": true });

@@ -5,15 +5,15 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::visitor::{Posted, Visitor};
+use super::visitor::{VerifiedForm, Visitor};
 use super::{Page, forbidden, redirect};
-use crate::accounts::{self, normal_email};
+use crate::accounts::{self, normalise_email};
 use crate::failure::Outcome;
 use crate::licences;
 use crate::mail::Mailer;
-use crate::passwords::{self, Reset, Sender};
-use crate::server::{Hub, Peer, Shared};
-use crate::throttle::Throttle;
+use crate::passwords::{self, LinkOrigin, Reset};
+use crate::rate_limit::RateLimit;
+use crate::server::{ClientAddress, Hub, HubState};
 
 const TEMPLATE: &str = "password.html";
 
@@ -35,14 +35,14 @@ pub async fn change_page(visitor: Visitor) -> Page {
     Ok(visitor.show(TEMPLATE, json!({ "form": "change" })))
 }
 
-pub async fn change(State(hub): Shared, Posted(visitor, fields): Posted<Fields>) -> Page {
+pub async fn change(State(hub): HubState, VerifiedForm(visitor, fields): VerifiedForm<Fields>) -> Page {
     let Some(email) = visitor.account.as_ref().and_then(|account| account.email.as_ref()) else {
         return redirect("/signin");
     };
     let changed = async {
         let hash = passwords::hash(fields.password.clone()).await?;
         let id = match passwords::check(&hub.database, email, &fields.current).await {
-            // The first half of a double click may have changed it.
+            // After a double click, the first request has changed the password already.
             Err(failure) if failure.status == StatusCode::FORBIDDEN => {
                 let again = passwords::check(&hub.database, email, &fields.password).await;
                 again.map_err(|_| forbidden("the current password is wrong"))?
@@ -63,18 +63,23 @@ fn mailer(hub: &Hub) -> Outcome<&Mailer> {
     hub.mailer.as_ref().ok_or_else(|| forbidden("this hub sends no mail; ask its operator for a link"))
 }
 
-pub async fn forgot_page(State(hub): Shared, visitor: Visitor) -> Page {
+pub async fn forgot_page(State(hub): HubState, visitor: Visitor) -> Page {
     mailer(&hub)?;
     Ok(visitor.show(TEMPLATE, json!({ "form": "forgot" })))
 }
 
 /// The answer is the same whether or not the address has an account.
-pub async fn forgot(State(hub): Shared, Peer(peer): Peer, Posted(visitor, fields): Posted<Fields>) -> Page {
-    let (mailer, email) = (mailer(&hub)?, normal_email(&fields.email)?);
-    Throttle::RESETS.count(&hub.database, &peer).await?;
-    Throttle::MESSAGES.count(&hub.database, &email).await?;
+pub async fn forgot(
+    State(hub): HubState,
+    ClientAddress(client): ClientAddress,
+    VerifiedForm(visitor, fields): VerifiedForm<Fields>,
+) -> Page {
+    let mailer = mailer(&hub)?;
+    let email = normalise_email(&fields.email)?;
+    RateLimit::RESETS.count(&hub.database, &client).await?;
+    RateLimit::MESSAGES.count(&hub.database, &email).await?;
     if let Some(id) = passwords::resettable(&hub.database, &email).await? {
-        let link = passwords::link(&hub.database, &hub.secret, &hub.public_url, &id, Sender::Mail).await?;
+        let link = passwords::link(&hub.database, &hub.secret, &hub.public_url, &id, LinkOrigin::Mail).await?;
         mailer.send_reset(&email, &link);
     }
     Ok(visitor
@@ -85,18 +90,22 @@ fn reset_values(reset: &Reset, ticket: &str) -> Value {
     json!({ "form": "reset", "ticket": ticket, "address": reset.email, "has_password": reset.has_password })
 }
 
-pub async fn reset_page(State(hub): Shared, visitor: Visitor, Query(fields): Query<Fields>) -> Page {
+pub async fn reset_page(State(hub): HubState, visitor: Visitor, Query(fields): Query<Fields>) -> Page {
     let reset = passwords::redeem(&hub.database, &hub.secret, &fields.ticket).await?;
     Ok(visitor.show(TEMPLATE, reset_values(&reset, &fields.ticket)))
 }
 
-pub async fn reset(State(hub): Shared, Peer(peer): Peer, Posted(visitor, fields): Posted<Fields>) -> Page {
+pub async fn reset(
+    State(hub): HubState,
+    ClientAddress(client): ClientAddress,
+    VerifiedForm(visitor, fields): VerifiedForm<Fields>,
+) -> Page {
     let destination = if fields.revoke.is_some() { "/account?done=reset_keys" } else { "/account?done=reset" };
     let reset = match passwords::redeem(&hub.database, &hub.secret, &fields.ticket).await {
         Ok(reset) => reset,
-        // The first half of a double click may have used the link.
+        // After a double click, the first request has used the link, and this one should sign in.
         Err(spent) => {
-            Throttle::SIGN_INS.count(&hub.database, &peer).await?;
+            RateLimit::SIGN_INS.count(&hub.database, &client).await?;
             let id = passwords::check(&hub.database, &fields.email, &fields.password).await.or(Err(spent))?;
             return visitor.sign_in(&id, "/account").await;
         }
@@ -107,7 +116,7 @@ pub async fn reset(State(hub): Shared, Peer(peer): Peer, Posted(visitor, fields)
     };
     let mut transaction = hub.database.begin().await?;
     passwords::store(&mut transaction, &reset.account_id, &hash, None).await?;
-    if reset.sender == Sender::Mail {
+    if reset.origin == LinkOrigin::Mail {
         accounts::mark_verified(&mut transaction, &reset.account_id).await?;
     }
     if fields.revoke.is_some() {
@@ -115,6 +124,6 @@ pub async fn reset(State(hub): Shared, Peer(peer): Peer, Posted(visitor, fields)
         licences::replace_keys(&mut transaction, &reset.account_id).await?;
     }
     transaction.commit().await?;
-    Throttle::SIGN_INS_BY_EMAIL.forget(&hub.database, &reset.email).await?;
+    RateLimit::SIGN_INS_BY_EMAIL.reset(&hub.database, &reset.email).await?;
     visitor.sign_in(&reset.account_id, destination).await
 }

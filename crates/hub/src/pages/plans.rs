@@ -9,7 +9,7 @@ use super::Page;
 use super::visitor::Visitor;
 use crate::billing::{self, checkout};
 use crate::entitlement::Entitlement;
-use crate::server::Shared;
+use crate::server::HubState;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -18,7 +18,7 @@ pub struct Choice {
     offer: String,
 }
 
-pub async fn page(State(hub): Shared, visitor: Visitor, Query(choice): Query<Choice>) -> Page {
+pub async fn page(State(hub): HubState, visitor: Visitor, Query(choice): Query<Choice>) -> Page {
     let entitlement = match &visitor.account {
         Some(account) => Some(Entitlement::of(&mut *hub.database.read.acquire().await?, &hub.plans, account).await?),
         None => None,
@@ -26,12 +26,15 @@ pub async fn page(State(hub): Shared, visitor: Visitor, Query(choice): Query<Cho
     let purchases = entitlement.as_ref().map_or(&[][..], |entitlement| &entitlement.purchases);
     let card = |offer: Offer| {
         let order = &offer.checkout_arguments;
-        let replaced = order.interval.map(|_| checkout::subscription_to_replace(&hub, purchases, order.kind.name()));
+        let replaced = match order.interval {
+            Some(_) => checkout::subscription_to_replace(&hub, purchases, order.kind.name()),
+            None => Ok(None),
+        };
         json!({
             "id": billing::offer_id(&offer),
             "order": json!(order).to_string(),
-            "is_barred": matches!(replaced, Some(Err(_))),
-            "replaces": matches!(replaced, Some(Ok(Some(_)))),
+            "is_barred": replaced.is_err(),
+            "replaces": matches!(replaced, Ok(Some(_))),
             "offer": offer,
         })
     };

@@ -8,7 +8,7 @@ use super::Page;
 use super::visitor::Visitor;
 use crate::accounts::{self, Account};
 use crate::failure::Failure;
-use crate::server::{Hub, Shared};
+use crate::server::{Hub, HubState};
 
 const PURPOSE: &str = "verify email";
 const LINK_SECONDS: i64 = 24 * 3600;
@@ -27,7 +27,7 @@ pub fn send(hub: &Hub, account: &Account) {
     }
 }
 
-pub async fn page(State(hub): Shared, visitor: Visitor, Query(link): Query<Link>) -> Page {
+pub async fn page(State(hub): HubState, visitor: Visitor, Query(link): Query<Link>) -> Page {
     let expired = || Failure::invalid("this link is wrong or has expired; ask for another on your account page");
     let account_id = hub.secret.redeem(PURPOSE, &link.ticket).ok_or_else(expired)?;
     accounts::mark_verified(&mut *hub.database.write.acquire().await?, account_id).await?;

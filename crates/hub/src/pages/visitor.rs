@@ -1,4 +1,4 @@
-//! Who is looking at a page, and the check that a form came from one of ours.
+//! The session of whoever is looking at a page, and the protection of forms against cross-site requests (CSRF).
 //!
 //! Every browser gets a random cookie, and a form's token is the hub's signature of it. Signing in replaces the
 //! cookie with one that the database knows.
@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use trimsail_api::now;
 
-use super::{Page, Problem, forbidden, render, sentence};
+use super::{ErrorPage, Page, forbidden, render, sentence};
 use crate::accounts::Account;
 use crate::failure::Failure;
 use crate::guests;
@@ -37,9 +37,9 @@ pub struct Visitor {
 }
 
 impl FromRequestParts<Arc<Hub>> for Visitor {
-    type Rejection = Problem;
+    type Rejection = ErrorPage;
 
-    async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, Problem> {
+    async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, ErrorPage> {
         let lists = parts.headers.get_all(header::COOKIE).iter().map(|list| String::from_utf8_lossy(list.as_bytes()));
         let cookies = lists.collect::<Vec<_>>().join(";");
         let own = cookies.split(';').find_map(|cookie| cookie.trim().strip_prefix(cookie_name(hub))?.strip_prefix('='));
@@ -77,7 +77,8 @@ impl Visitor {
         hashed(&self.cookie)
     }
 
-    /// The key that a form makes, which is the same however often this browser sends it. No other can work it out.
+    /// The API key that a form creates. It is derived from the cookie and the form's id, so sending the form twice
+    /// gives one key, and no other browser can work it out.
     pub fn key_of_form(&self, account: &Account, form_id: &str) -> String {
         account.key_from(self.hub.secret.derive("api key", &format!("{} {form_id}", self.cookie)))
     }
@@ -105,7 +106,8 @@ impl Visitor {
 
     pub async fn sign_in(&self, account_id: &str, destination: &str) -> Page {
         let cookie = random_id();
-        let (token, expires_at) = (hashed(&self.hub.secret.sign(FORM, &self.cookie)), now() + SESSION_SECONDS);
+        let token = hashed(&self.hub.secret.sign(FORM, &self.cookie));
+        let expires_at = now() + SESSION_SECONDS;
         let mut connection = self.hub.database.write.acquire().await?;
         sql!("INSERT INTO sessions VALUES ($1, $2, $3, $4)", hashed(&cookie), account_id, expires_at, token)
             .execute(&mut *connection)
@@ -128,12 +130,12 @@ impl Visitor {
 }
 
 /// A form that this visitor sent from one of the hub's pages. No handler reads a form in any other way.
-pub struct Posted<Fields>(pub Visitor, pub Fields);
+pub struct VerifiedForm<Fields>(pub Visitor, pub Fields);
 
-impl<Fields: DeserializeOwned> FromRequest<Arc<Hub>> for Posted<Fields> {
-    type Rejection = Problem;
+impl<Fields: DeserializeOwned> FromRequest<Arc<Hub>> for VerifiedForm<Fields> {
+    type Rejection = ErrorPage;
 
-    async fn from_request(mut request: Request, hub: &Arc<Hub>) -> Result<Self, Problem> {
+    async fn from_request(mut request: Request, hub: &Arc<Hub>) -> Result<Self, ErrorPage> {
         #[derive(Deserialize)]
         struct Signed<Fields> {
             csrf: String,
@@ -141,10 +143,10 @@ impl<Fields: DeserializeOwned> FromRequest<Arc<Hub>> for Posted<Fields> {
             fields: Fields,
         }
         let visitor: Visitor = request.extract_parts_with_state(hub).await?;
-        // The second half of a double click can carry the cookie that the first half was given.
-        let earlier = visitor.sign_in_token.as_ref().filter(|_| SIGN_IN_FORMS.contains(&request.uri().path()));
-        let is_own =
-            |token: &str| hub.secret.is_signed(FORM, &visitor.cookie, token) || earlier == Some(&hashed(token));
+        // After a double click on a sign-in form, the second request can carry the new cookie with the old token.
+        let is_sign_in_form = SIGN_IN_FORMS.contains(&request.uri().path());
+        let began_session = |token: &str| is_sign_in_form && visitor.sign_in_token == Some(hashed(token));
+        let is_own = |token: &str| hub.secret.is_signed(FORM, &visitor.cookie, token) || began_session(token);
         match Form::<Signed<Fields>>::from_request(request, hub).await {
             Ok(Form(form)) if is_own(&form.csrf) => Ok(Self(visitor, form.fields)),
             _ => Err(forbidden("the form is out of date; go back, reload the page and send it again").into()),

@@ -1,7 +1,7 @@
-//! One try at a job, fenced in the `jobs` table.
+//! One attempt at a job, as the `jobs` table records it.
 //!
-//! Each try raises `attempts`, and every later write names that number. A worker that was only stalled therefore
-//! changes nothing once another has taken over.
+//! Each attempt raises the job's `attempts`, and every later write is conditional on that number (a fencing token).
+//! So a worker that stalled and was taken for dead changes nothing once another has taken over.
 
 use trimsail_api::now;
 use trimsail_base::Error;
@@ -21,7 +21,7 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    /// Nothing if the job has ended.
+    /// Returns `None` if the job has already ended.
     pub async fn begin(database: &Database, job_id: &str) -> Outcome<Option<Self>> {
         let begun = rows!(
             "UPDATE jobs SET status = 'generating', attempts = attempts + 1
@@ -49,7 +49,9 @@ impl Attempt {
 
     pub async fn succeed(&self, database: &Database, report: &ThemeReport) -> Outcome<()> {
         let Some((mut transaction, expires_at)) = self.end(database, "done").await? else { return Ok(()) };
-        let (slug, size, file) = (&report.theme.slug, report.zip_size as i64, theme_file(&self.job_id));
+        let slug = &report.theme.slug;
+        let size = report.zip_size as i64;
+        let file = theme_file(&self.job_id);
         sql!("UPDATE jobs SET slug = $2, theme_size = $3 WHERE id = $1", &self.job_id, slug, size)
             .execute(&mut *transaction)
             .await?;
@@ -70,7 +72,8 @@ impl Attempt {
         Ok(())
     }
 
-    /// Begins to end the job, if it is still this worker's. Its time in the queue is not taken from its time to live.
+    /// Sets the job's final status, and returns the open transaction with the time at which the theme expires. That time
+    /// counts from now, however long the job waited. Returns `None` if a later attempt has taken over.
     async fn end(&self, database: &Database, status: &str) -> Outcome<Option<(Transaction, i64)>> {
         let mut transaction = database.begin().await?;
         let ended = scalars!(

@@ -62,15 +62,16 @@ fn limit_memory(bytes: u64) {
 #[cfg(not(unix))]
 fn limit_memory(_: u64) {}
 
-pub(super) enum Ending {
+/// How the child process ended.
+pub(super) enum ChildOutcome {
     Made(Box<ThemeReport>),
     Failed(Error),
-    /// From outside, so the site is not at fault.
+    /// A signal from outside ended it. The site is not at fault, so the job is tried again.
     Killed,
 }
 
 /// The worker's side. `scratch` holds [`SITE`], and gains [`THEME`].
-pub(super) async fn supervise(limits: &WorkerOptions, scratch: &Path, options: &str) -> io::Result<Ending> {
+pub(super) async fn supervise(limits: &WorkerOptions, scratch: &Path, options: &str) -> io::Result<ChildOutcome> {
     let scratch = scratch.canonicalize()?;
     let mut child = Command::new(&limits.program)
         .args(["hub", "job", options, &limits.memory_bytes.to_string()])
@@ -83,24 +84,29 @@ pub(super) async fn supervise(limits: &WorkerOptions, scratch: &Path, options: &
         .stderr(Stdio::null())
         .kill_on_drop(true)
         .spawn()?;
-    let (_lifeline, mut output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+    // The child exits when its standard input closes, so that is held open until this function returns.
+    let _input = child.stdin.take();
+    let mut output = child.stdout.take().expect("standard output is piped");
     let mut printed = String::new();
     let ended = tokio::time::timeout(limits.timeout, async {
         output.read_to_string(&mut printed).await?;
         child.wait().await
     });
     let over_limit = |what: String| {
-        Ending::Failed(Error::new(Code::LimitExceeded, format!("the job {what}; convert a smaller part of the site")))
+        ChildOutcome::Failed(Error::new(
+            Code::LimitExceeded,
+            format!("the job {what}; convert a smaller part of the site"),
+        ))
     };
     let Ok(status) = ended.await else {
         child.kill().await?;
         return Ok(over_limit(format!("took over {} s", limits.timeout.as_secs())));
     };
-    // The machine's paths are none of the customer's business.
+    // The customer sees this report, so the path of the scratch folder is taken out of it.
     Ok(match serde_json::from_str(&printed.replace(&*scratch.to_string_lossy(), "")) {
-        Ok(Ok(report)) => Ending::Made(report),
-        Ok(Err(error)) => Ending::Failed(error),
-        Err(_) if was_killed(status?) => Ending::Killed,
+        Ok(Ok(report)) => ChildOutcome::Made(report),
+        Ok(Err(error)) => ChildOutcome::Failed(error),
+        Err(_) if was_killed(status?) => ChildOutcome::Killed,
         Err(_) => over_limit(format!("crashed or needed over {} MiB of memory", limits.memory_bytes >> 20)),
     })
 }

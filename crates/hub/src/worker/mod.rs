@@ -16,24 +16,24 @@ use trimsail_api::now;
 use trimsail_base::{Cancel, Code, Error, Result};
 
 use self::attempt::Attempt;
-use self::child::Ending;
+use self::child::ChildOutcome;
 use self::queue::Queue;
 use self::scratch::Scratch;
 use crate::database::{self, Database};
 use crate::failure::{Failure, Outcome};
 use crate::jobs::theme_file;
 use crate::storage::Storage;
-use crate::{Places, WorkerOptions, block_on, cancelled};
+use crate::{Backends, WorkerOptions, block_on, cancelled};
 
-/// A job that takes its worker down with it must not go round for ever.
+/// A job that crashes its worker every time must not be retried without end.
 const MAX_ATTEMPTS: i64 = 10;
 const MAX_RETRY_SECONDS: i64 = 30;
 
 /// Works until `cancel`.
-pub fn work(places: &Places, options: WorkerOptions, cancel: &Cancel, on_ready: impl FnOnce()) -> Result<()> {
+pub fn work(backends: &Backends, options: WorkerOptions, cancel: &Cancel, on_ready: impl FnOnce()) -> Result<()> {
     block_on(async {
-        let database = Database::open(places.database_url.as_deref()).await?;
-        let storage = Storage::open(places.storage_url.as_deref()).await?;
+        let database = Database::open(backends.database_url.as_deref()).await?;
+        let storage = Storage::open(backends.storage_url.as_deref()).await?;
         let worker = Worker::open(database, storage, options, cancel).await?;
         on_ready();
         worker.run(&Notify::new()).await;
@@ -55,7 +55,9 @@ impl Worker {
         Ok(Self { database, storage, queue, options, cancel: cancel.clone() })
     }
 
-    /// `new_work` tells of a job that this process has accepted. Failures are in the log, and the database may come back.
+    /// Runs jobs until it is cancelled. `new_work` is notified when this process accepts a job.
+    ///
+    /// Errors are logged where they arise and then retried, because the database may come back.
     pub async fn run(self, new_work: &Notify) {
         let worker = Arc::new(self);
         let enqueuing = async {
@@ -72,17 +74,18 @@ impl Worker {
         tokio::select! {
             () = working => {}
             () = enqueuing => {}
-            () = sweep::for_ever(&worker.database, &worker.storage, &worker.queue) => {}
+            () = sweep::run_forever(&worker.database, &worker.storage, &worker.queue) => {}
         }
     }
 
-    /// Says whether the job has to be handed out again. One that a later attempt has does not.
+    /// Makes one attempt at a job. Returns whether the queue has to hand it out again, which it need not if the job has
+    /// ended or a later attempt has taken over.
     async fn take(&self, job_id: &str) -> Outcome<bool> {
         let Some(attempt) = Attempt::begin(&self.database, job_id).await? else { return Ok(false) };
         tracing::info!(job = job_id, attempt = attempt.number, "job started");
         let working = async {
             if self.attempt(&attempt).await.is_err() {
-                // The queue would hand it out again at once.
+                // Back off here, because the queue would hand the job out again at once.
                 sleep(Duration::from_secs(attempt.number.pow(2).min(MAX_RETRY_SECONDS) as u64)).await;
             }
         };
@@ -104,15 +107,16 @@ impl Worker {
         self.storage.copy_to(&attempt.upload, &scratch.path().join(child::SITE)).await?;
         match child::supervise(&self.options, scratch.path(), &attempt.options).await? {
             // A later attempt's theme may be in storage by now.
-            Ending::Made(_) if !attempt.is_latest(&self.database).await? => Ok(()),
-            Ending::Made(report) => {
+            ChildOutcome::Made(_) if !attempt.is_latest(&self.database).await? => Ok(()),
+            ChildOutcome::Made(report) => {
                 let theme = File::open(scratch.path().join(child::THEME))?;
+                // `succeed` sets the real expiry. This one applies only if the worker dies before that.
                 let until_recorded = now() + 3600;
                 self.storage.put(&self.database, &theme_file(&attempt.job_id), theme, until_recorded).await?;
                 attempt.succeed(&self.database, &report).await
             }
-            Ending::Failed(error) => attempt.fail(&self.database, &error).await,
-            Ending::Killed => Err(Failure::internal("a job's process was killed")),
+            ChildOutcome::Failed(error) => attempt.fail(&self.database, &error).await,
+            ChildOutcome::Killed => Err(Failure::internal("a job's process was killed")),
         }
     }
 }

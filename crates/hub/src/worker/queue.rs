@@ -33,7 +33,7 @@ const ENQUEUE_AGAIN_SECONDS: i64 = 300;
 
 pub struct Queue {
     pool: Pool,
-    /// Spares this process the wait for its next poll.
+    /// Wakes this process when it has pushed a task, so that it need not wait for its next poll.
     has_tasks: Arc<Notify>,
 }
 
@@ -52,12 +52,12 @@ impl Queue {
             path.push("-queue");
             let options = options.filename(path).create_if_missing(true).busy_timeout(Duration::from_secs(30));
             let options = options.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Normal);
-            // Nothing else keeps two processes from migrating that file at once.
-            let turn = database.begin().await?;
+            // A transaction on the main database serves as a lock, so that two processes never migrate at once.
+            let lock = database.begin().await?;
             let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await?;
-            // `setup` would also turn syncing off.
+            // apalis's `setup` would run these too, but it also turns syncing off.
             SqliteStorage::migrations().run(&pool).await?;
-            turn.rollback().await?;
+            lock.rollback().await?;
             Pool::Sqlite(pool)
         } else {
             let options = PgPoolOptions::new().max_connections(2).after_connect(|connection, _| {
@@ -70,7 +70,7 @@ impl Queue {
         Ok(Self { pool, has_tasks: Arc::default() })
     }
 
-    /// Hands over the jobs that have been accepted. If this is cut short, the next call hands them over again.
+    /// Pushes the accepted jobs onto the queue. If this is interrupted, the next call pushes them again.
     pub async fn enqueue_accepted(&self, database: &Database) -> Outcome<()> {
         let due: Vec<(String, i64)> = rows!(
             "SELECT id, created_at FROM jobs WHERE status IN ('queued', 'generating') AND enqueue_at <= $1
@@ -168,7 +168,7 @@ impl Queue {
     }
 }
 
-/// An error has apalis hand the job out again.
+/// The handler that apalis calls for each task. An error makes it hand the job out again.
 async fn take(job_id: String, worker: Data<Arc<Worker>>) -> Result<(), BoxDynError> {
     match worker.take(&job_id).await {
         Ok(false) => Ok(()),

@@ -8,10 +8,10 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 const PREFIX: &str = "trimsail-job-";
-/// A folder younger than this may be about to be locked.
-const SETTLED: Duration = Duration::from_secs(60);
+/// A younger folder is never swept, because its worker may not have locked it yet.
+const MIN_AGE: Duration = Duration::from_secs(60);
 
-/// In the system's temporary folder, since Chromium's sockets need a short path.
+/// Removed when it is dropped. It is in the system's temporary folder, since Chromium's sockets need a short path.
 pub struct Scratch {
     folder: TempDir,
     /// Tells other workers that this one is alive. Windows cannot open a folder, and sweeps none.
@@ -39,14 +39,17 @@ fn locked(folder: &Path) -> Option<File> {
 /// Removes the scratch folders in `parent` whose workers have died.
 pub fn sweep(parent: &Path) {
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-        let is_settled = || {
-            let changed = entry.metadata().ok().filter(|found| found.is_dir()).and_then(|found| found.modified().ok());
-            changed.is_some_and(|changed| changed.elapsed().is_ok_and(|age| age > SETTLED))
-        };
-        if entry.file_name().to_string_lossy().starts_with(PREFIX) && is_settled() && locked(&entry.path()).is_some() {
+        let is_scratch = entry.file_name().to_string_lossy().starts_with(PREFIX);
+        if is_scratch && is_old_folder(&entry) && locked(&entry.path()).is_some() {
             let _ = fs::remove_dir_all(entry.path());
         }
     }
+}
+
+fn is_old_folder(entry: &fs::DirEntry) -> bool {
+    let Ok(metadata) = entry.metadata() else { return false };
+    let Ok(modified) = metadata.modified() else { return false };
+    metadata.is_dir() && modified.elapsed().is_ok_and(|age| age > MIN_AGE)
 }
 
 #[cfg(all(test, unix))]

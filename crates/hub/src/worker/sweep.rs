@@ -16,7 +16,7 @@ use crate::storage::{Storage, keep_until};
 const PERIOD: Duration = Duration::from_secs(5);
 const RETRY_SECONDS: i64 = 600;
 
-pub async fn for_ever(database: &Database, storage: &Storage, queue: &Queue) {
+pub async fn run_forever(database: &Database, storage: &Storage, queue: &Queue) {
     loop {
         // A failure is in the log, and the next round tries again.
         let _ = sweep(database, storage).await;
@@ -35,7 +35,8 @@ async fn sweep(database: &Database, storage: &Storage) -> Outcome<()> {
     ] {
         sql!(statement, now()).execute(&database.write).await?;
     }
-    // A dead worker's theme has the name that the job's next attempt writes, and could be deleted just after that.
+    // A dead worker may have left an expired theme under the name that the job's next attempt writes. Deleting that
+    // name could remove the new theme, so the files of unfinished jobs are skipped.
     let begun: Vec<String> = scalars!("SELECT id FROM jobs WHERE status IN ('queued', 'generating') AND attempts > 0")
         .fetch_all(&database.read)
         .await?;
@@ -45,7 +46,7 @@ async fn sweep(database: &Database, storage: &Storage) -> Outcome<()> {
     for name in expired.into_iter().filter(|name| !in_use.contains(name)) {
         if let Err(cause) = storage.delete(&name).await {
             tracing::error!(name, %cause, "a file could not be deleted");
-            // Otherwise enough such files would fill every round.
+            // Put it off, or enough undeletable files would fill the limit of every sweep.
             keep_until(&mut *database.write.acquire().await?, &name, now() + RETRY_SECONDS).await?;
             continue;
         }

@@ -108,7 +108,7 @@ impl Connection {
 
     /// Says whether `key` is void now.
     fn revoke(&self, key: &str) -> bool {
-        let client = Client::with_patience(&self.url, Duration::from_secs(5)).with_key(key);
+        let client = Client::with_idle_timeout(&self.url, Duration::from_secs(5)).with_key(key);
         client.log_out().err().is_none_or(|error| error.code == Code::InvalidApiKey)
     }
 

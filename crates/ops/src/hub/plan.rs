@@ -85,7 +85,7 @@ impl Connection {
 
     /// Whatever cannot be learnt stays as it was.
     pub(super) fn refresh(&mut self) {
-        let mut client = Client::with_patience(&self.url, PATIENCE);
+        let mut client = Client::with_idle_timeout(&self.url, PATIENCE);
         if let Some(key) = self.key() {
             client = client.with_key(&key);
         }

@@ -80,7 +80,7 @@ impl JobStatus {
         }
     }
 
-    pub(super) fn on_hub(job: wire::Job, connection: &Connection, theme: Option<Report>) -> Self {
+    pub(super) fn on_hub(job: wire::HubJob, connection: &Connection, theme: Option<Report>) -> Self {
         let theme = theme.unwrap_or_default();
         Self {
             job_id: job.job_id,

@@ -8,6 +8,7 @@ use trimsail_base::{Code, Error, Result};
 /// The JSON goes out twice, and paths take about three bytes a token, so this keeps an answer under 25,000 tokens.
 const MAX_JSON_BYTES: usize = 30_000;
 
+/// What a tool returns when it has a report to give.
 pub struct Answer<Report> {
     pub report: Report,
     /// Set where part of a batch failed, and the report is still worth having.
@@ -40,7 +41,7 @@ impl<Report: Serialize> Answer<Report> {
         let text = self.sentence.map_or_else(|| report.to_string(), |sentence| format!("{sentence}\n\n{report}"));
         let mut result =
             if self.is_error { CallToolResult::structured_error(report) } else { CallToolResult::structured(report) };
-        // A link goes with its entry, where that was cut from a list.
+        // If an entry was cut from a list, its link is dropped too.
         let mut attachments = self.attachments;
         attachments.retain(|block| block.as_resource_link().is_none_or(|link| text.contains(&link.uri)));
         result.content = [ContentBlock::text(text)].into_iter().chain(attachments).collect();
@@ -50,33 +51,38 @@ impl<Report: Serialize> Answer<Report> {
 
 pub(super) fn failure(error: &Error) -> CallToolResult {
     let mut failure = json!({ "success": false, "error": error });
-    // Where a run that a plan's cap cut short has it too.
+    // The report of a run that a plan cut short has this field at the top level, so an error has it there too.
     if let Some(url) = error.context.get("upgrade_url") {
         failure["upgrade_url"] = url.clone();
     }
     CallToolResult::structured_error(failure)
 }
 
-/// Cuts the ends off the report's lists until it fits in `room`, and says whether it did. Short lists stay whole,
+/// Cuts the ends off the report's lists until it fits in `budget`, and says whether it did. Short lists stay whole,
 /// and long ones share what is left.
-fn cut_lists(fields: &mut Map<String, Value>, room: usize) -> bool {
+fn cut_lists(fields: &mut Map<String, Value>, budget: usize) -> bool {
     let length = |value: &Value| value.to_string().len() + 1;
-    let mut room = room.saturating_sub(
+    let mut budget = budget.saturating_sub(
         fields.iter().map(|(name, value)| name.len() + 3 + if value.is_array() { 3 } else { length(value) }).sum(),
     );
     let mut lists: Vec<_> = fields.values_mut().filter_map(Value::as_array_mut).collect();
+    // Shortest first, so that what a short list leaves of its share goes to the longer ones.
     lists.sort_by_cached_key(|list| list.iter().take(1000).map(length).sum::<usize>());
-    let (mut is_cut, count) = (false, lists.len());
+    let mut is_cut = false;
+    let count = lists.len();
     for (index, list) in lists.into_iter().enumerate() {
-        let share = room / (count - index);
-        let running = list.iter().scan(0, |used, item| {
-            *used += length(item);
-            Some(*used)
-        });
-        let (kept, used) = (1..).zip(running.take_while(|&used| used <= share)).last().unwrap_or((0, 0));
+        let share = budget / (count - index);
+        let (mut kept, mut used) = (0, 0);
+        for item_length in list.iter().map(length) {
+            if used + item_length > share {
+                break;
+            }
+            kept += 1;
+            used += item_length;
+        }
         is_cut |= kept < list.len();
         list.truncate(kept);
-        room -= used;
+        budget -= used;
     }
     is_cut
 }

@@ -56,15 +56,16 @@ pub fn serve(server: Server, address: SocketAddr, stop: &Cancel, on_ready: impl 
                 Err(_) => continue,
             };
             let _ = stream.set_nodelay(true);
-            let (service, token) = (service.clone(), token.clone());
+            let service = service.clone();
+            let token = token.clone();
             let answer = service_fn(move |request: Request<Incoming>| {
-                let (service, is_admitted) =
-                    (service.clone(), token.as_ref().is_none_or(|token| bears(request.headers(), token)));
+                let service = service.clone();
+                let is_authorised = token.as_ref().is_none_or(|token| has_bearer_token(request.headers(), token));
                 async move {
-                    Ok::<_, Infallible>(if is_admitted {
+                    Ok::<_, Infallible>(if is_authorised {
                         service.handle(request).await
                     } else {
-                        challenge().map(BodyExt::boxed)
+                        unauthorised().map(BodyExt::boxed)
                     })
                 }
             });
@@ -79,21 +80,22 @@ fn config(address: SocketAddr) -> StreamableHttpServerConfig {
     let config = StreamableHttpServerConfig::default()
         .with_max_request_body_bytes(MAX_MESSAGE_BYTES)
         .with_allowed_origins(own_names.map(|name| format!("http://{name}")));
-    match address.ip().is_loopback() {
-        true => config.with_allowed_hosts(["localhost", "127.0.0.1", "::1", &address.ip().to_string()]),
-        // Its names on the network are unknown, and a page that rebinds its own name has no token.
-        false => config.disable_allowed_hosts(),
+    if address.ip().is_loopback() {
+        config.with_allowed_hosts(["localhost", "127.0.0.1", "::1", &address.ip().to_string()])
+    } else {
+        // The server's names on the network are unknown. The token stops DNS rebinding instead, since no page has it.
+        config.disable_allowed_hosts()
     }
 }
 
-fn bears(headers: &HeaderMap, token: &str) -> bool {
+fn has_bearer_token(headers: &HeaderMap, token: &str) -> bool {
     let credentials = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     credentials.is_some_and(|(scheme, given)| {
         scheme.eq_ignore_ascii_case("bearer") && given.trim().as_bytes().ct_eq(token.as_bytes()).into()
     })
 }
 
-fn challenge() -> Response<Full<hyper::body::Bytes>> {
+fn unauthorised() -> Response<Full<hyper::body::Bytes>> {
     let response = Response::builder().status(StatusCode::UNAUTHORIZED).header(header::WWW_AUTHENTICATE, "Bearer");
     response.body("send the server's token as `Authorization: Bearer TOKEN`\n".into()).expect("the header is valid")
 }

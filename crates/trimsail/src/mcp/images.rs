@@ -11,7 +11,8 @@ use super::answer::Answer;
 use super::tool::{Effects, NoArguments, Tool};
 
 pub fn tools(artifacts: &Arc<ArtifactStore>) -> Vec<Tool> {
-    let (for_convert, for_scan) = (Arc::clone(artifacts), Arc::clone(artifacts));
+    let for_convert = Arc::clone(artifacts);
+    let for_scan = Arc::clone(artifacts);
     vec![
         Tool::new(
             "convert_images",

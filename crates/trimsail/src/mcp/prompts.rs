@@ -68,7 +68,7 @@ impl Prompt {
         else {
             return Err(ErrorData::invalid_params(format!("{} needs the argument {ARGUMENT}", self.name), None));
         };
-        // In JSON's quotes, a path cannot be taken for one of the steps.
+        // The path is written as a JSON string, so that the model cannot take it for one of the steps.
         let message = PromptMessage::new_text(Role::User, format!("{}: {path}\n\n{}", self.subject, self.steps));
         Ok(GetPromptResult::new(vec![message]).with_description(self.description))
     }

@@ -29,13 +29,14 @@ pub struct Server {
 
 impl Server {
     pub fn new(tools: Vec<Tool>, roots: Roots, artifacts: Arc<ArtifactStore>) -> Self {
-        resources::keep_tidy(&artifacts);
+        resources::spawn_cleanup(&artifacts);
         Self { tools: tools.into(), roots, artifacts, log: Log::default() }
     }
 
     /// Sessions share everything but their log level.
     pub(super) fn new_session(&self) -> Self {
-        let (tools, artifacts) = (Arc::clone(&self.tools), Arc::clone(&self.artifacts));
+        let tools = Arc::clone(&self.tools);
+        let artifacts = Arc::clone(&self.artifacts);
         Self { tools, roots: self.roots.clone(), artifacts, log: Log::default() }
     }
 }
@@ -95,7 +96,9 @@ impl ServerHandler for Server {
             return Ok(CompleteResult::default());
         }
         let roots = self.roots.clone();
-        tokio::task::spawn_blocking(move || prompts::complete_folder(&argument.value, &roots)).await.map_err(lost)
+        tokio::task::spawn_blocking(move || prompts::complete_folder(&argument.value, &roots))
+            .await
+            .map_err(task_failed)
     }
 
     #[expect(deprecated, reason = "revisions before 2026-07-28 set the level this way")]
@@ -115,7 +118,7 @@ impl ServerHandler for Server {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let artifacts = Arc::clone(&self.artifacts);
         let result = tokio::task::spawn_blocking(move || resources::read(&artifacts, &read.uri)).await;
-        result.map_err(lost)?.map(Into::into)
+        result.map_err(task_failed)?.map(Into::into)
     }
 
     async fn call_tool(
@@ -134,7 +137,8 @@ impl ServerHandler for Server {
         let cancel = CancelOnDrop(Cancel::default());
         let listener = Arc::new(move |progress| drop(sender.send(progress)));
         let context = Context { roots: self.roots.clone(), cancel: cancel.0.clone(), listener: Some(listener) };
-        let (tools, start) = (Arc::clone(&self.tools), Instant::now());
+        let tools = Arc::clone(&self.tools);
+        let start = Instant::now();
         let mut work =
             tokio::task::spawn_blocking(move || tools[index].call(call.arguments.unwrap_or_default(), &context));
 
@@ -146,13 +150,13 @@ impl ServerHandler for Server {
                 Ok(()) = progress.changed(), if !cancel.0.is_cancelled() => {
                     let Progress { done, total, message, .. } = progress.borrow_and_update().clone();
                     // The protocol wants progress to rise with every notification.
-                    if let Some(token) = request.meta.get_progress_token().filter(|_| last_sent < Some(done)) {
+                    if last_sent < Some(done) && let Some(token) = request.meta.get_progress_token() {
                         last_sent = Some(done);
                         let note = ProgressNotificationParam::new(token, done as f64).with_total(total as f64).with_message(message);
                         let _ = request.peer.notify_progress(note).await;
                     }
                 }
-                result = &mut work => break result.map_err(lost)?,
+                result = &mut work => break result.map_err(task_failed)?,
             }
         };
         if !knows_resource_links(&request) {
@@ -169,7 +173,7 @@ fn knows_resource_links(request: &RequestContext<RoleServer>) -> bool {
     request.protocol_version().is_some_and(|revision| revision >= ProtocolVersion::V_2025_06_18)
 }
 
-fn lost(work: tokio::task::JoinError) -> ErrorData {
+fn task_failed(work: tokio::task::JoinError) -> ErrorData {
     ErrorData::internal_error(work.to_string(), None)
 }
 

@@ -28,8 +28,8 @@ const FLAGS: &[&str] = &[
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    // The second line would give each page that a tab goes on to a process of its own. The third would draw each
-    // window's address bar as a web page, which costs more than most pages do.
+    // The features on the second line would start a new process for each page that a tab loads. Those on the third
+    // would draw each window's address bar as a web page, which costs more than most pages do.
     "--disable-features=AutofillServerCommunication,MediaRouter,OptimizationHints,Translate,WebRtcHideLocalIpsWithMdns,\
         BackForwardCache,ProactivelySwapBrowsingInstance,RenderDocument,SpareRendererForSitePerProcess,\
         InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup",
@@ -60,8 +60,8 @@ pub struct Browser {
     idle_tabs: Mutex<Vec<Tab<'static>>>,
     pipe: Arc<Pipe>,
     _process: Process,
-    for_pages: Proxy,
-    _for_chromium: Proxy,
+    page_proxy: Proxy,
+    _background_proxy: Proxy,
 }
 
 impl Browser {
@@ -79,19 +79,26 @@ impl Browser {
             );
             Error::new(Code::BrowserUnavailable, message)
         };
-        // What Chromium asks for on its own behalf goes nowhere. Each tab is given the other proxy.
-        let (for_chromium, for_pages) = (Proxy::start(Guard::closed())?, Proxy::start(guard.clone())?);
+        // Chromium's own background requests go to a proxy that refuses everything. Tabs are given the other proxy.
+        let background_proxy = Proxy::start(Guard::closed())?;
+        let page_proxy = Proxy::start(guard.clone())?;
 
         let mut arguments: Vec<_> = FLAGS.iter().map(ToString::to_string).collect();
         arguments
-            .extend([format!("--proxy-server={}", for_chromium.url()), format!("--proxy-bypass-list={NO_BYPASS}")]);
+            .extend([format!("--proxy-server={}", background_proxy.url()), format!("--proxy-bypass-list={NO_BYPASS}")]);
         let (process, input, output) = Process::spawn(&program, &arguments).map_err(|cause| failed(&cause))?;
         let pipe = Pipe::open(input, output);
-        let browser =
-            Self { idle_tabs: Mutex::default(), pipe, _process: process, for_pages, _for_chromium: for_chromium };
+        let browser = Self {
+            idle_tabs: Mutex::default(),
+            pipe,
+            _process: process,
+            page_proxy,
+            _background_proxy: background_proxy,
+        };
         match Session::browser(&browser.pipe).call("Browser.getVersion", json!({}), deadline, drop) {
             Err(cause) if cause.code != Code::Cancelled => Err(failed(&cause)),
-            started => started.map(|_| browser),
+            Err(cancelled) => Err(cancelled),
+            Ok(_) => Ok(browser),
         }
     }
 

@@ -29,6 +29,7 @@ pub struct Message {
     pub params: Value,
 }
 
+/// Which messages a receiver waits for: the answer to one command, or the events of one tab.
 #[derive(PartialEq, Eq, Hash)]
 enum Route {
     Answer(u64),
@@ -47,17 +48,24 @@ impl Pipe {
         let pipe =
             Arc::new(Self { input: input.into(), routes: Mutex::default(), next_id: 1.into(), closed: false.into() });
         let reader = Arc::clone(&pipe);
-        std::thread::spawn(move || {
-            let mut output = BufReader::new(output);
-            let texts = std::iter::from_fn(|| {
-                let mut text = Vec::new();
-                output.by_ref().take(MAX_MESSAGE_BYTES).read_until(0, &mut text).ok()?;
-                (text.pop() == Some(0)).then_some(text)
-            });
-            texts.filter_map(|text| serde_json::from_slice(&text).ok()).for_each(|message| reader.deliver(message));
-            reader.closed.store(true, Ordering::Relaxed);
-        });
+        std::thread::spawn(move || reader.read_messages(output));
         pipe
+    }
+
+    /// Delivers each message until Chromium closes the pipe, or sends a message that is too long.
+    fn read_messages(&self, output: ChildStdout) {
+        let mut output = BufReader::new(output);
+        loop {
+            let mut text = Vec::new();
+            let read = output.by_ref().take(MAX_MESSAGE_BYTES).read_until(0, &mut text);
+            if read.is_err() || text.pop() != Some(0) {
+                break;
+            }
+            if let Ok(message) = serde_json::from_slice(&text) {
+                self.deliver(message);
+            }
+        }
+        self.closed.store(true, Ordering::Relaxed);
     }
 
     fn deliver(&self, message: Message) {
@@ -77,7 +85,7 @@ pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// One party's conversation with the browser as a whole, or with one tab.
+/// Sends commands to the browser as a whole or to one tab, and receives their answers and that tab's events.
 pub struct Session {
     pipe: Arc<Pipe>,
     id: Option<String>,
@@ -115,12 +123,12 @@ impl Session {
         &self,
         method: &str,
         params: Value,
-        end: &Deadline,
+        deadline: &Deadline,
         mut on_event: impl FnMut(Message),
     ) -> Result<Value> {
         let id = self.send(method, params);
         loop {
-            match self.receive(Duration::MAX, end)? {
+            match self.receive(Duration::MAX, deadline)? {
                 Some(answer) if answer.id == Some(id) => {
                     return match answer.error {
                         Some(error) => Err(browser_failed(&format!("{method} gave {}", error["message"]))),
@@ -133,7 +141,7 @@ impl Session {
         }
     }
 
-    /// The next message, if one comes within a moment that is no longer than `longest`.
+    /// The next message, or `None` if none comes within `longest` or before the deadline has to be checked again.
     pub fn receive(&self, longest: Duration, deadline: &Deadline) -> Result<Option<Message>> {
         match self.inbox.recv_timeout(deadline.next_wait()?.min(longest)) {
             Ok(message) if message.method == "Inspector.targetCrashed" => Err(browser_failed("the page crashed it")),

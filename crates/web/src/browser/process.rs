@@ -12,7 +12,7 @@ pub struct Process {
 }
 
 impl Process {
-    /// Returns the two ends of the DevTools pipe too.
+    /// Starts `program`, and returns it with the two ends of its DevTools pipe.
     #[cfg(unix)]
     pub fn spawn(program: &Path, arguments: &[String]) -> io::Result<(Self, ChildStdin, ChildStdout)> {
         use std::os::unix::process::CommandExt;
@@ -24,7 +24,9 @@ impl Process {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", SCRIPT]).arg(program).args(arguments).env("TMPDIR", profile.path());
         // Chromium refuses to start its sandbox as root.
-        command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        if rustix::process::geteuid().is_root() {
+            command.arg("--no-sandbox");
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0);
         let mut child = command.spawn()?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");

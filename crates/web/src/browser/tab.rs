@@ -17,9 +17,9 @@ use self::traffic::{MAX_BYTES, Traffic};
 use super::pipe::{Session, browser_failed};
 use super::{Browser, NO_BYPASS};
 use crate::Deadline;
-use crate::guard::check_form;
+use crate::guard::check_url;
 
-/// A page is taken to be at rest when no request has started or ended for this long.
+/// A page counts as loaded when no request has started or ended for this long.
 const QUIET: Duration = Duration::from_millis(300);
 
 /// A screen, in CSS pixels.
@@ -38,7 +38,7 @@ impl Viewport {
 
 pub struct Tab<'browser> {
     browser: PhantomData<&'browser Browser>,
-    /// The conversation with the browser as a whole.
+    /// The session with the browser as a whole, for creating and disposing of the tab.
     root: Session,
     context: Value,
     /// A tab's id is also that of its main frame.
@@ -52,7 +52,7 @@ impl Tab<'_> {
         let root = Session::browser(&browser.pipe);
         let ask =
             |method, params, field| root.call(method, params, deadline, drop).map(|mut answer| answer[field].take());
-        let proxy = json!({ "proxyServer": browser.for_pages.url(), "proxyBypassList": NO_BYPASS });
+        let proxy = json!({ "proxyServer": browser.page_proxy.url(), "proxyBypassList": NO_BYPASS });
         let context = ask("Target.createBrowserContext", proxy, "browserContextId")?;
         root.send("Browser.setDownloadBehavior", json!({ "behavior": "deny", "browserContextId": context }));
         let frame =
@@ -86,10 +86,13 @@ impl Tab<'_> {
 
     /// Starts to load `url`. Follow it with [`Tab::settle`].
     pub fn navigate(&mut self, url: &Url, deadline: &Deadline) -> Result<()> {
-        check_form(url)?;
+        check_url(url)?;
         self.traffic = Traffic::starting();
         let answer = self.call("Page.navigate", json!({ "url": url.as_str() }), deadline)?;
-        answer["errorText"].as_str().map_or(Ok(()), |cause| Err(browser_failed(cause)))
+        match answer["errorText"].as_str() {
+            Some(cause) => Err(browser_failed(cause)),
+            None => Ok(()),
+        }
     }
 
     /// Goes to an empty page.
@@ -112,7 +115,7 @@ impl Tab<'_> {
                 if self.traffic.is_busy() { Duration::MAX } else { quiet.saturating_sub(last_change.elapsed()) };
             if let Some(event) = self.session.receive(longest, deadline)? {
                 let before = self.traffic.pending.len();
-                self.traffic.note(&event, &self.session, &self.frame);
+                self.traffic.record(&event, &self.session, &self.frame);
                 if self.traffic.pending.len() != before {
                     last_change = Instant::now();
                 }
@@ -131,11 +134,7 @@ impl Tab<'_> {
         let world = json!({ "frameId": self.frame, "worldName": "trimsail" });
         let world = self.call("Page.createIsolatedWorld", world, deadline)?["executionContextId"].take();
         let params = json!({ "expression": script, "contextId": world, "awaitPromise": true, "returnByValue": true });
-        let mut answer = self.call("Runtime.evaluate", params, deadline)?;
-        if let Some(thrown) = answer.pointer("/exceptionDetails/exception/description") {
-            return Err(browser_failed(&format!("a script threw {thrown}")));
-        }
-        serde_json::from_value(answer["result"]["value"].take()).map_err(|cause| browser_failed(&cause.to_string()))
+        script_value(self.call("Runtime.evaluate", params, deadline)?)
     }
 
     /// A PNG of the viewport.
@@ -151,8 +150,16 @@ impl Tab<'_> {
     }
 
     fn call(&mut self, method: &str, params: Value, deadline: &Deadline) -> Result<Value> {
-        self.session.call(method, params, deadline, |event| self.traffic.note(&event, &self.session, &self.frame))
+        self.session.call(method, params, deadline, |event| self.traffic.record(&event, &self.session, &self.frame))
     }
+}
+
+/// What a script returned, from the answer to `Runtime.evaluate`.
+fn script_value<T: DeserializeOwned>(mut answer: Value) -> Result<T> {
+    if let Some(thrown) = answer.pointer("/exceptionDetails/exception/description") {
+        return Err(browser_failed(&format!("a script threw {thrown}")));
+    }
+    serde_json::from_value(answer["result"]["value"].take()).map_err(|cause| browser_failed(&cause.to_string()))
 }
 
 impl Drop for Tab<'_> {

@@ -3,7 +3,7 @@ use std::time::Duration;
 use clap::Subcommand;
 use serde_json::json;
 use trimsail_base::Result;
-use trimsail_hub::Places;
+use trimsail_hub::Backends;
 use trimsail_hub::admin::{AccountSummary, Admin};
 
 use super::duration;
@@ -38,8 +38,8 @@ pub enum Command {
     Accounts,
 }
 
-pub fn run(command: Command, places: &Places, output: &Output) -> Result<()> {
-    let admin = Admin(places);
+pub fn run(command: Command, backends: &Backends, output: &Output) -> Result<()> {
+    let admin = Admin(backends);
     let print = |name: &str, value: String| output.announce("hub.completed", &value, json!({ name: value }));
     let confirm = |summary: String| output.finish(&summary, &json!({ "success": true }), |_| Ok(()));
     match command {

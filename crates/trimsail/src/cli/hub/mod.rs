@@ -11,7 +11,7 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use serde_json::json;
 use trimsail_base::{Code, Error, Result};
-use trimsail_hub::{Places, ServeOptions, WorkerOptions};
+use trimsail_hub::{Backends, ServeOptions, WorkerOptions};
 
 use super::{Exit, Output};
 
@@ -103,7 +103,7 @@ impl Worker {
 
 pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
     let or_variable = |given: Option<String>, name| given.or(std::env::var(name).ok()).filter(|url| !url.is_empty());
-    let places = Places {
+    let backends = Backends {
         database_url: or_variable(arguments.database_url, "TRIMSAIL_DATABASE_URL"),
         storage_url: or_variable(arguments.storage_url, "TRIMSAIL_STORAGE_URL"),
     };
@@ -112,16 +112,16 @@ pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
         Command::Serve(Serve { listen, public_url, plans, keep, behind_proxy, no_worker, worker }) => {
             let worker = (!no_worker).then(|| worker.into_options()).transpose()?;
             let options = ServeOptions { listen, public_url, plans, keep, behind_proxy, worker };
-            trimsail_hub::serve(&places, &options, &output.context().cancel, |url, address| {
+            trimsail_hub::serve(&backends, &options, &output.context().cancel, |url, address| {
                 output.finish(&format!("The hub is at {url}"), &json!({ "url": url, "address": address }), |_| Ok(()));
             })?;
         }
         Command::Worker(worker) => {
             let (jobs, options) = (worker.jobs, worker.into_options()?);
             let ready = || output.finish("The worker is taking jobs", &json!({ "jobs": jobs }), |_| Ok(()));
-            trimsail_hub::work(&places, options, &output.context().cancel, ready)?;
+            trimsail_hub::work(&backends, options, &output.context().cancel, ready)?;
         }
-        Command::Admin(command) => admin::run(command, &places, output)?,
+        Command::Admin(command) => admin::run(command, &backends, output)?,
         Command::Job { options, memory_bytes } => {
             let outcome = json!(trimsail_hub::child::run(&options, memory_bytes));
             // If the worker has gone, there is nobody to tell.

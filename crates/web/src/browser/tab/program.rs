@@ -7,7 +7,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use trimsail_base::Result;
 
-use super::{Tab, browser_failed};
+use super::traffic::is_awaitable;
+use super::{Tab, script_value};
 use crate::Deadline;
 
 impl Tab<'_> {
@@ -28,19 +29,17 @@ impl Tab<'_> {
         self.call("Runtime.addBinding", json!({ "name": "askNetwork" }), deadline)?;
         let mut requests = Requests::default();
         let params = json!({ "expression": script, "awaitPromise": true, "returnByValue": true });
-        let mut answer = self.session.call("Runtime.evaluate", params, deadline, |event| {
-            self.traffic.note(&event, &self.session, &self.frame);
-            if let Some(counts) = requests.note(&event.method, &event.params) {
+        let answer = self.session.call("Runtime.evaluate", params, deadline, |event| {
+            self.traffic.record(&event, &self.session, &self.frame);
+            if let Some(counts) = requests.record(&event.method, &event.params) {
                 self.session.send("Runtime.evaluate", json!({ "expression": format!("onNetworkIdle({counts})") }));
             }
         })?;
-        if let Some(thrown) = answer.pointer("/exceptionDetails/exception/description") {
-            return Err(browser_failed(&format!("a script threw {thrown}")));
-        }
-        serde_json::from_value(answer["result"]["value"].take()).map_err(|cause| browser_failed(&cause.to_string()))
+        script_value(answer)
     }
 }
 
+/// Counts the open requests of all frames, for `askNetwork`.
 #[derive(Default)]
 struct Requests {
     open: HashSet<String>,
@@ -50,26 +49,26 @@ struct Requests {
 }
 
 impl Requests {
-    /// Gives the counts when the program is due an answer.
-    fn note(&mut self, method: &str, params: &Value) -> Option<Value> {
+    /// Takes in one event. Returns the counts if the program is waiting and no request is open any more.
+    fn record(&mut self, method: &str, params: &Value) -> Option<Value> {
         let text = |pointer| params.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
         match method {
-            // Streams never end, and the ends of other sites' frames and of workers are reported elsewhere.
-            "Network.requestWillBeSent"
-                if matches!(text("/type"), "Image" | "Stylesheet" | "Script" | "Font" | "Fetch" | "XHR")
-                    && text("/request/url").starts_with("http")
-                    && !text("/loaderId").is_empty() =>
-            {
+            "Network.requestWillBeSent" if is_awaitable(params) => {
                 self.open.insert(text("/requestId").to_owned());
                 self.started += 1;
                 self.scripts += usize::from(text("/type") == "Script");
             }
-            "Network.loadingFinished" | "Network.loadingFailed" => _ = self.open.remove(text("/requestId")),
+            "Network.loadingFinished" | "Network.loadingFailed" => {
+                self.open.remove(text("/requestId"));
+            }
             "Runtime.bindingCalled" if text("/payload") == "forget" => self.open.clear(),
             "Runtime.bindingCalled" => self.is_awaited = true,
             _ => {}
         }
-        let is_due = self.open.is_empty() && take(&mut self.is_awaited);
-        is_due.then(|| json!({ "requests": take(&mut self.started), "scripts": take(&mut self.scripts) }))
+        if !self.is_awaited || !self.open.is_empty() {
+            return None;
+        }
+        self.is_awaited = false;
+        Some(json!({ "requests": take(&mut self.started), "scripts": take(&mut self.scripts) }))
     }
 }

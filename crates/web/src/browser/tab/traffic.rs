@@ -1,4 +1,4 @@
-//! What a page asks for, as DevTools tells it.
+//! Follows the requests of a page, from the events that DevTools sends.
 
 use std::collections::{HashMap, HashSet};
 
@@ -22,15 +22,15 @@ pub struct Requested {
     pub is_refused: bool,
     /// It was asked for as an image, or turned out to be one.
     pub is_image: bool,
-    /// After decompression.
+    /// Its size after decompression.
     pub bytes: u64,
 }
 
 #[derive(Default)]
 pub struct Traffic {
     loading: bool,
-    /// By request, its place in `requested`.
-    places: HashMap<String, usize>,
+    /// The index in `requested` of each request id.
+    indices: HashMap<String, usize>,
     pub pending: HashSet<String>,
     pub requested: Vec<Requested>,
     pub bytes: u64,
@@ -46,10 +46,11 @@ impl Traffic {
     }
 
     fn request(&mut self, id: &str) -> Option<&mut Requested> {
-        self.requested.get_mut(*self.places.get(id)?)
+        self.requested.get_mut(*self.indices.get(id)?)
     }
 
-    pub fn note(&mut self, event: &Message, session: &Session, main_frame: &Value) {
+    /// Takes in one event. It also dismisses dialogs, and stops a page that has loaded over [`MAX_BYTES`].
+    pub fn record(&mut self, event: &Message, session: &Session, main_frame: &Value) {
         let text = |pointer| event.params.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
         match event.method.as_str() {
             "Page.frameStartedLoading" if event.params["frameId"] == *main_frame => self.loading = true,
@@ -57,15 +58,13 @@ impl Traffic {
             "Page.javascriptDialogOpening" => {
                 session.send("Page.handleJavaScriptDialog", json!({ "accept": false }));
             }
-            // Streams never end, and the ends of other frames and workers are reported elsewhere.
-            "Network.requestWillBeSent" if event.params["frameId"] == *main_frame => {
-                let is_new = matches!(text("/type"), "Image" | "Stylesheet" | "Script" | "Font" | "Fetch" | "XHR")
-                    && text("/request/url").starts_with("http")
-                    && !text("/loaderId").is_empty()
-                    && self.pending.insert(text("/requestId").to_owned());
+            // The end of another frame's request may be reported to another session.
+            "Network.requestWillBeSent" if event.params["frameId"] == *main_frame && is_awaitable(&event.params) => {
+                let is_new = self.pending.insert(text("/requestId").to_owned());
                 if is_new && self.requested.len() < MAX_REQUESTS {
-                    let (url, kind) = (text("/request/url").to_owned(), text("/type").to_owned());
-                    self.places.insert(text("/requestId").to_owned(), self.requested.len());
+                    let url = text("/request/url").to_owned();
+                    let kind = text("/type").to_owned();
+                    self.indices.insert(text("/requestId").to_owned(), self.requested.len());
                     self.requested.push(Requested { url, is_image: kind == "Image", kind, ..Requested::default() });
                 }
             }
@@ -86,7 +85,8 @@ impl Traffic {
                 }
             }
             "Network.dataReceived" => {
-                let (before, length) = (self.bytes, event.params["dataLength"].as_u64().unwrap_or(0));
+                let before = self.bytes;
+                let length = event.params["dataLength"].as_u64().unwrap_or(0);
                 self.bytes += length;
                 if let Some(request) = self.request(text("/requestId")) {
                     request.bytes += length;
@@ -99,4 +99,13 @@ impl Traffic {
             _ => {}
         }
     }
+}
+
+/// Whether the request of a `Network.requestWillBeSent` event can be waited for. Streams never end, and the ends of
+/// requests by other sites' frames and by workers, which have no loader, are reported elsewhere.
+pub fn is_awaitable(params: &Value) -> bool {
+    let text = |pointer| params.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+    matches!(text("/type"), "Image" | "Stylesheet" | "Script" | "Font" | "Fetch" | "XHR")
+        && text("/request/url").starts_with("http")
+        && !text("/loaderId").is_empty()
 }

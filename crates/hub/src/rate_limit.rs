@@ -10,27 +10,28 @@ use crate::secret::hashed;
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
 
-pub struct Throttle {
-    /// What is counted, in the plural.
+/// At most `max` attempts in each window of `seconds`.
+pub struct RateLimit {
+    /// What is counted, in the plural. It appears in the error, and is part of the stored counter's name.
     pub what: &'static str,
-    pub most: i64,
+    pub max: i64,
     pub seconds: i64,
 }
 
-impl Throttle {
-    pub const SIGN_INS_BY_EMAIL: Self = Self { what: "sign-ins to this account", most: 10, seconds: 15 * MINUTE };
-    pub const SIGN_INS: Self = Self { what: "sign-ins", most: 60, seconds: 15 * MINUTE };
-    pub const SIGN_UPS: Self = Self { what: "sign-ups", most: 10, seconds: HOUR };
-    pub const DEVICE_CODES: Self = Self { what: "links", most: 20, seconds: 10 * MINUTE };
-    pub const CODE_ENTRIES: Self = Self { what: "codes entered", most: 60, seconds: 10 * MINUTE };
-    pub const GUESTS: Self = Self { what: "guests", most: 5, seconds: 24 * HOUR };
-    pub const RESETS: Self = Self { what: "requests for a reset", most: 10, seconds: HOUR };
-    pub const MESSAGES: Self = Self { what: "messages to this address", most: 5, seconds: HOUR };
-    pub const NEW_KEYS: Self = Self { what: "new keys", most: 20, seconds: HOUR };
-    pub const CHECKOUTS: Self = Self { what: "checkouts", most: 30, seconds: HOUR };
+impl RateLimit {
+    pub const SIGN_INS_BY_EMAIL: Self = Self { what: "sign-ins to this account", max: 10, seconds: 15 * MINUTE };
+    pub const SIGN_INS: Self = Self { what: "sign-ins", max: 60, seconds: 15 * MINUTE };
+    pub const SIGN_UPS: Self = Self { what: "sign-ups", max: 10, seconds: HOUR };
+    pub const DEVICE_CODES: Self = Self { what: "links", max: 20, seconds: 10 * MINUTE };
+    pub const CODE_ENTRIES: Self = Self { what: "codes entered", max: 60, seconds: 10 * MINUTE };
+    pub const GUESTS: Self = Self { what: "guests", max: 5, seconds: 24 * HOUR };
+    pub const RESETS: Self = Self { what: "requests for a reset", max: 10, seconds: HOUR };
+    pub const MESSAGES: Self = Self { what: "messages to this address", max: 5, seconds: HOUR };
+    pub const NEW_KEYS: Self = Self { what: "new keys", max: 20, seconds: HOUR };
+    pub const CHECKOUTS: Self = Self { what: "checkouts", max: 30, seconds: HOUR };
 
-    pub fn uploads(most: i64) -> Self {
-        Self { what: "uploads", most, seconds: HOUR }
+    pub fn uploads(max: i64) -> Self {
+        Self { what: "uploads", max, seconds: HOUR }
     }
 
     /// Counts one attempt by `subject`, an address or an account, and refuses it if it is one too many.
@@ -47,7 +48,7 @@ impl Throttle {
         )
         .fetch_one(&mut *transaction)
         .await?;
-        if attempts <= self.most {
+        if attempts <= self.max {
             return Ok(transaction.commit().await?);
         }
         let wait = (expires_at - now()).max(1);
@@ -55,7 +56,8 @@ impl Throttle {
         Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message).with("retry_after", wait))
     }
 
-    pub async fn forget(&self, database: &Database, subject: &str) -> Outcome<()> {
+    /// Sets the count of `subject` back to zero.
+    pub async fn reset(&self, database: &Database, subject: &str) -> Outcome<()> {
         sql!("DELETE FROM throttles WHERE name = $1", self.name(subject)).execute(&database.write).await?;
         Ok(())
     }
@@ -72,12 +74,12 @@ mod tests {
 
     #[tokio::test]
     async fn each_subject_has_its_own_count_until_its_window_ends() {
-        let ((database, _folder), throttle) = (scratch().await, Throttle::uploads(1));
-        throttle.count(&database, "a").await.unwrap();
-        throttle.count(&database, "b").await.unwrap();
-        assert!(throttle.count(&database, "a").await.unwrap_err().retry_after().is_some());
+        let ((database, _folder), limit) = (scratch().await, RateLimit::uploads(1));
+        limit.count(&database, "a").await.unwrap();
+        limit.count(&database, "b").await.unwrap();
+        assert!(limit.count(&database, "a").await.unwrap_err().retry_after().is_some());
         sql!("UPDATE throttles SET expires_at = $1", now()).execute(&database.write).await.unwrap();
-        throttle.count(&database, "a").await.unwrap();
-        assert!(throttle.count(&database, "a").await.is_err());
+        limit.count(&database, "a").await.unwrap();
+        assert!(limit.count(&database, "a").await.is_err());
     }
 }
