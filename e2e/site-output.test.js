@@ -1,6 +1,7 @@
 // What `site` publishes, and what becomes of the copy when a run fails or another runs beside it.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { chmodSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -75,6 +76,18 @@ test("no image in the copy says where it was taken, and each keeps its pixels an
     assert.deepEqual(await sharp(bytes).raw().toBuffer(), await sharp(tagged).raw().toBuffer());
     assert.ok(bytes.includes("The bakery"));
   }
+});
+
+test("a stylesheet that loses a location still matches its integrity", async (t) => {
+  const box = sandbox(t);
+  const tagged = await sharp(jpeg).withExif({ IFD3: { GPSLatitudeRef: "N", GPSLatitude: "12/1 34/1 56/1" } }).toBuffer();
+  const sheet = `h1{background:url(data:image/jpeg;base64,${tagged.toString("base64")})}`;
+  const page = (css) => html(`<link rel=stylesheet href=a.css integrity="sha384-${createHash("sha384").update(css).digest("base64")}">`, "");
+  writeSite(box, { "index.html": page(sheet), "a.css": sheet });
+  await optimise(box, ...STATIC);
+  const copy = contents(box.path("out"));
+  assert.notEqual(String(copy["a.css"]), sheet);
+  assert.equal(String(copy["index.html"]), page(copy["a.css"]));
 });
 
 test("what is private stays out and is named, and what visitors or the host need is copied", async (t) => {

@@ -6,7 +6,6 @@ pub mod cores;
 mod error;
 pub mod memory;
 mod panic;
-pub mod private;
 pub mod program;
 pub mod random;
 mod roots;

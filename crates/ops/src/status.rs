@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use trimsail_base::{Result, cores, state};
 
-use crate::hub::plan::Plan;
+use crate::hub::plan::LicencePlan;
 use crate::hub::usage;
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -42,7 +42,7 @@ pub struct Limits {
 }
 
 pub fn status() -> Result<Status> {
-    let plan = Plan::in_force(true)?;
+    let plan = LicencePlan::in_force(true)?;
     let (pace, limits) = (usage::pace(&plan)?, plan.limits);
     Ok(Status {
         activated: plan.licensed_until.is_some(),

@@ -141,7 +141,10 @@ pub(crate) fn is_image_preload(tag: &Tag) -> bool {
 
 /// The absolute URL of the file that `reference` names.
 pub(crate) fn resolve(base: &Url, reference: &str) -> Option<String> {
-    let mut url = base.join(reference).ok().filter(|_| !reference.trim_ascii().is_empty())?;
+    if reference.trim_ascii().is_empty() {
+        return None;
+    }
+    let mut url = base.join(reference).ok()?;
     url.set_fragment(None);
     Some(url.into())
 }

@@ -62,7 +62,9 @@ impl Document {
         for origin in origins {
             let Some(url) = resolve(base, &origin.reference) else { continue };
             let known = self.backgrounds.entry(url).or_default();
-            known.extend((known.len() < MAX_USES).then_some(origin));
+            if known.len() < MAX_USES {
+                known.push(origin);
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use trimsail_web::Viewport;
 use crate::sizing::Sizing;
 use crate::{ImageFacts, Kind, Origin, Priority, View};
 
-pub struct Plan<'a> {
+pub struct ReplacementPlan<'a> {
     image: &'a ImageFacts,
     size: (u32, u32),
     sizing: Sizing,
@@ -14,11 +14,14 @@ pub struct Plan<'a> {
     pub widths: Vec<u32>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> ReplacementPlan<'a> {
     /// Without measurements the plan keeps the image's size, which is always safe.
     pub fn new(image: &'a ImageFacts) -> Option<Self> {
         let is_replaceable = image.kind != Kind::Candidate && image.broken.is_none() && !image.is_sized_by_exif;
-        let size = image.raster_size().filter(|_| is_replaceable)?;
+        if !is_replaceable {
+            return None;
+        }
+        let size = image.raster_size()?;
         let largest = &image.element.largest_views;
         let sizing =
             Sizing::new(size, if largest.is_empty() { &image.views } else { largest }, &image.element.by_viewport);
@@ -80,7 +83,10 @@ impl<'a> Plan<'a> {
     /// The `<link>` for a background that is the largest contentful paint, which browsers find late.
     pub fn preload(&self, files: &[(u32, String)]) -> Option<String> {
         let is_late = self.image.is_lcp() && self.image.fetch_priority != Some(Priority::High);
-        let (_, url) = files.last().filter(|_| is_late && self.image.kind == Kind::Background)?;
+        if !is_late || self.image.kind != Kind::Background {
+            return None;
+        }
+        let (_, url) = files.last()?;
         Some(format!(r#"<link rel="preload" as="image" href="{}" fetchpriority="high">"#, escape_attribute(url)))
     }
 
@@ -106,7 +112,9 @@ impl<'a> Plan<'a> {
                 set("sizes", self.sizing.sizes());
             }
         }
-        added.extend((!files.is_empty()).then_some("srcset"));
+        if !files.is_empty() {
+            added.push("srcset");
+        }
         if let Some(style) = steadying {
             set("width", self.size.0.to_string());
             set("height", self.size.1.to_string());
@@ -183,7 +191,7 @@ mod tests {
     }
 
     fn markup(image: &ImageFacts) -> Option<String> {
-        let plan = Plan::new(image)?;
+        let plan = ReplacementPlan::new(image)?;
         plan.markup(
             &image.element.origins[0],
             &plan.widths.iter().map(|&width| (width, format!("{width}.webp"))).collect::<Vec<_>>(),
@@ -210,7 +218,10 @@ mod tests {
 
     #[test]
     fn an_image_whose_own_size_decides_the_layout_keeps_it() {
-        assert_eq!(Plan::new(&measured("<img src=a.jpg>", "width:auto;height:auto")).unwrap().widths, [2000]);
+        assert_eq!(
+            ReplacementPlan::new(&measured("<img src=a.jpg>", "width:auto;height:auto")).unwrap().widths,
+            [2000]
+        );
     }
 
     #[test]

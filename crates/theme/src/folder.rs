@@ -2,19 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, Metadata};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
-use ignore::gitignore::Gitignore;
-use trimsail_base::{Cancel, Code, Error, Result, private};
+use trimsail_base::{Cancel, Code, Error, Result};
+use trimsail_folder::zip::Limits;
+use trimsail_folder::{Walk, WalkOptions, private, site};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::origin::Origin;
 use crate::paths::is_html;
 use crate::references::{Base, Target};
 use crate::{LeftOut, Reason};
-
-pub const MAX_FILES: usize = 100_000;
-pub const MAX_BYTES: u64 = 2 << 30;
 
 /// Paths are relative to the root, with `/` between their parts.
 #[derive(Clone)]
@@ -56,42 +54,38 @@ impl Folder {
             by_loose_name,
             bytes: 0,
         };
-        folder.walk("", &mut Vec::new(), cancel)?;
+        folder.walk(cancel)?;
         folder.by_loose_name = folder.files.iter().map(|path| (loose(path), path.clone())).collect();
         Ok(folder)
     }
 
-    fn walk(&mut self, prefix: &str, ignores: &mut Vec<Gitignore>, cancel: &Cancel) -> Result<()> {
-        cancel.check()?;
-        let folder = self.root.join(prefix);
-        let unreadable = |cause| Error::io("read", &folder, &cause);
-        let rules = folder.join(".gitignore");
-        let has_rules = rules.symlink_metadata().is_ok_and(|found| found.is_file());
-        ignores.push(if has_rules { Gitignore::new(rules).0 } else { Gitignore::empty() });
-        for entry in fs::read_dir(&folder).map_err(unreadable)? {
-            let entry = entry.map_err(unreadable)?;
-            let found = entry.metadata().map_err(unreadable)?;
-            let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
-            let mut verdicts = ignores.iter().rev().map(|rules| rules.matched(entry.path(), found.is_dir()));
-            let is_ignored = verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
-            match self.judge(&entry.path(), &found).or(is_ignored.then_some(Reason::Gitignored)) {
-                Some(reason) => self.left_out.push(LeftOut { path, reason }),
-                None if found.is_dir() => self.walk(&format!("{path}/"), ignores, cancel)?,
-                None => self.admit(path, found.len())?,
+    fn walk(&mut self, cancel: &Cancel) -> Result<()> {
+        let mut walk = Walk::new(&self.root, WalkOptions { reads_gitignore: true, follows_links: false });
+        while let Some(entry) = walk.next() {
+            cancel.check()?;
+            let entry = entry?;
+            let found = entry.path.symlink_metadata().map_err(|cause| Error::io("read", &entry.path, &cause))?;
+            let path = entry.name.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+            if let Some(reason) = self.judge(&entry.path, &found).or(entry.is_ignored.then_some(Reason::Gitignored)) {
+                self.left_out.push(LeftOut { path, reason });
+                walk.pass_over(&entry);
+            } else if !found.is_dir() {
+                self.admit(path, found.len())?;
             }
         }
-        ignores.pop();
         Ok(())
     }
 
     fn admit(&mut self, path: String, bytes: u64) -> Result<()> {
         self.files.insert(path);
         self.bytes += bytes;
-        if self.files.len() > MAX_FILES || self.bytes > MAX_BYTES {
+        let limits = Limits::LOCAL;
+        if self.files.len() > limits.files || self.bytes > limits.bytes {
             let message = format!(
-                "the site is over {} GiB or {MAX_FILES} files; name the built site alone, or leave large files out \
-                 with --max-asset-size",
-                MAX_BYTES >> 30
+                "the site is over {} GiB or {} files; name the built site alone, or leave large files out with \
+                 `maxAssetSizeMB`",
+                limits.bytes >> 30,
+                limits.files
             );
             return Err(Error::new(Code::LimitExceeded, message));
         }
@@ -137,10 +131,7 @@ impl Folder {
     }
 
     pub fn find_from_root(&self, path: &str) -> Lookup {
-        let stem = path.trim_end_matches('/');
-        let folder = if stem.is_empty() { String::new() } else { format!("{stem}/") };
-        let candidates =
-            [path.to_owned(), format!("{folder}index.html"), format!("{stem}.html"), format!("{folder}index.htm")];
+        let candidates = site::files_served_for(path);
         let listed = candidates.iter().find_map(|path| self.files.get(path));
         if let Some(found) = listed.or_else(|| candidates.iter().find_map(|path| self.by_loose_name.get(&loose(path))))
         {

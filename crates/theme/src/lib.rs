@@ -2,7 +2,7 @@
 //!
 //! The theme keeps the site's CSS and JavaScript, and its blocks render the site's own DOM.
 //!
-//! 1. [`Site::read`] finds the site (`locate`, `unzip`), lists what may be published (`folder`),
+//! 1. [`Site::read`] finds the site (`locate`), lists what may be published (`folder`),
 //!    learns its own address (`origin`) and follows every reference (`references`).
 //!    [`Site::capture`] then replaces the pages that JavaScript draws with what Chromium shows (`capture`).
 //! 2. [`Theme::build`] converts the pictures, points references at their new places (`relink`), and splits each
@@ -41,7 +41,6 @@ mod styles;
 mod templates;
 mod theme;
 mod titles;
-mod unzip;
 
 pub use archive::theme_folder;
 pub use capture::{Capture, CaptureOptions, CapturedPage};

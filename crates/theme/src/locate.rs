@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use trimsail_base::{Code, Error, Result};
+use trimsail_folder::site::INDEXES;
 use trimsail_markup::{Source, html};
 
 use crate::paths::extension;
@@ -15,7 +16,7 @@ pub fn root(project: &Path, chosen: Option<&Path>, shown: &Path) -> Result<PathB
     if let Some(chosen) = chosen {
         let root = project.join(chosen).canonicalize().map_err(|cause| Error::input(&shown.join(chosen), &cause))?;
         if !root.starts_with(project) {
-            return Err(Error::invalid_argument(format!("--root must name a folder inside {}", shown.display())));
+            return Err(Error::argument("root", format!("must name a folder inside {}", shown.display())));
         }
         return front_page(&root).map(|_| root).ok_or_else(|| no_front_page(&shown.join(chosen)));
     }
@@ -49,7 +50,7 @@ fn is_real(folder: &Path) -> bool {
 pub fn front_page(folder: &Path) -> Option<String> {
     let files = fs::read_dir(folder).ok()?.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
     let names = files.filter_map(|entry| entry.file_name().into_string().ok());
-    names.filter(|name| matches!(name.to_ascii_lowercase().as_str(), "index.html" | "index.htm")).max()
+    names.filter(|name| INDEXES.contains(&name.to_ascii_lowercase().as_str())).max()
 }
 
 fn no_front_page(folder: &Path) -> Error {

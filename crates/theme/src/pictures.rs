@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use trimsail_base::memory::Budget;
 use trimsail_base::{Cancel, Result, cores, workers};
-use trimsail_image::{Bounds, Info, Quality, Settings};
+use trimsail_image::{Quality, Settings};
+use trimsail_lighten::{Preset, Trial};
 
 use crate::folder::Lookup;
 use crate::paths::extension;
@@ -15,8 +16,6 @@ use crate::{PictureReport, Warning, WarningKind, naming};
 
 /// Above `convert`'s default: the theme must look the same as the site, side by side.
 const SCORES: [f64; 2] = [85.0, 90.0];
-/// A pixel has visibly changed if one of its samples moved further than this. One in a thousand may.
-const VISIBLE_STEP: u8 = 28;
 const CONVERTED: &[&str] = &["jpg", "jpeg", "png", "gif", "bmp"];
 const KEPT: &[&str] = &["webp", "avif"];
 
@@ -79,8 +78,7 @@ pub fn convert(
         };
         let output = format!("{source}.webp");
         if CONVERTED.contains(&extension(source).as_str()) && !site.files.contains_key(&output) {
-            let _room = memory.reserve(working_memory(&original), cancel)?;
-            match smaller_twin(&original, cancel) {
+            match lighter_webp(&original, memory, cancel) {
                 Ok(Some(webp)) => {
                     (picture.path, picture.bytes) = (output, webp);
                     picture.needs_original = roles.iter().any(|role| !matches!(role, Role::Image | Role::Backdrop));
@@ -102,34 +100,11 @@ pub fn convert(
     pictures.into_iter().collect()
 }
 
-/// The bytes that [`smaller_twin`] holds at once: those of a conversion, and of the two pictures that it compares.
-fn working_memory(original: &[u8]) -> u64 {
-    let settings = Settings { quality: Quality::Score(SCORES[0]), ..Settings::default() };
-    let needed = |info: Info| trimsail_image::working_memory(&info, &settings) + 10 * info.size.pixels();
-    original.len() as u64 + trimsail_image::probe(original).map_or(0, needed)
-}
-
-/// A WebP that is smaller than `original` and looks the same, if there is one.
-fn smaller_twin(original: &[u8], cancel: &Cancel) -> Result<Option<Vec<u8>>> {
-    let context = &trimsail_image::Context::of_process(cancel);
-    let source = trimsail_image::decode(original, Bounds::NONE, context)?;
-    let before = source.picture.flattened(128);
-    for score in SCORES {
-        let settings = Settings { quality: Quality::Score(score), ..Settings::default() };
-        let webp = trimsail_image::encode(&source, &settings, context)?.bytes;
-        if webp.len() >= original.len() {
-            break;
-        }
-        // A score speaks for the whole picture, and can hide saturated edges that lost their colour.
-        let result = trimsail_image::decode(&webp, Bounds::NONE, context)?;
-        let after = result.picture.flattened(128);
-        let has_changed =
-            |(a, b): &(&[u8; 3], &[u8; 3])| (0..3).any(|sample| a[sample].abs_diff(b[sample]) > VISIBLE_STEP);
-        if before.pixels.iter().zip(&after.pixels).filter(has_changed).count() <= before.pixels.len() / 1000 {
-            return Ok(Some(webp));
-        }
-    }
-    Ok(None)
+/// A WebP that is smaller than `file` and looks the same, if there is one.
+fn lighter_webp(file: &[u8], memory: &Budget, cancel: &Cancel) -> Result<Option<Vec<u8>>> {
+    let trial = Trial { file, info: trimsail_image::probe(file)?, preset: Preset::THEME, memory, cancel };
+    let attempts = SCORES.map(|score| Settings { quality: Quality::Score(score), ..Settings::default() });
+    Ok(trial.first_accepted(&attempts)?.map(|webp| webp.bytes))
 }
 
 /// The first `alt` that each file is shown with.

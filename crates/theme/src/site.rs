@@ -13,7 +13,7 @@ use crate::folder::{Folder, Lookup};
 use crate::origin::Origin;
 use crate::paths::{extension, is_html};
 use crate::references::{self, Base, Role};
-use crate::{LeftOut, Warning, WarningKind, locate, naming, unzip};
+use crate::{LeftOut, Warning, WarningKind, locate, naming};
 
 const MAX_PAGE_BYTES: usize = 32 << 20;
 /// So many files are scanned at once, and their lists of links held.
@@ -277,7 +277,7 @@ impl Page {
 fn unpack(zip: &Path, cancel: &Cancel) -> Result<(PathBuf, Option<TempDir>)> {
     let failed = |cause| Error::io("unpack", zip, &cause);
     let scratch = tempfile::tempdir().map_err(failed)?;
-    Ok((unzip::unpack(zip, &scratch.path().canonicalize().map_err(failed)?, cancel)?, Some(scratch)))
+    Ok((trimsail_folder::zip::unpack(zip, &scratch.path().canonicalize().map_err(failed)?, cancel)?, Some(scratch)))
 }
 
 fn broken_reference(file: &str, target: &str, why: &Lookup) -> Warning {

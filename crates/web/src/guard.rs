@@ -127,7 +127,7 @@ impl Guard {
 
     async fn checked_addresses(&self, target: &AllowedHost) -> Result<Vec<IpAddr>> {
         let blocked = |why: &str| {
-            let message = format!("{target} {why}; whoever starts trimsail can allow it with --allow-host {target}");
+            let message = format!("{target} {why}; whoever starts trimsail can allow it with `allow_host: {target}`");
             Err(Error::new(Code::BlockedUrl, message).with("host", target.to_string()))
         };
         let allowed = self.allowed.contains(target);

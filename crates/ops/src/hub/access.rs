@@ -196,7 +196,7 @@ pub(super) fn pause(duration: Duration, cancel: &Cancel) -> Result<()> {
 }
 
 fn named(hub: Option<&str>) -> Result<Connection> {
-    Connection::to(hub)?.ok_or_else(|| Error::invalid_argument("no hub is named; give its address with --hub"))
+    Connection::to(hub)?.ok_or_else(|| Error::invalid_argument("no hub is named; give its address with `hub`"))
 }
 
 /// Shows a link through `on_link`, and waits until the user has confirmed it.

@@ -72,10 +72,8 @@ impl Connection {
         let _ = self.poll_link();
         self.adopt_guest();
         let key = self.key().ok_or_else(|| {
-            let message = format!(
-                "trimsail has no key for the hub at {}; connect with wpconvert_connect or `trimsail login`",
-                self.address()
-            );
+            let message =
+                format!("trimsail has no key for the hub at {}; sign in, or connect as a guest", self.address());
             Error::new(Code::NotConnected, message).with("hub", self.address())
         })?;
         Ok(self.anonymous().with_key(&key))

@@ -19,7 +19,7 @@ const RETRY_SECONDS: i64 = 60;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Default)]
-pub struct Plan {
+pub struct LicencePlan {
     pub name: String,
     pub hub: Option<String>,
     pub limits: ImageLimits,
@@ -32,7 +32,7 @@ pub struct Plan {
     pub purchases: Vec<String>,
 }
 
-impl Plan {
+impl LicencePlan {
     /// From what is saved, which is brought up to date if it is old or `refresh` is set.
     pub fn in_force(refresh: bool) -> Result<Self> {
         let Some(mut connection) = Connection::current()? else {
@@ -42,6 +42,16 @@ impl Plan {
             connection.refresh();
         }
         Ok(Self { hub: Some(connection.address()), ..Self::of(&connection.record, now()) })
+    }
+
+    /// The most images that one run may convert.
+    pub fn most_files(&self) -> usize {
+        self.limits.max_files_per_run.map_or(usize::MAX, |most| most as usize)
+    }
+
+    /// The most that it may convert at once.
+    pub fn most_workers(&self) -> usize {
+        self.limits.concurrent_workers.map_or(usize::MAX, |most| most as usize)
     }
 
     fn of(record: &Record, now: i64) -> Self {
@@ -114,7 +124,7 @@ impl Connection {
                 }
             }
             // Whoever is under limits may pay at any moment, and the very next run has to know.
-            let plan = Plan::of(record, now());
+            let plan = LicencePlan::of(record, now());
             let awaits_payment = plan.limits != ImageLimits::default() && (can_buy || plan.is_expired);
             let next = if awaits_payment { now() } else { now() + REFRESH_SECONDS };
             record.refresh_at = next.min(plan.licensed_until.filter(|_| !plan.is_expired).unwrap_or(i64::MAX));
@@ -141,7 +151,7 @@ mod tests {
         let plan = |ended_at, now| {
             let licence = Some(Licence { key: String::new(), activation: claims.sign(&[1; 32]), ended_at });
             let terms = Some(Terms { plan: "free".into(), images: capped, upgrade_url: String::new(), account: None });
-            let plan = Plan::of(&Record { licence, terms, ..Record::default() }, now);
+            let plan = LicencePlan::of(&Record { licence, terms, ..Record::default() }, now);
             (plan.name, plan.is_expired, plan.limits.max_files_per_run)
         };
         assert_eq!(plan(None, 99), ("pro".into(), false, None));

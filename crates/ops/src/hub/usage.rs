@@ -11,7 +11,7 @@ use trimsail_api::wire::ImageLimits;
 use trimsail_base::{Cancel, Code, Error, Result, state};
 
 use super::access::pause;
-use super::plan::Plan;
+use super::plan::LicencePlan;
 
 const FORMAT: u32 = 1;
 const WINDOW: i64 = 60_000;
@@ -25,14 +25,14 @@ struct Usage {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Pace {
+pub struct RateStatus {
     pub recent_calls: u32,
     /// How long the next run has to wait.
     pub delay_seconds: u32,
 }
 
 impl Usage {
-    fn pace(&mut self, limits: &ImageLimits, now: i64) -> Pace {
+    fn pace(&mut self, limits: &ImageLimits, now: i64) -> RateStatus {
         let cooldown = i64::from(limits.cooldown_seconds.unwrap_or(0)) * 1000;
         // Times in the future are from before the clock was set back.
         self.runs.retain(|started| (0..WINDOW).contains(&(now - started)));
@@ -40,11 +40,11 @@ impl Usage {
         let is_full = limits.runs_per_minute.is_some_and(|most| recent_calls >= most);
         self.cooldown_ends.take_if(|ends| !is_full || *ends > now + cooldown);
         let delay = if is_full { self.cooldown_ends.map_or(cooldown, |ends| ends - now) } else { 0 };
-        Pace { recent_calls, delay_seconds: (delay.max(0) as u32).div_ceil(1000) }
+        RateStatus { recent_calls, delay_seconds: (delay.max(0) as u32).div_ceil(1000) }
     }
 
     /// Counts a run, unless it has to wait.
-    fn start(&mut self, limits: &ImageLimits, now: i64) -> Pace {
+    fn start(&mut self, limits: &ImageLimits, now: i64) -> RateStatus {
         let pace = self.pace(limits, now);
         if pace.delay_seconds == 0 {
             self.runs.push(now);
@@ -56,12 +56,12 @@ impl Usage {
     }
 }
 
-fn locked(plan: &Plan, step: fn(&mut Usage, &ImageLimits, i64) -> Pace) -> Result<Pace> {
+fn locked(plan: &LicencePlan, step: fn(&mut Usage, &ImageLimits, i64) -> RateStatus) -> Result<RateStatus> {
     if plan.limits.runs_per_minute.is_none() {
-        return Ok(Pace::default());
+        return Ok(RateStatus::default());
     }
     let path = state::folder("")?.join("usage.json");
-    let update = || -> io::Result<Pace> {
+    let update = || -> io::Result<RateStatus> {
         let (mut file, mut json) =
             (File::options().read(true).write(true).create(true).truncate(false).open(&path)?, Vec::new());
         file.lock()?;
@@ -77,13 +77,13 @@ fn locked(plan: &Plan, step: fn(&mut Usage, &ImageLimits, i64) -> Pace) -> Resul
     update().map_err(|cause| Error::io("write", &path, &cause))
 }
 
-pub fn pace(plan: &Plan) -> Result<Pace> {
+pub fn pace(plan: &LicencePlan) -> Result<RateStatus> {
     locked(plan, Usage::pace)
 }
 
 /// Counts a run, or fails with `rate_limited`.
-pub fn start_run(plan: &Plan) -> Result<()> {
-    let Pace { recent_calls, delay_seconds } = locked(plan, Usage::start)?;
+pub fn start_run(plan: &LicencePlan) -> Result<()> {
+    let RateStatus { recent_calls, delay_seconds } = locked(plan, Usage::start)?;
     if delay_seconds == 0 {
         return Ok(());
     }

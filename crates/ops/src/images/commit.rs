@@ -18,7 +18,7 @@ use trimsail_image::stamp::Stamp;
 use super::file::Facts;
 use super::replaced;
 use super::report::{FileResult, Reason};
-use super::standing::{Inspector, Standing};
+use super::state::{Inspector, OutputState};
 use super::work::{Done, Drafted, Outcome, Task};
 
 /// How long a finished output waits for others. It starts short, so that a run shows results at once.
@@ -91,13 +91,13 @@ impl Committer<'_> {
         });
         let failed = |cause| group.iter().map(|(_, drafted)| Err(failure(drafted.draft.target(), &cause))).collect();
         for ((task, _), done) in group.iter().zip(committed.unwrap_or_else(failed)) {
-            on_done(task, done.unwrap_or_else(|error| FileResult::failed(&task.job.source, error).into()));
+            on_done(task, done.unwrap_or_else(|error| FileResult::failed(&task.conversion.source, error).into()));
         }
     }
 
     /// Encoding takes a while, so whatever is at the output's path is judged again now.
     fn place(&self, task: &Task<'_>, drafted: &mut Drafted) -> Result<Done> {
-        let (source, output) = (&task.job.source, drafted.draft.target().to_owned());
+        let (source, output) = (&task.conversion.source, drafted.draft.target().to_owned());
         let skip = |reason, output| Ok(FileResult::skipped(source, task.facts.size, reason, output).into());
         let mut kept = None;
         for _ in 0..TRIES {
@@ -109,14 +109,14 @@ impl Committer<'_> {
                 }
             }
             match self.inspector.at(&output, source, task.facts)? {
-                Standing::Pending | Standing::NotSmaller => continue,
-                Standing::Source => return skip(Reason::SameFile, None),
+                OutputState::Pending | OutputState::NotSmaller => continue,
+                OutputState::Source => return skip(Reason::SameFile, None),
                 _ if self.replaces_existing => {}
-                Standing::Foreign { .. } => return skip(Reason::Exists, Some(&output)),
-                Standing::Current { .. } => return skip(Reason::UpToDate, Some(&output)),
-                Standing::OfAnother(old) => {
-                    let place = match &drafted.fate {
-                        Some(fate) if fate.stamp == old => fate.kept.clone(),
+                OutputState::Foreign { .. } => return skip(Reason::Exists, Some(&output)),
+                OutputState::Current { .. } => return skip(Reason::UpToDate, Some(&output)),
+                OutputState::OfAnother(old) => {
+                    let place = match &drafted.old_output {
+                        Some(old_output) if old_output.stamp == old => old_output.kept.clone(),
                         _ => Some(replaced::place(source, &output, old)),
                     };
                     if let Some(place) = place {
@@ -124,7 +124,7 @@ impl Committer<'_> {
                         continue;
                     }
                 }
-                Standing::Stale | Standing::Blank => {}
+                OutputState::Stale | OutputState::Blank => {}
             }
             drafted.draft.place(Existing::Replace).map_err(|cause| failure(&output, &cause))?;
             return Ok(self.placed(task, drafted, kept));
@@ -164,7 +164,7 @@ impl Committer<'_> {
             ));
             done.result.kept = Some(kept);
             // A picture that has its name back needs no second copy.
-            let twin = replaced::place(&task.job.source, output, drafted.stamp);
+            let twin = replaced::place(&task.conversion.source, output, drafted.stamp);
             if self.stamp(&twin).is_some_and(|stamp| stamp.source == drafted.stamp.source) {
                 let _ = fs::remove_file(twin);
             }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use rayon::prelude::*;
 use trimsail_base::{Error, Result};
@@ -11,6 +10,7 @@ use trimsail_image::Format;
 
 use super::file::{Facts, Identity, source_facts};
 use super::ledger::Ledger;
+use super::listing::{self, Listing};
 use crate::Context;
 
 pub(super) struct Source {
@@ -31,7 +31,7 @@ pub(super) struct Found {
     /// Image files that were taken for outputs.
     pub outputs: usize,
     /// The JPEGs and PNGs among them with no source beside them, which look like any other photo.
-    pub disguised: Vec<PathBuf>,
+    pub like_originals: Vec<PathBuf>,
     /// Folders that were not entered because the search is not recursive.
     pub below: Vec<PathBuf>,
 }
@@ -47,15 +47,14 @@ impl Finder<'_> {
     pub fn find(&self, inputs: &[PathBuf]) -> Result<Found> {
         let mut found = Found::default();
         let mut named = BTreeMap::<&Path, HashSet<&OsStr>>::new();
-        let output = self.output.and_then(identity);
         for input in inputs {
             self.context.roots.check(input)?;
-            match (input.metadata().map_err(|cause| Error::input(input, &cause))?.is_dir(), input.file_name()) {
-                (false, Some(name)) => {
-                    _ = named.entry(input.parent().unwrap_or(Path::new(""))).or_default().insert(name)
+            let is_folder = input.metadata().map_err(|cause| Error::input(input, &cause))?.is_dir();
+            match input.file_name() {
+                Some(name) if !is_folder => {
+                    named.entry(input.parent().unwrap_or(Path::new(""))).or_default().insert(name);
                 }
-                _ => found
-                    .merge(self.walk(input, Path::new(""), output).map_err(|cause| Error::io("read", input, &cause))?),
+                _ => found.merge(self.in_tree(input)?),
             }
         }
         for (folder, names) in named {
@@ -68,15 +67,38 @@ impl Finder<'_> {
         Ok(found)
     }
 
-    fn walk(&self, folder: &Path, relative: &Path, output: Option<Identity>) -> io::Result<Found> {
-        let (files, mut folders) = list(folder)?;
+    fn in_tree(&self, top: &Path) -> Result<Found> {
+        let output = self.output.and_then(identity);
+        let is_excluded =
+            |folder: &Path| self.context.cancel.is_cancelled() || (output.is_some() && identity(folder) == output);
+        let Listing { folders, below, unreadable } = Listing::of(top, self.is_recursive, is_excluded);
+        let mut found = Found { below, ..Found::default() };
+        for unreadable in unreadable {
+            if unreadable.path == top {
+                return Err(unreadable.into());
+            }
+            found.unreadable.push((unreadable.path.clone(), unreadable.into()));
+        }
+        let in_folder =
+            |(relative, files): (PathBuf, Vec<OsString>)| self.in_folder(&top.join(&relative), &relative, &files);
+        // Threads are started only where there is something to share.
+        let parts: Vec<_> = if folders.len() > 1 {
+            folders.into_par_iter().map(in_folder).collect()
+        } else {
+            folders.into_iter().map(in_folder).collect()
+        };
+        parts.into_iter().for_each(|part| found.merge(part));
+        Ok(found)
+    }
+
+    fn in_folder(&self, folder: &Path, relative: &Path, files: &[OsString]) -> Found {
         let mut found = Found::default();
-        let sorted = self.sort_out(folder, &files);
+        let sorted = self.sort_out(folder, files);
         let mut older_outputs =
             files.iter().zip(&sorted).filter(|(name, facts)| facts.is_none() && !is_modern(name)).peekable();
         if older_outputs.peek().is_some() {
-            let originals = originals_by_name(&files, &sorted);
-            found.disguised = older_outputs
+            let originals = originals_by_name(files, &sorted);
+            found.like_originals = older_outputs
                 .filter(|(name, _)| !originals.contains_key(stem(name)))
                 .map(|(name, _)| folder.join(name))
                 .collect();
@@ -92,26 +114,13 @@ impl Finder<'_> {
                 None => found.outputs += 1,
             }
         }
-        folders.retain(|name| output.is_none() || identity(&folder.join(name)) != output);
-        if !self.is_recursive || self.context.cancel.is_cancelled() {
-            found.below = folders.iter().map(|name| folder.join(name)).collect();
-            return Ok(found);
-        }
-        let walk = |name: &OsString| {
-            let path = folder.join(name);
-            self.walk(&path, &relative.join(name), output).unwrap_or_else(|cause| {
-                let error = Error::io("read", &path, &cause);
-                Found { unreadable: vec![(path, error)], ..Found::default() }
-            })
-        };
-        folders.par_iter().map(walk).collect::<Vec<_>>().into_iter().for_each(|below| found.merge(below));
-        Ok(found)
+        found
     }
 
     /// A named file is a source whatever it looks like, unless its own source was named too, as a shell's `*` does.
     fn named(&self, folder: &Path, names: &HashSet<&OsStr>) -> Found {
         let stems: HashSet<_> = names.iter().map(|name| family(name)).collect();
-        let mut files = list(folder).map(|(files, _)| files).unwrap_or_default();
+        let mut files = listing::images_in(folder);
         files.retain(|name| !names.contains(name.as_os_str()) && stems.contains(&family(name)));
         files.extend(names.iter().map(|&name| name.to_owned()));
         files.sort();
@@ -189,7 +198,7 @@ fn originals_by_name<'a, T>(names: &'a [OsString], sources: &[Option<T>]) -> Has
 }
 
 /// Maps in parallel where the folder is large enough to repay that.
-pub(super) fn map<T: Sync, R: Send>(items: &[T], convert: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+pub(super) fn map<'a, T: Sync, R: Send>(items: &'a [T], convert: impl Fn(&'a T) -> R + Sync + Send) -> Vec<R> {
     if items.len() < 64 { items.iter().map(convert).collect() } else { items.par_iter().map(convert).collect() }
 }
 
@@ -199,7 +208,7 @@ impl Found {
         self.unreadable.extend(other.unreadable);
         self.origins.extend(other.origins);
         self.outputs += other.outputs;
-        self.disguised.extend(other.disguised);
+        self.like_originals.extend(other.like_originals);
         self.below.extend(other.below);
     }
 
@@ -220,7 +229,7 @@ impl Found {
         if self.sources.is_empty() {
             return Some(self.why_empty());
         }
-        let (first, rest) = self.disguised.split_first()?;
+        let (first, rest) = self.like_originals.split_first()?;
         Some(format!(
             "{} and {} more like it were left out because trimsail wrote them; name the files themselves to convert them",
             first.display(),
@@ -229,8 +238,8 @@ impl Found {
     }
 
     fn why_empty(&self) -> String {
-        if self.below.iter().any(|folder| holds_images(folder)) {
-            "no images at the top of the folder, but there are some in its subfolders; add --recursive".to_owned()
+        if self.below.iter().any(|folder| listing::holds_images(folder)) {
+            "no images at the top of the folder, but there are some in its subfolders; add `recursive: true`".to_owned()
         } else if self.outputs > 0 {
             format!(
                 "no sources: the {} images here are outputs of other images; name the files themselves to convert them",
@@ -242,53 +251,8 @@ impl Found {
     }
 }
 
-/// The image files and the subfolders worth entering, each sorted. Links to folders are not followed.
-fn list(folder: &Path) -> io::Result<(Vec<OsString>, Vec<OsString>)> {
-    let (mut files, mut folders) = (Vec::new(), Vec::new());
-    for entry in fs::read_dir(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })? {
-        let entry = entry?;
-        let (name, kind) = (entry.file_name(), entry.file_type()?);
-        if kind.is_dir() {
-            if !is_passed_over(&name) {
-                folders.push(name);
-            }
-        } else if format(&name).is_some()
-            && !name.as_encoded_bytes().starts_with(b"._")
-            // A broken link stays in, to be reported.
-            && (kind.is_file() || (kind.is_symlink() && entry.path().metadata().map_or(true, |target| target.is_file())))
-        {
-            files.push(name);
-        }
-    }
-    files.sort_unstable();
-    folders.sort_unstable();
-    Ok((files, folders))
-}
-
-fn is_passed_over(folder: &OsStr) -> bool {
-    folder.as_encoded_bytes().starts_with(b".") || folder == "node_modules" || folder == "__MACOSX"
-}
-
 fn is_modern(name: &OsStr) -> bool {
     matches!(format(name), Some(Format::Webp | Format::Avif))
-}
-
-/// `folder`, and each folder below it that a recursive search enters.
-pub(super) fn folders_from(folder: &Path) -> Vec<PathBuf> {
-    let below = list(folder).into_iter().flat_map(|(_, names)| names).flat_map(|name| folders_from(&folder.join(name)));
-    std::iter::once(folder.to_owned()).chain(below).collect()
-}
-
-/// The links directly inside `folder` that have the name of an image.
-pub(super) fn links_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
-    links.filter(|link| format(&link.file_name()).is_some()).map(|link| link.path())
-}
-
-fn holds_images(folder: &Path) -> bool {
-    list(folder)
-        .is_ok_and(|(files, folders)| !files.is_empty() || folders.iter().any(|name| holds_images(&folder.join(name))))
 }
 
 fn identity(path: &Path) -> Option<Identity> {

@@ -25,7 +25,7 @@ const RECORD_BYTES: usize = 39;
 const NOT_SMALLER: &str = "not-smaller";
 
 /// A source's size, the settings that did not make it smaller, and its hash.
-type Verdict = [u8; 19];
+type NotSmallerKey = [u8; 19];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Entry {
@@ -49,7 +49,7 @@ pub(super) struct Ledger {
     name: String,
     saved: HashMap<Version, (Entry, AtomicBool)>,
     learnt: Mutex<HashMap<Version, Entry>>,
-    not_smaller: OnceLock<BTreeSet<Verdict>>,
+    not_smaller: OnceLock<BTreeSet<NotSmallerKey>>,
 }
 
 impl Ledger {
@@ -114,16 +114,16 @@ impl Ledger {
     /// Whether the file is known to give no smaller output with `settings`. It is read only if its size says it may be.
     pub fn is_not_smaller(&self, path: &Path, facts: &Facts, settings: SettingsHash) -> bool {
         let known = self.not_smaller.get_or_init(|| read(NOT_SMALLER).as_chunks().0.iter().copied().collect());
-        let verdict = |source| verdict(facts.size, settings, source);
-        known.range(verdict([0; 7])..=verdict([0xff; 7])).next().is_some()
-            && self.hash(path, facts).is_ok_and(|hash| known.contains(&verdict(hash)))
+        let not_smaller_key = |source| not_smaller_key(facts.size, settings, source);
+        known.range(not_smaller_key([0; 7])..=not_smaller_key([0xff; 7])).next().is_some()
+            && self.hash(path, facts).is_ok_and(|hash| known.contains(&not_smaller_key(hash)))
     }
 
     /// Appends at once, so that the finding outlives a run that is killed.
     pub fn note_not_smaller(&self, size: u64, settings: SettingsHash, source: SourceHash) {
         let Ok(folder) = state::folder(FOLDER) else { return };
         let log = File::options().create(true).append(true).open(folder.join(file_name(NOT_SMALLER)));
-        let _ = log.and_then(|mut log| log.write_all(&verdict(size, settings, source)));
+        let _ = log.and_then(|mut log| log.write_all(&not_smaller_key(size, settings, source)));
     }
 
     pub fn save(self) {
@@ -179,7 +179,7 @@ fn is_worth_reading(path: &Path, size: u64) -> io::Result<bool> {
     Ok(stamp::may_be_at_end(&end))
 }
 
-fn verdict(size: u64, settings: SettingsHash, source: SourceHash) -> Verdict {
+fn not_smaller_key(size: u64, settings: SettingsHash, source: SourceHash) -> NotSmallerKey {
     [&size.to_le_bytes()[..], &settings, &source].concat().try_into().expect("the parts fill a verdict")
 }
 

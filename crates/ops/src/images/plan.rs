@@ -8,16 +8,17 @@ use trimsail_image::Format;
 use trimsail_image::stamp::short_hash;
 
 use super::file::{Facts, Identity};
-use super::find::{self, Source};
+use super::find::{self, Found, Source};
 
-pub(super) struct Job {
+/// One source, and where its output goes.
+pub(super) struct Conversion {
     pub source: Box<Path>,
     pub facts: Result<Facts>,
     /// The output's path without its extension, which `auto` leaves open.
     base: Box<Path>,
 }
 
-impl Job {
+impl Conversion {
     pub fn output(&self, format: Format) -> PathBuf {
         self.base.with_added_extension(format.extension())
     }
@@ -27,21 +28,24 @@ impl Job {
     }
 }
 
-pub(super) struct Plan {
-    pub jobs: Vec<Job>,
+pub(super) struct ConversionPlan {
+    pub conversions: Vec<Conversion>,
     /// Every source, wanted or not. None of them may be replaced.
     pub sources: HashSet<Identity>,
+    /// The folders that could not be listed.
+    pub unreadable: Vec<(PathBuf, Error)>,
     pub warnings: Vec<String>,
 }
 
 /// Sources whose outputs would share a name, in any case of letters, keep their extension in it.
 pub(super) fn plan(
-    sources: Vec<Source>,
-    origins: Vec<Identity>,
+    found: Found,
     output: Option<&Path>,
     format: Format,
     is_selected: impl Fn(&Path) -> bool,
-) -> Plan {
+) -> ConversionPlan {
+    let warnings = Vec::from_iter(found.warning());
+    let Found { sources, origins, unreadable, .. } = found;
     let base = |source: &Source, is_long: bool| {
         let path = output.map_or_else(|| source.path.to_path_buf(), |output| output.join(&source.relative));
         match path.file_name().filter(|_| !is_long) {
@@ -79,27 +83,28 @@ pub(super) fn plan(
         .map(|facts| facts.identity)
         .chain(origins)
         .collect();
-    let mut plan = Plan { jobs: Vec::with_capacity(sources.len()), sources: identities, warnings: Vec::new() };
+    let mut plan =
+        ConversionPlan { conversions: Vec::with_capacity(sources.len()), sources: identities, unreadable, warnings };
     let mut owners = HashMap::new();
     for (index, (source, chosen)) in sources.into_iter().zip(bases).enumerate() {
         if !source.is_wanted {
             continue;
         }
         let short = is_long[index].then(|| base(&source, false).with_added_extension(format.extension()));
-        let mut job = Job { source: source.path, facts: source.facts, base: chosen };
+        let mut conversion = Conversion { source: source.path, facts: source.facts, base: chosen };
         if claims[&keys[index]] > 1 {
-            let owner = owners.entry(job.base.clone()).or_insert_with(|| job.source.clone());
-            if *owner != job.source {
+            let owner = owners.entry(conversion.base.clone()).or_insert_with(|| conversion.source.clone());
+            if *owner != conversion.source {
                 let message = format!(
-                    "its output would be that of {} too; convert their common parent with --recursive",
+                    "its output would be that of {} too; convert their common parent with `recursive: true`",
                     owner.display()
                 );
-                job.facts = Err(Error::invalid_argument(message));
+                conversion.facts = Err(Error::invalid_argument(message));
             }
         }
         if is_selected(&source.relative) {
-            if let Some(short) = short.filter(|_| job.facts.is_ok()) {
-                let (source, output) = (job.source.display(), job.output(format));
+            if let Some(short) = short.filter(|_| conversion.facts.is_ok()) {
+                let (source, output) = (conversion.source.display(), conversion.output(format));
                 let mut warning =
                     format!("{source} shares its name with another image, so its output is {}", output.display());
                 if short.exists() {
@@ -107,7 +112,7 @@ pub(super) fn plan(
                 }
                 plan.warnings.push(warning);
             }
-            plan.jobs.push(job);
+            plan.conversions.push(conversion);
         }
     }
     plan

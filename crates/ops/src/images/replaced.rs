@@ -17,7 +17,7 @@ use super::{file, find};
 const FOLDER: &str = ".trimsail-replaced";
 
 /// What to do with the output that has `stamp`.
-pub(super) struct Fate {
+pub(super) struct OldOutput {
     pub stamp: Stamp,
     /// Where to keep it. `None` means that the new source is an edit of its picture.
     pub kept: Option<PathBuf>,
@@ -30,7 +30,7 @@ enum Relation {
     Unknown,
 }
 
-impl Fate {
+impl OldOutput {
     pub fn judge(source: &Path, output: &Path, stamp: Stamp, cancel: &Cancel) -> Self {
         match relation(source, output, stamp, cancel).unwrap_or(Relation::Unknown) {
             Relation::Edit => Self { stamp, kept: None },

@@ -7,7 +7,7 @@ use serde::Serialize;
 use trimsail_base::{Code, Error};
 
 use super::manifest::ManifestSummary;
-use crate::hub::plan::Plan;
+use crate::hub::plan::LicencePlan;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ConvertReport {
@@ -42,7 +42,7 @@ impl ConvertReport {
         mut results: Vec<FileResult>,
         mut warnings: Vec<String>,
         dry_run: bool,
-        plan: Plan,
+        plan: LicencePlan,
     ) -> Self {
         warnings.extend(plan.warning);
         // Files finish in any order, and the report should not.
@@ -98,13 +98,13 @@ impl Reason {
         match self {
             Self::UpToDate => "the output is up to date",
             Self::Exists => {
-                "the output exists, and trimsail did not write it or it was edited since; --overwrite replaces it"
+                "the output exists, and trimsail did not write it or it was edited since; `overwrite: true` replaces it"
             }
-            Self::NotSmaller => "the output would be no smaller than the source; --allow-larger writes it anyway",
-            Self::SameFile => "the output would replace a source; name another folder with --output",
-            Self::Animated => "the image is animated, and only WebP output keeps that; use --format webp",
+            Self::NotSmaller => "the output would be no smaller than the source; `allow_larger: true` writes it anyway",
+            Self::SameFile => "the output would replace a source; name another folder with `output`",
+            Self::Animated => "the image is animated, and only WebP output keeps that; use `format: webp`",
             Self::PlanLimit => "the plan caps the files in one run; run again for the rest, or upgrade",
-            Self::DryRun => "it would be converted without --dry-run",
+            Self::DryRun => "it would be converted without `dry_run`",
         }
     }
 }

@@ -9,9 +9,9 @@ use trimsail_image::{Format, Info, Target};
 
 use super::find::{self, Finder};
 use super::ledger::Ledger;
-use super::plan::{self, Job};
+use super::plan::{self, Conversion};
 use super::report::text;
-use super::standing::{Inspector, Standing};
+use super::state::{Inspector, OutputState};
 use super::{file, request};
 use crate::Context;
 
@@ -77,18 +77,19 @@ pub fn scan(request: &ScanRequest, context: &Context) -> Result<ScanReport> {
     let ledger = Ledger::open(inputs);
     let found = Finder { is_recursive: request.recursive, output, ledger: &ledger, context }.find(inputs)?;
     let mut warnings: Vec<_> = found.unreadable.iter().map(|(_, error)| error.to_string()).collect();
-    warnings.extend(found.warning());
-    let plan = plan::plan(found.sources, found.origins, output, formats[0], |_| true);
+    let plan = plan::plan(found, output, formats[0], |_| true);
     warnings.extend(plan.warnings);
 
     let inspector = Inspector {
         sources: &plan.sources,
         settings: None,
-        verdicts: request::format_hash(request.format),
+        not_smaller_settings: request::format_hash(request.format),
         ledger: &ledger,
         roots: &context.roots,
     };
-    let files = find::map(&plan.jobs, |job| context.cancel.check().map(|()| describe(job, &inspector, formats)));
+    let files = find::map(&plan.conversions, |conversion| {
+        context.cancel.check().map(|()| describe(conversion, &inspector, formats))
+    });
     let mut files = files.into_iter().collect::<Result<Vec<_>>>()?;
     files.sort_by(|first, second| (first.error.is_none(), &first.path).cmp(&(second.error.is_none(), &second.path)));
     let can_convert = |file: &&ScannedFile| file.error.is_none() && matches!(file.state, State::Pending | State::Stale);
@@ -101,38 +102,39 @@ pub fn scan(request: &ScanRequest, context: &Context) -> Result<ScanReport> {
     })
 }
 
-fn describe(job: &Job, inspector: &Inspector<'_>, formats: &[Format]) -> ScannedFile {
-    let standing = inspector.standing(job, formats);
-    let info = job.facts.as_ref().map_err(Error::clone).and_then(|facts| probe(job, facts));
-    let has_beside = |format: Format| job.source.with_extension(format.extension()).is_file();
+fn describe(conversion: &Conversion, inspector: &Inspector<'_>, formats: &[Format]) -> ScannedFile {
+    let state = inspector.state(conversion, formats);
+    let info = conversion.facts.as_ref().map_err(Error::clone).and_then(|facts| probe(conversion, facts));
+    let has_beside = |format: Format| conversion.source.with_extension(format.extension()).is_file();
     let is_stuck = info.as_ref().is_ok_and(|info| info.frames > 1) && !formats.contains(&Format::Webp);
-    let error = info.as_ref().err().or(standing.as_ref().err()).map(Error::to_string);
+    let error = info.as_ref().err().or(state.as_ref().err()).map(Error::to_string);
     let info = info.ok();
     ScannedFile {
-        path: text(&job.source),
-        size: job.facts.as_ref().map_or(0, |facts| facts.size),
-        format: info.map(|info| info.format).or_else(|| job.source.file_name().and_then(find::format)),
+        path: text(&conversion.source),
+        size: conversion.facts.as_ref().map_or(0, |facts| facts.size),
+        format: info.map(|info| info.format).or_else(|| conversion.source.file_name().and_then(find::format)),
         has_webp: has_beside(Format::Webp),
         has_avif: has_beside(Format::Avif),
         width: info.map(|info| info.size.width),
         height: info.map(|info| info.size.height),
-        state: match standing.map(|(standing, _)| standing) {
-            Ok(Standing::Pending | Standing::Blank) | Err(_) => State::Pending,
-            Ok(Standing::NotSmaller) => State::NotSmaller,
-            Ok(Standing::Current { .. }) => State::Current,
-            Ok(Standing::Stale | Standing::OfAnother(_)) => State::Stale,
-            Ok(Standing::Foreign { .. } | Standing::Source) => State::Exists,
+        state: match state.map(|(state, _)| state) {
+            Ok(OutputState::Pending | OutputState::Blank) | Err(_) => State::Pending,
+            Ok(OutputState::NotSmaller) => State::NotSmaller,
+            Ok(OutputState::Current { .. }) => State::Current,
+            Ok(OutputState::Stale | OutputState::OfAnother(_)) => State::Stale,
+            Ok(OutputState::Foreign { .. } | OutputState::Source) => State::Exists,
         },
         error: error.or_else(|| is_stuck.then(|| super::Reason::Animated.message().to_owned())),
     }
 }
 
 /// A JPEG says everything at its start, and most photos are JPEGs. Other formats may keep their orientation last.
-fn probe(job: &Job, facts: &file::Facts) -> Result<Info> {
-    let start = file::read_start(&job.source, 128 << 10).map_err(|cause| Error::input(&job.source, &cause))?;
+fn probe(conversion: &Conversion, facts: &file::Facts) -> Result<Info> {
+    let start =
+        file::read_start(&conversion.source, 128 << 10).map_err(|cause| Error::input(&conversion.source, &cause))?;
     match trimsail_image::probe(&start) {
         Ok(info) if info.format == Format::Jpeg => Ok(info),
         outcome if start.len() as u64 == facts.size => outcome,
-        _ => trimsail_image::probe(&file::read(&job.source, facts)?),
+        _ => trimsail_image::probe(&file::read(&conversion.source, facts)?),
     }
 }

@@ -18,7 +18,7 @@ pub(super) struct Selection {
 impl Selection {
     pub fn new(request: &ConvertRequest) -> Result<Self> {
         let shard = request.shard.as_deref().map_or(Ok((0, 1)), parse_shard)?;
-        Ok(Self { include: globs(&request.include)?, exclude: globs(&request.exclude)?, shard })
+        Ok(Self { include: globs("include", &request.include)?, exclude: globs("exclude", &request.exclude)?, shard })
     }
 
     /// `relative` is the path below the input, so every machine gives the same answer.
@@ -32,9 +32,10 @@ impl Selection {
 }
 
 /// As in `.gitignore`: a pattern with no slash matches at any depth, and one that matches a folder covers its files.
-fn globs(patterns: &[String]) -> Result<GlobSet> {
-    let invalid =
-        |cause: globset::Error| Error::invalid_argument(format!("{cause}; a glob looks like '*.png' or 'blog/**'"));
+fn globs(argument: &str, patterns: &[String]) -> Result<GlobSet> {
+    let invalid = |cause: globset::Error| {
+        Error::argument(argument, format!("is not valid: {cause}; a glob looks like '*.png' or 'blog/**'"))
+    };
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         let pattern = pattern.trim_end_matches('/');
@@ -54,6 +55,6 @@ fn parse_shard(text: &str) -> Result<(u64, u64)> {
         text.split_once('/').and_then(|(part, parts)| part.trim().parse::<u64>().ok().zip(parts.trim().parse().ok()));
     match numbers {
         Some((part, parts)) if (1..=parts).contains(&part) => Ok((part - 1, parts)),
-        _ => Err(Error::invalid_argument(format!("the shard must be K/N with K from 1 to N, such as 2/4, not {text}"))),
+        _ => Err(Error::argument("shard", format!("must be K/N with K from 1 to N, such as 2/4, not {text}"))),
     }
 }

@@ -14,10 +14,11 @@ use trimsail_base::{Code, Error, Result};
 
 use super::convert::convert_some;
 use super::file::Version;
-use super::find;
-use super::plan::Job;
+use super::plan::Conversion;
 use super::{ConvertReport, ConvertRequest, FileResult, Reason};
+use super::{find, listing};
 use crate::Context;
+use crate::hub::plan::LicencePlan;
 use crate::hub::usage;
 
 /// A file that changed more recently than this may still be being written.
@@ -44,20 +45,21 @@ pub fn watch(
         };
         _watcher = start_watching(&present, context, sender.clone())?;
         let (mut seen, mut is_waiting) = (HashMap::new(), present.inputs.len() < request.inputs.len());
-        let mut admit = |job: &Job| {
-            let version = job.facts.as_ref().ok().map(|facts| facts.version);
-            let (earlier, output) = handled.get(&*job.source).cloned().unzip();
+        let mut admit = |conversion: &Conversion| {
+            let version = conversion.facts.as_ref().ok().map(|facts| facts.version);
+            let (earlier, output) = handled.get(&*conversion.source).cloned().unzip();
             let output = output.flatten();
-            if job.facts.as_ref().is_ok_and(|facts| facts.is_newer_than(QUIET_PERIOD)) {
+            if conversion.facts.as_ref().is_ok_and(|facts| facts.is_newer_than(QUIET_PERIOD)) {
                 is_waiting = true;
                 return false;
             }
             let is_handled = earlier == Some(version) && output.as_deref().is_none_or(Path::exists);
-            seen.insert(job.source.to_path_buf(), (version, output.filter(|_| is_handled)));
+            seen.insert(conversion.source.to_path_buf(), (version, output.filter(|_| is_handled)));
             !is_handled
         };
-        let pass =
-            usage::patiently(&context.cancel, on_cooldown, || convert_some(&present, context, on_file, &mut admit));
+        let pass = usage::patiently(&context.cancel, on_cooldown, || {
+            convert_some(&present, LicencePlan::in_force(false)?, context, on_file, &mut admit)
+        });
         let mut report = match pass {
             Err(error) if error.code == Code::Cancelled => return Ok(()),
             Err(error) if error.code == Code::InputNotFound && !is_first => continue,
@@ -104,7 +106,7 @@ fn start_watching(
     for path in request.inputs.iter().chain(&request.output) {
         context.roots.check(path)?;
         match path.metadata().map(|found| found.is_dir()) {
-            Ok(true) if request.recursive => folders.extend(find::folders_from(path)),
+            Ok(true) if request.recursive => folders.extend(listing::folders_from(path)),
             Ok(true) => _ = folders.insert(path.clone()),
             // An editor saves by renaming over a file, which would end a watch on the file itself.
             Ok(false) => _ = folders.insert(find::folder_of(path).to_owned()),
@@ -112,7 +114,8 @@ fn start_watching(
         }
     }
     // An edit to a link's target is an event in the target's folder alone.
-    let links = folders.iter().flat_map(|folder| find::links_in(folder)).chain(request.inputs.iter().cloned());
+    let images = folders.iter().flat_map(|folder| listing::images_in(folder).into_iter().map(|name| folder.join(name)));
+    let links = images.chain(request.inputs.iter().cloned());
     let targets: Vec<_> = links.flat_map(|link| targets_of(&link)).collect();
     folders.extend(targets.iter().map(|target| find::folder_of(target).to_owned()));
     let target_names: HashSet<_> =

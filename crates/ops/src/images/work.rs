@@ -1,37 +1,48 @@
 //! Converts one source, and leaves its output as a draft.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use trimsail_base::atomic::Draft;
 use trimsail_base::memory::Budget;
 use trimsail_base::{Cancel, Code, Error, Result};
 use trimsail_image::stamp::{self, SettingsHash, Stamp};
 use trimsail_image::{DEFAULT_SCORE, Encoded, Format, Info, Quality, Settings, Shape, Target};
+use trimsail_lighten::Preset;
 
 use super::file::{Facts, Version};
 use super::ledger::Ledger;
-use super::plan::Job;
-use super::replaced::Fate;
+use super::plan::Conversion;
+use super::replaced::OldOutput;
 use super::report::{FileResult, Reason, text};
 use super::request::format_hash;
-use super::standing::Standing;
+use super::state::{Inspector, OutputState};
 
-/// A job, with what the inspector found when the run was planned.
+/// A conversion that needs work, with what the inspector found when the run was planned.
 pub(super) struct Task<'a> {
-    pub job: &'a Job,
+    pub conversion: &'a Conversion,
     pub facts: &'a Facts,
-    pub standing: Standing,
+    pub state: OutputState,
     pub format: Format,
     /// The index of its result.
     pub slot: usize,
 }
 
-impl Task<'_> {
+impl<'a> Task<'a> {
+    pub fn inspect(conversion: &'a Conversion, inspector: &Inspector<'_>, formats: &[Format]) -> Result<Self> {
+        let facts = conversion.facts.as_ref().map_err(Error::clone)?;
+        let (state, format) = inspector.state(conversion, formats)?;
+        Ok(Self { conversion, facts, state, format, slot: 0 })
+    }
+
+    pub fn output(&self) -> PathBuf {
+        self.conversion.output(self.format)
+    }
+
     /// What becomes of the output that is there now, if another file made it.
-    pub fn fate(&self, cancel: &Cancel) -> Option<Fate> {
-        let Standing::OfAnother(stamp) = self.standing else { return None };
-        Some(Fate::judge(&self.job.source, &self.job.output(self.format), stamp, cancel))
+    pub fn old_output(&self, cancel: &Cancel) -> Option<OldOutput> {
+        let OutputState::OfAnother(stamp) = self.state else { return None };
+        Some(OldOutput::judge(&self.conversion.source, &self.output(), stamp, cancel))
     }
 }
 
@@ -61,7 +72,7 @@ pub(super) struct Drafted {
     pub draft: Draft,
     pub stamp: Stamp,
     /// Of the output that was there when the run was planned.
-    pub fate: Option<Fate>,
+    pub old_output: Option<OldOutput>,
     /// What to report once the draft has its name.
     pub done: Done,
 }
@@ -73,23 +84,23 @@ pub(super) enum Outcome {
 
 impl Worker<'_> {
     pub fn convert(&self, task: &Task<'_>) -> Result<Outcome> {
-        let &Task { job, facts, standing, format, .. } = task;
-        let skip = |reason| Ok(Outcome::Done(FileResult::skipped(&job.source, facts.size, reason, None).into()));
-        let fate = if self.replaces_existing { None } else { task.fate(self.cancel) };
+        let &Task { conversion, facts, state, format, .. } = task;
+        let skip = |reason| Ok(Outcome::Done(FileResult::skipped(&conversion.source, facts.size, reason, None).into()));
+        let old_output = if self.replaces_existing { None } else { task.old_output(self.cancel) };
         let turn = Budget::process().turn_to_read(facts.size);
-        let (bytes, source) = self.ledger.read(&job.source)?;
+        let (bytes, source) = self.ledger.read(&conversion.source)?;
         let info = trimsail_image::probe_as_viewed(&bytes)?;
         let stamp = Stamp { source, settings: self.settings_hash, shot: info.shot };
         if info.frames > 1 && !self.settings.format.can_animate() {
             return skip(Reason::Animated);
         }
         // An output of ours that pages already use must follow its source, whatever it comes to weigh.
-        let is_ours = matches!(standing, Standing::Stale | Standing::OfAnother(_) | Standing::Current { .. });
+        let is_ours = matches!(state, OutputState::Stale | OutputState::OfAnother(_) | OutputState::Current { .. });
         let has_shape = self.settings.shape != Shape::default();
         let must_be_smaller = !self.allow_larger && !is_ours && !has_shape;
 
         let mut settings = self.settings;
-        if settings.format == Target::Auto && matches!(standing, Standing::OfAnother(_)) && info.frames == 1 {
+        if settings.format == Target::Auto && matches!(state, OutputState::OfAnother(_)) && info.frames == 1 {
             settings.format = if format == Format::Avif { Target::Avif } else { Target::Webp };
         }
         let is_finished = self.is_finished(&bytes, &info, &settings);
@@ -99,11 +110,11 @@ impl Worker<'_> {
         let mut encoded = match is_finished {
             true => copy(&bytes, &info),
             false => trimsail_image::convert(&bytes, &settings, &trimsail_image::Context::of_process(self.cancel))
-                .map_err(with_flags)?,
+                .map_err(with_arguments)?,
         };
         drop(reservation);
         stamp.add_to(&mut encoded.bytes)?;
-        if must_be_smaller && encoded.bytes.len() >= bytes.len() && is_for_size(&info, &encoded) {
+        if must_be_smaller && Preset::CONVERT.check_size(&info, bytes.len(), &encoded).is_some() {
             self.ledger.note_not_smaller(facts.size, stamp.settings, source);
             if settings.quality != Quality::Lossless {
                 self.ledger.note_not_smaller(facts.size, format_hash(self.settings.format), source);
@@ -111,12 +122,13 @@ impl Worker<'_> {
             return skip(Reason::NotSmaller);
         }
 
-        let output = job.output(encoded.format);
+        let output = conversion.output(encoded.format);
         let draft = Draft::new(&output, |file| file.write_all(&encoded.bytes))
             .map_err(|cause| Error::io("write", &output, &cause))?;
-        let warnings = encoded.warnings.iter().map(|warning| format!("{}: {warning}", job.source.display())).collect();
-        let done = Done { warnings, ..success(&job.source, bytes.len() as u64, &output, &encoded).into() };
-        Ok(Outcome::Drafted(Drafted { draft, stamp, fate, done }))
+        let warnings =
+            encoded.warnings.iter().map(|warning| format!("{}: {warning}", conversion.source.display())).collect();
+        let done = Done { warnings, ..success(&conversion.source, bytes.len() as u64, &output, &encoded).into() };
+        Ok(Outcome::Drafted(Drafted { draft, stamp, old_output, done }))
     }
 
     /// Whether the source is a lossy output of ours that is already what `settings` ask for. Encoding it again would
@@ -149,22 +161,16 @@ fn copy(bytes: &[u8], info: &Info) -> Encoded {
     }
 }
 
-/// Adds the flags that follow the advice about a picture too large for its format.
-fn with_flags(mut error: Error) -> Error {
-    let value = |key| error.context.get(key).filter(|_| error.code == Code::LimitExceeded);
-    if let (Some(side), Some(limit)) = (value("side").and_then(|side| side.as_str()), value("limit")) {
-        let format = value("format").and_then(|format| format.as_str());
-        let other = format.map_or(String::new(), |format| format!(", or --format {format}"));
-        error.message += &format!(" (--max-{side} {limit}{other})");
+/// Adds the arguments that follow the advice about a picture too large for its format.
+fn with_arguments(mut error: Error) -> Error {
+    let text = |key| error.context.get(key).and_then(|value| value.as_str());
+    if error.code == Code::LimitExceeded
+        && let (Some(side), Some(limit)) = (text("side"), error.context.get("limit"))
+    {
+        let other = text("format").map_or(String::new(), |format| format!(", or `format: {format}`"));
+        error.message += &format!(" (`max_{side}: {limit}`{other})");
     }
     error
-}
-
-/// Whether the conversion is worth nothing unless it saves bytes. The rest are made for compatibility or for scale.
-fn is_for_size(source: &Info, output: &Encoded) -> bool {
-    let modernises = matches!(source.format, Format::Jpeg | Format::Png | Format::Gif)
-        && matches!(output.format, Format::Webp | Format::Avif);
-    source.size == output.size && (modernises || source.format == output.format)
 }
 
 fn success(source: &Path, original_size: u64, output: &Path, encoded: &Encoded) -> FileResult {

@@ -43,7 +43,9 @@ pub fn run(request: Request) -> Result<Report> {
     }
     let mut images = Vec::new();
     for (index, mut supplied) in request.images.into_iter().enumerate() {
-        supplied.facts.views.extend((supplied.view != View::default()).then_some(supplied.view));
+        if supplied.view != View::default() {
+            supplied.facts.views.push(supplied.view);
+        }
         if supplied.facts.src.is_empty() {
             supplied.facts.src = format!("images[{index}]");
         }

@@ -78,11 +78,11 @@ impl Default for ArtifactLimits {
 /// Touches the disk only once something is stored.
 pub struct ArtifactStore {
     limits: ArtifactLimits,
-    shelf: Mutex<Shelf>,
+    contents: Mutex<Contents>,
 }
 
 #[derive(Default)]
-struct Shelf {
+struct Contents {
     home: Option<(File, TempDir)>,
     /// Oldest first.
     entries: VecDeque<Entry>,
@@ -99,7 +99,7 @@ struct Entry {
 
 impl ArtifactStore {
     pub fn new(limits: ArtifactLimits) -> Self {
-        Self { limits, shelf: Mutex::default() }
+        Self { limits, contents: Mutex::default() }
     }
 
     /// Stores `bytes`. The oldest artifacts make room, but none that was handed out since `call_start`, so that
@@ -108,53 +108,53 @@ impl ArtifactStore {
         let id = format!("{}.{}", random::token(), format.extension());
         let artifact = Artifact::new(name, Path::new(&id), format, bytes);
 
-        let mut shelf = self.shelf();
-        while shelf.entries.len() >= self.limits.count || shelf.bytes + artifact.size > self.limits.bytes {
+        let mut contents = self.contents();
+        while contents.entries.len() >= self.limits.count || contents.bytes + artifact.size > self.limits.bytes {
             if artifact.size > self.limits.bytes
-                || shelf.entries.front().is_none_or(|oldest| oldest.given >= call_start)
+                || contents.entries.front().is_none_or(|oldest| oldest.given >= call_start)
             {
                 let ArtifactLimits { count, bytes, .. } = self.limits;
                 let message =
                     format!("the artifact store holds {count} files and {bytes} bytes; ask for less in one call");
                 return Err(Error::new(Code::LimitExceeded, message).with("limit", "artifacts"));
             }
-            shelf.remove_oldest();
+            contents.remove_oldest();
         }
-        let path = shelf.home()?.join(&id);
+        let path = contents.home()?.join(&id);
         // Nobody knows the name until it is whole.
         fs::write(&path, bytes).map_err(|cause| {
             let _ = fs::remove_file(&path);
             Error::io("write", &path, &cause)
         })?;
-        shelf.bytes += artifact.size;
+        contents.bytes += artifact.size;
         let (uri, shown) = (Some(format!("{URI_PREFIX}{id}")), path.to_string_lossy().into_owned());
-        Ok(self.hand_out(&mut shelf, Artifact { uri, path: shown, ..artifact }, path))
+        Ok(self.hand_out(&mut contents, Artifact { uri, path: shown, ..artifact }, path))
     }
 
     /// Gives an artifact that is still whole a full lifetime again.
     pub(super) fn renew(&self, artifact: &Artifact) -> Option<Artifact> {
         self.read(artifact.uri.as_ref()?).ok()?;
-        let mut shelf = self.shelf();
-        let at = shelf.entries.iter().position(|entry| entry.artifact.uri == artifact.uri)?;
-        let Entry { artifact, path, .. } = shelf.entries.remove(at)?;
-        Some(self.hand_out(&mut shelf, artifact, path))
+        let mut contents = self.contents();
+        let at = contents.entries.iter().position(|entry| entry.artifact.uri == artifact.uri)?;
+        let Entry { artifact, path, .. } = contents.entries.remove(at)?;
+        Some(self.hand_out(&mut contents, artifact, path))
     }
 
-    fn hand_out(&self, shelf: &mut Shelf, artifact: Artifact, path: PathBuf) -> Artifact {
+    fn hand_out(&self, contents: &mut Contents, artifact: Artifact, path: PathBuf) -> Artifact {
         let artifact = Artifact { expires_at: Timestamp::now().checked_add(self.limits.lifetime).ok(), ..artifact };
-        shelf.entries.push_back(Entry { artifact: artifact.clone(), path, given: Instant::now() });
+        contents.entries.push_back(Entry { artifact: artifact.clone(), path, given: Instant::now() });
         artifact
     }
 
     /// The artifact at `uri` and its bytes, once their size and SHA-256 have been checked again.
     pub fn read(&self, uri: &str) -> Result<(Artifact, Vec<u8>)> {
-        let entry = self.shelf().entries.iter().find(|entry| entry.artifact.uri.as_deref() == Some(uri)).cloned();
+        let entry = self.contents().entries.iter().find(|entry| entry.artifact.uri.as_deref() == Some(uri)).cloned();
         entry.ok_or_else(|| unavailable("unknown_or_expired", "is unknown or has expired"))?.read()
     }
 
     /// Like [`Self::read`], or `None` if `path` is not in the store.
     pub(super) fn read_path(&self, path: &Path) -> Option<Result<Vec<u8>>> {
-        let id = path.strip_prefix(self.shelf().home.as_ref()?.1.path()).ok()?;
+        let id = path.strip_prefix(self.contents().home.as_ref()?.1.path()).ok()?;
         Some(self.read(&format!("{URI_PREFIX}{}", id.display())).map(|(_, bytes)| bytes))
     }
 
@@ -169,7 +169,7 @@ impl ArtifactStore {
 
     /// Removes what has expired, and what dead servers left behind.
     pub fn tidy(&self) {
-        drop(self.shelf());
+        drop(self.contents());
         let Ok(root) = state::root() else { return };
         for entry in fs::read_dir(root.join("artifacts")).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(FOLDER_PREFIX)
@@ -182,21 +182,21 @@ impl ArtifactStore {
 
     /// Removes everything, for a server that is about to exit.
     pub fn clear(&self) {
-        *self.shelf() = Shelf::default();
+        *self.contents() = Contents::default();
     }
 
-    /// The shelf without its expired artifacts. The wall clock decides, since it runs on while a laptop sleeps.
-    fn shelf(&self) -> MutexGuard<'_, Shelf> {
-        let mut shelf = self.shelf.lock().unwrap_or_else(PoisonError::into_inner);
+    /// The contents without the expired artifacts. The wall clock decides, since it runs on while a laptop sleeps.
+    fn contents(&self) -> MutexGuard<'_, Contents> {
+        let mut contents = self.contents.lock().unwrap_or_else(PoisonError::into_inner);
         let now = Timestamp::now();
-        while shelf.entries.front().is_some_and(|oldest| oldest.artifact.expires_at.is_some_and(|end| end <= now)) {
-            shelf.remove_oldest();
+        while contents.entries.front().is_some_and(|oldest| oldest.artifact.expires_at.is_some_and(|end| end <= now)) {
+            contents.remove_oldest();
         }
-        shelf
+        contents
     }
 }
 
-impl Shelf {
+impl Contents {
     fn remove_oldest(&mut self) {
         if let Some(oldest) = self.entries.pop_front() {
             self.bytes -= oldest.artifact.size;

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use trimsail_base::Result;
 use trimsail_base::memory::Budget;
 use trimsail_image::{Bounds, Info, Settings, Size, decode, score, scoring_memory, working_memory};
+use trimsail_lighten::{Guard, guards};
 
-use super::guards::{self, Guard};
 use super::{Decision, Destination, ImageArgument, Regression, Saving, Summary};
 use crate::Context;
 
@@ -55,7 +55,8 @@ pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) 
     let (original, candidate): (Result<_>, Result<_>) = rayon::join(|| open(&before.bytes), || open(&after.bytes));
     let (original, candidate) = (original?, candidate?);
 
-    let mut regressions = guards::regressions((&original, before.bytes.len()), (&candidate, after.bytes.len()));
+    let mut regressions = guards::picture(&original, &candidate);
+    regressions.extend(guards::size(before.bytes.len(), after.bytes.len(), 1));
     let is_scorable = keeps_shape && smaller.width.min(smaller.height) >= SMALLEST_SCORED;
     let ssimulacra2 = is_scorable.then(|| score(&original, &candidate, image_context)).transpose()?;
     let is_explained = regressions.iter().any(|found| matches!(found.guard, Guard::Alpha | Guard::Orientation));

@@ -3,10 +3,8 @@
 pub mod analyze;
 mod artifacts;
 pub mod audit;
-mod base;
 pub mod compare;
 mod destination;
-mod guards;
 pub mod optimize;
 mod policy;
 mod source;
@@ -15,12 +13,10 @@ pub mod variants;
 mod verdict;
 
 pub use artifacts::{Artifact, ArtifactLimits, ArtifactStore};
-pub(crate) use base::base_url;
 pub use destination::{Destination, Finished};
-pub use guards::Regression;
 pub use policy::Policy;
 pub use source::ImageArgument;
 pub(crate) use source::Source;
+pub use trimsail_lighten::Regression;
 pub use trimsail_page::rules::{Finding, Rule, Severity};
-pub(crate) use verdict::Trial;
 pub use verdict::{Decision, Saving, Summary, Verdict};

@@ -12,7 +12,7 @@ use trimsail_web::Deadline;
 
 use super::destination::check_output;
 use super::source::Source;
-use super::verdict::Trial;
+use super::verdict::Judge;
 use super::{Decision, Destination, ImageArgument, Policy, Verdict};
 use crate::{Context, Progress, output_path, timed_batch};
 
@@ -68,8 +68,8 @@ fn attempt(
         Some(name) => Some(name.to_owned()),
         None => Some(source.output_name((asked != Bounds::NONE).then_some(made.size.width), made.format)),
     };
-    let trial = Trial { source, policy, destination, name: &name, wants_thumbnails: false, cancel };
-    trial.run(&[policy.asked_size(source.info.size, asked)])
+    let judge = Judge { source, policy, destination, name: &name, wants_thumbnails: false, cancel };
+    judge.run(&[policy.asked_size(source.info.size, asked)])
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

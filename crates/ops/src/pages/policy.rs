@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Result, check_range};
 use trimsail_image::{Bounds, DEFAULT_EFFORT, Quality, Settings, Size, Target, limits};
+use trimsail_lighten::{Gain, Preset};
 
 /// How to encode, and which results to reject.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -71,7 +72,16 @@ impl Policy {
         check_range("maxPixels", Some(self.max_pixels), 1..=limits::MAX_PIXELS)
     }
 
-    pub(super) fn settings(&self, format: Target) -> Settings {
+    pub(super) fn preset(&self) -> Preset {
+        Preset {
+            gain: if self.never_increase_bytes { Preset::PAGE.gain } else { Gain::None },
+            keeps_alpha: self.preserve_alpha,
+            keeps_orientation: self.preserve_orientation,
+            ..Preset::PAGE
+        }
+    }
+
+    pub(crate) fn settings(&self, format: Target) -> Settings {
         let fixed = Quality::Fixed(if format == Target::Avif { self.avif_quality } else { self.quality });
         let quality = self.target_score.map_or(fixed, Quality::Score);
         Settings { format, quality, effort: self.effort, ..Settings::default() }

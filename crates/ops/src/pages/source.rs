@@ -6,8 +6,10 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trimsail_base::{Error, Result};
+use trimsail_base::memory::Budget;
+use trimsail_base::{Cancel, Error, Result};
 use trimsail_image::{Format, Info, probe};
+use trimsail_lighten::{Preset, Trial};
 
 use super::Destination;
 use crate::{Context, images};
@@ -69,6 +71,10 @@ impl Source {
             }
             (Err(cause), None) => Err(cause),
         }
+    }
+
+    pub fn trial<'a>(&'a self, preset: Preset, cancel: &'a Cancel) -> Trial<'a> {
+        Trial { file: &self.bytes, info: self.info, preset, memory: Budget::process(), cancel }
     }
 
     /// `photo.webp`, or `photo-640.webp` with a width. It is never the source's own name.

@@ -10,7 +10,7 @@ use trimsail_base::{Error, Result};
 use trimsail_image::{Bounds, Encoded, Target};
 
 use super::destination::check_output;
-use super::verdict::Trial;
+use super::verdict::Judge;
 use super::{Destination, ImageArgument, Policy, Verdict};
 use crate::{Context, output_path};
 
@@ -83,10 +83,10 @@ pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) 
     widths.dedup();
 
     let name = |made: &Encoded| Some(source.output_name(Some(made.size.width), made.format));
-    let trial =
-        Trial { source: &source, policy, destination, name: &name, wants_thumbnails: false, cancel: &context.cancel };
+    let judge =
+        Judge { source: &source, policy, destination, name: &name, wants_thumbnails: false, cancel: &context.cancel };
     let to_make: Vec<_> = widths.iter().map(|&width| policy.bounded(Bounds::width(width).fit(own))).collect();
-    let verdicts = trial.run(&to_make)?;
+    let verdicts = judge.run(&to_make)?;
     let variants: Vec<_> =
         to_make.iter().zip(verdicts).map(|(size, verdict)| Variant { width: size.width, verdict }).collect();
 

@@ -1,19 +1,15 @@
-//! Encodes candidates, decodes them again, and accepts those that pass every guard.
+//! Reports what became of each candidate, and hands the accepted ones to their destination.
 
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use trimsail_base::memory::Budget;
-use trimsail_base::{Cancel, Code, Result, cores, workers};
-use trimsail_image::{Bounds, Encoded, Format, Image, Info, Settings, Size, Target, decode, encode, trial_memory};
+use trimsail_base::{Cancel, Result};
+use trimsail_image::{Encoded, Format, Image, Info, Size};
+use trimsail_lighten::{Candidate, Regression};
 
-use super::guards::{self, Guard, Regression};
 use super::source::Source;
 use super::{Artifact, Destination, Policy, thumbnail};
-
-/// The least width at which a comparison of formats says something about larger sizes.
-const TELLING_WIDTH: u32 = 480;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
@@ -85,14 +81,29 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub(super) fn rejected(before: Summary, reasons: Vec<Regression>) -> Self {
+        Self {
+            decision: Decision::Reject,
+            reasons,
+            warnings: Vec::new(),
+            before,
+            after: None,
+            saving: Saving::default(),
+            quality: None,
+            artifact: None,
+            name: None,
+            thumbnail: None,
+        }
+    }
+
     /// The candidate, if it was accepted.
     pub fn accepted(&self) -> Option<&Summary> {
-        self.after.as_ref().filter(|_| self.decision == Decision::Accept)
+        if self.decision == Decision::Accept { self.after.as_ref() } else { None }
     }
 }
 
-/// The making of one source's candidates.
-pub(crate) struct Trial<'a> {
+/// Runs a trial under a policy, and delivers what passes.
+pub(super) struct Judge<'a> {
     pub source: &'a Source,
     pub policy: &'a Policy,
     pub destination: &'a Destination<'a>,
@@ -102,87 +113,39 @@ pub(crate) struct Trial<'a> {
     pub cancel: &'a Cancel,
 }
 
-impl Trial<'_> {
+impl Judge<'_> {
     /// A verdict for each of `sizes`, which run from narrowest to widest. The source is decoded once.
     pub fn run(&self, sizes: &[Size]) -> Result<Vec<Verdict>> {
-        let Some(widest) = sizes.last().map(|&size| self.policy.bounded(size)) else { return Ok(Vec::new()) };
-        let by_width = Bounds::width(widest.width);
-        let by_height = Bounds { max_width: None, max_height: Some(widest.height) };
-        let bounds = if by_width.fit(self.source.info.size) == widest { by_width } else { by_height };
-        let settings = Settings { bounds, ..self.policy.settings(self.policy.format) };
-        let workers = cores::per_image();
-        let at_once: Vec<_> = sizes.iter().rev().take(workers).map(|&size| self.policy.bounded(size)).collect();
-        let _room = Budget::process().reserve(trial_memory(&self.source.info, &settings, &at_once), self.cancel)?;
-        let original = decode(&self.source.bytes, bounds, &trimsail_image::Context::of_process(self.cancel))?;
-        if let [size] = sizes {
-            return Ok(vec![self.judge(&original, *size, self.policy.format)?]);
-        }
-        // AVIF is slow to try. Where it does not win on a small variant, the others stay WebP.
-        let telling = sizes.iter().position(|size| size.width >= TELLING_WIDTH).unwrap_or(sizes.len() - 1);
-        let first = (self.policy.format == Target::Auto).then(|| self.judge(&original, sizes[telling], Target::Auto));
-        let first = first.transpose()?;
-        let is_webp =
-            first.as_ref().and_then(|first| first.after.as_ref()).is_some_and(|after| after.format == Format::Webp);
-        let format = if is_webp { Target::Webp } else { self.policy.format };
-
-        let widest_first: Vec<_> = sizes.iter().enumerate().rev().collect();
-        let verdicts = workers::batch(&widest_first, workers, self.cancel, |&(at, &size)| {
-            first.clone().filter(|_| at == telling).map_or_else(|| self.judge(&original, size, format), Ok)
-        });
-        self.cancel.check()?;
-        verdicts.into_iter().rev().collect()
+        let policy = self.policy;
+        let bounded: Vec<_> = sizes.iter().map(|&size| policy.bounded(size)).collect();
+        let finish = |index: usize, original: &Image, candidate| {
+            let mut verdict = self.verdict(original, candidate)?;
+            let (asked, size) = (sizes[index], bounded[index]);
+            if size != asked {
+                verdict.warnings.insert(0, format!("{asked} is over the policy's bounds, so it was shrunk to {size}"));
+            }
+            Ok(verdict)
+        };
+        let trial = self.source.trial(policy.preset(), self.cancel);
+        trial.at_sizes(&bounded, policy.format, |format| policy.settings(format), finish)
     }
 
-    fn judge(&self, original: &Image, asked: Size, format: Target) -> Result<Verdict> {
-        let Self { source, policy, cancel, .. } = *self;
-        let size = policy.bounded(asked);
-        let mut verdict = Verdict {
-            decision: Decision::Reject,
-            reasons: Vec::new(),
-            warnings: Vec::new(),
-            before: Summary::of(original, &source.bytes),
-            after: None,
-            saving: Saving::default(),
-            quality: None,
-            artifact: None,
-            name: None,
-            thumbnail: None,
-        };
-        if size != asked {
-            verdict.warnings.push(format!("{asked} is over the policy's bounds, so it was shrunk to {size}"));
-        }
-        if source.info.frames > 1 && !format.can_animate() {
-            verdict.reasons.push(Guard::Frames.failed("the image is animated, and only WebP output keeps its frames"));
-            return Ok(verdict);
-        }
-        let context = &trimsail_image::Context::of_process(cancel);
-        let resized = (size != original.size()).then(|| original.resized(size, context)).transpose()?;
-        let reference = resized.as_ref().unwrap_or(original);
-        let mut encoded = encode(reference, &policy.settings(format), context)?;
-        verdict.warnings.append(&mut encoded.warnings);
-        let candidate = match decode(&encoded.bytes, Bounds::NONE, context) {
-            Ok(candidate) => candidate,
-            Err(cause) if cause.code == Code::Cancelled => return Err(cause),
-            Err(cause) => return Ok(Verdict { reasons: vec![Guard::Decode.failed(cause.message)], ..verdict }),
-        };
-        verdict.reasons = guards::regressions((reference, source.bytes.len()), (&candidate, encoded.bytes.len()));
-        verdict.reasons.extend(guards::second_generation(&source.info, source.bytes.len(), &encoded));
-        verdict.reasons.retain(|regression| match regression.guard {
-            Guard::Alpha => policy.preserve_alpha,
-            Guard::Orientation => policy.preserve_orientation,
-            Guard::Size => policy.never_increase_bytes,
-            Guard::Decode | Guard::Aspect | Guard::Frames | Guard::Likeness => true,
-        });
-        verdict.after = Some(Summary::of(&candidate, &encoded.bytes));
-        verdict.saving = Saving::between(source.bytes.len() as u64, encoded.bytes.len() as u64);
+    fn verdict(&self, original: &Image, Candidate { encoded, decoded, regressions }: Candidate) -> Result<Verdict> {
+        let mut verdict = Verdict::rejected(Summary::of(original, &self.source.bytes), regressions);
+        let (Some(encoded), Some(decoded)) = (encoded, decoded) else { return Ok(verdict) };
+        verdict.warnings.clone_from(&encoded.warnings);
+        verdict.after = Some(Summary::of(&decoded, &encoded.bytes));
+        verdict.saving = Saving::between(self.source.bytes.len() as u64, encoded.bytes.len() as u64);
         verdict.quality = encoded.quality;
         if verdict.reasons.is_empty() {
             verdict.decision = Decision::Accept;
             verdict.name = (self.name)(&encoded);
         }
         if let Some(name) = &verdict.name {
-            verdict.artifact = self.destination.put(name, &encoded, source)?;
-            verdict.thumbnail = self.wants_thumbnails.then(|| thumbnail::of(candidate, cancel).ok()).flatten();
+            verdict.artifact = self.destination.put(name, &encoded, self.source)?;
+            if self.wants_thumbnails {
+                verdict.thumbnail = thumbnail::of(decoded, self.cancel).ok();
+            }
         }
         Ok(verdict)
     }

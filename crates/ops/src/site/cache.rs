@@ -27,8 +27,10 @@ impl Cache {
         };
         let folder = resolve_links(&parent.join(FORMAT)).map_err(|cause| Error::io("resolve", &parent, &cause))?;
         if sites.iter().any(|site| folder.starts_with(site)) {
-            let message =
-                format!("the cache {} is inside the site or its copy; move it with --cache", parent.display());
+            let message = format!(
+                "the cache {} is inside the site or its copy; move it with the setting `cache`",
+                parent.display()
+            );
             return Err(Error::invalid_argument(message).with_path(&parent));
         }
         if chosen.is_none() {

@@ -1,15 +1,12 @@
 //! Makes the variants of one image.
 
-use std::sync::Mutex;
-
 use trimsail_base::{Cancel, Code, Error, Result, catch_panic};
-use trimsail_image::{Bounds, DEFAULT_SCORE, Encoded, Format, Size, Target, limits};
+use trimsail_image::{Bounds, DEFAULT_SCORE, Format, Target, limits};
+use trimsail_lighten::{Gain, Preset, guards};
 use trimsail_page::rules::{WORTHWHILE, least_saving};
 
-use crate::pages::{Destination, Policy, Source, Trial};
+use crate::pages::{Policy, Source};
 
-/// About what naming another file adds to a page. A spacer or a counter's pixel cannot save that much.
-const MARKUP_BYTES: usize = 128;
 /// Larger pixel art has been enlarged, and is then lighter lossless anyway.
 const PIXEL_ART: u64 = 640 * 480;
 /// A still drawing of an SVG says nothing about these. A comment that starts with `!` is a licence, which must stay.
@@ -33,13 +30,30 @@ pub fn policy(format: Target, quality: u8) -> Policy {
 /// For each of `widths`, which run from narrowest to widest, a file that passed the guards and is worth having.
 pub fn raster(source: &Source, widths: &[u32], policy: &Policy, cancel: &Cancel) -> Result<Vec<Option<Candidate>>> {
     let sizes: Vec<_> = widths.iter().map(|&width| Bounds::width(width).fit(source.info.size)).collect();
-    let mut made = attempt(source, policy, &sizes, cancel)?;
+    let mut preset = Preset::SITE;
+    // An old format is left for a small saving. A modern one loses a second time, which has to be worth it.
+    if matches!(source.info.format, Format::Webp | Format::Avif) {
+        preset.gain = Gain::Bytes(least_saving(source.info.format.extension(), source.bytes.len() as u64) as usize);
+    }
+    let attempt = |policy: &Policy| {
+        source.trial(preset, cancel).at_sizes(
+            &sizes,
+            policy.format,
+            |format| policy.settings(format),
+            |_, _, tried| {
+                Ok(tried
+                    .into_accepted()
+                    .map(|made| Candidate { is_lossless: made.quality.is_none(), bytes: made.bytes }))
+            },
+        )
+    };
+    let mut made = attempt(policy)?;
     // A drawing may need more than a photo's quality. It gets that where it costs little. Pixel art stays lossless
     // at any cost, if the search for a score finds that it should.
     if !matches!(source.info.format, Format::Jpeg | Format::Webp | Format::Avif) {
         let may_be_pixel_art = source.info.format == Format::Gif || source.info.size.pixels() <= PIXEL_ART;
         let by_score = Policy { target_score: Some(DEFAULT_SCORE), ..policy.clone() };
-        for (fixed, scored) in made.iter_mut().zip(attempt(source, &by_score, &sizes, cancel)?) {
+        for (fixed, scored) in made.iter_mut().zip(attempt(&by_score)?) {
             let most = fixed.as_ref().map_or(usize::MAX, |fixed| fixed.bytes.len() + WORTHWHILE as usize);
             let is_better = match &scored {
                 Some(scored) => may_be_pixel_art && scored.is_lossless || scored.bytes.len() < most,
@@ -50,30 +64,12 @@ pub fn raster(source: &Source, widths: &[u32], policy: &Policy, cancel: &Cancel)
             }
         }
     }
-    // An old format is left for a small saving. A modern one loses a second time, which has to be worth it.
-    let (format, bytes) = (source.info.format, source.bytes.len());
-    let is_modern = matches!(format, Format::Webp | Format::Avif);
-    let least = if is_modern { least_saving(format.extension(), bytes as u64) as usize } else { MARKUP_BYTES };
-    Ok(made.into_iter().map(|made| made.filter(|made| made.bytes.len() + least <= bytes)).collect())
-}
-
-fn attempt(source: &Source, policy: &Policy, sizes: &[Size], cancel: &Cancel) -> Result<Vec<Option<Candidate>>> {
-    let accepted = Mutex::new(Vec::new());
-    let keep = &|made: &Encoded| {
-        let candidate = Candidate { bytes: made.bytes.clone(), is_lossless: made.quality.is_none() };
-        accepted.lock().expect("nothing panics under this lock").push((made.size, candidate));
-        None
-    };
-    Trial { source, policy, destination: &Destination::Nowhere, name: keep, wants_thumbnails: false, cancel }
-        .run(sizes)?;
-    let mut accepted = accepted.into_inner().expect("nothing panics under this lock");
-    let take = |size: &Size| Some(accepted.swap_remove(accepted.iter().position(|(made, _)| made == size)?).1);
-    Ok(sizes.iter().map(take).collect())
+    Ok(made)
 }
 
 /// Minified versions of an SVG that are worth having, the smallest first. None has been drawn yet.
 pub fn minified(svg: &[u8]) -> Vec<Vec<u8>> {
-    use svgm_core::{Config, Preset, optimize_with_config};
+    use svgm_core::{Config, optimize_with_config};
 
     let Ok(text) = str::from_utf8(svg) else { return Vec::new() };
     if NOT_MINIFIED.iter().any(|sign| text.contains(sign)) {
@@ -84,6 +80,6 @@ pub fn minified(svg: &[u8]) -> Vec<Vec<u8>> {
         let run = || optimize_with_config(text, &config).map_err(|it| Error::new(Code::DecodeFailed, it.to_string()));
         Some(catch_panic(Code::EncodeFailed, run).ok()?.data.into_bytes())
     };
-    let versions = [Preset::Default, Preset::Safe].into_iter().filter_map(minify);
-    versions.filter(|version| version.len() + MARKUP_BYTES <= svg.len()).collect()
+    let versions = [svgm_core::Preset::Default, svgm_core::Preset::Safe].into_iter().filter_map(minify);
+    versions.filter(|version| guards::size(svg.len(), version.len(), Preset::MARKUP_BYTES).is_none()).collect()
 }

@@ -5,21 +5,20 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use percent_encoding::percent_decode_str;
-use trimsail_base::private::Kind;
 use trimsail_base::{Code, Error, Result, atomic};
+use trimsail_folder::private::Kind;
+use trimsail_folder::{Walk, WalkOptions, site};
 use trimsail_web::{Deadline, Url};
-use walkdir::WalkDir;
 
+use super::integrity::ChangedDigests;
 use super::location;
 use super::record::{RECORD, Record};
 use super::withheld::{self, Kept, Withheld};
 use crate::images::read_source;
-use crate::pages::audit::{is_page, is_published, url_of};
 use crate::timed_batch;
 
 /// No part of a site. A file manager rewrites its own in the copy, where they would then count as edited.
-const NO_PART: [&str; 4] = [".git", RECORD, ".DS_Store", "Thumbs.db"];
+const NEVER_COPIED: [&str; 4] = [".git", RECORD, ".DS_Store", "Thumbs.db"];
 
 pub struct Folder {
     pub root: PathBuf,
@@ -31,6 +30,9 @@ pub struct Folder {
     pub withheld: Withheld,
     /// The files that lose a location on their way into the copy.
     pub located: BTreeSet<PathBuf>,
+    /// The pages whose `integrity` attributes name one of those files.
+    pub with_new_digests: BTreeSet<PathBuf>,
+    digests: ChangedDigests,
     /// What could not be copied.
     pub warnings: Vec<String>,
     /// What an earlier run wrote, if this folder is its output.
@@ -82,11 +84,45 @@ impl Folder {
         {
             let (hash, has_location) = hashed?;
             files.insert(name.clone(), hash);
-            located.extend(has_location.then(|| name.clone()));
+            if has_location {
+                located.insert(name.clone());
+            }
         }
-        let mut folder = Self { root, url, files, withheld: Withheld::new(), located, warnings, record };
+        let mut folder = Self {
+            root,
+            url,
+            files,
+            withheld: Withheld::new(),
+            located,
+            with_new_digests: BTreeSet::new(),
+            digests: ChangedDigests::default(),
+            warnings,
+            record,
+        };
+        folder.update_digests()?;
         folder.withheld = withheld::unreferenced(&folder, &kinds, deadline)?;
         Ok(folder)
+    }
+
+    /// A browser refuses a stylesheet that no longer matches its `integrity`.
+    fn update_digests(&mut self) -> Result<()> {
+        let mut digests = ChangedDigests::default();
+        for name in self.located.iter().filter(|name| location::holds_data_urls(name) && !site::is_page(name)) {
+            digests.add(&read_source(&self.root.join(name))?, &self.read_file(name)?);
+        }
+        if digests.is_empty() {
+            return Ok(());
+        }
+        let pages: Vec<_> = self.files.keys().filter(|name| site::is_page(name)).cloned().collect();
+        for name in pages {
+            let mut page = self.read_file(&name)?;
+            if digests.update(&mut page) {
+                self.files.insert(name.clone(), blake3::hash(&page));
+                self.with_new_digests.insert(name);
+            }
+        }
+        self.digests = digests;
+        Ok(())
     }
 
     pub fn pages(&self) -> impl Iterator<Item = &Path> {
@@ -100,29 +136,31 @@ impl Folder {
 
     /// The file `name` as it may be published.
     pub fn read_file(&self, name: &Path) -> Result<Vec<u8>> {
-        let bytes = read_source(&self.root.join(name))?;
-        if !self.located.contains(name) {
-            return Ok(bytes);
+        let mut bytes = read_source(&self.root.join(name))?;
+        if self.located.contains(name) {
+            bytes = location::removed(name, &bytes).unwrap_or(bytes);
         }
-        Ok(location::removed(name, &bytes).unwrap_or(bytes))
+        if self.with_new_digests.contains(name) {
+            self.digests.update(&mut bytes);
+        }
+        Ok(bytes)
     }
 
     /// The same into `target`, for a file of any size.
     pub fn copy(&self, name: &Path, target: &mut File) -> io::Result<()> {
-        if self.located.contains(name) {
+        if self.located.contains(name) || self.with_new_digests.contains(name) {
             return target.write_all(&self.read_file(name).map_err(|cause| io::Error::other(cause.message))?);
         }
         io::copy(&mut File::open(self.root.join(name))?, target).map(drop)
     }
 
     pub fn url_of(&self, name: &Path) -> Url {
-        url_of(&self.url, name)
+        site::url_of(&self.url, name)
     }
 
     /// The name that `url` has below the root, if it is on this site. No such file need exist.
     pub fn name_of(&self, url: &Url) -> Option<PathBuf> {
-        let below = url.path().strip_prefix(self.url.path()).filter(|_| url.origin() == self.url.origin())?;
-        Some(percent_decode_str(below).decode_utf8_lossy().trim_start_matches('/').into())
+        site::name_of(&self.url, url)
     }
 
     /// The file at `url`, and its hash.
@@ -147,39 +185,34 @@ impl Folder {
 }
 
 fn is_visited(name: &Path) -> bool {
-    is_page(name) && name.iter().all(is_published)
+    site::is_page(name) && site::is_for_visitors(name)
 }
 
 /// Links are followed while they stay inside the folder. The copy gets published, so nothing from outside joins it.
 fn walk(root: &Path) -> Result<(Vec<PathBuf>, Vec<String>)> {
     let (mut names, mut warnings) = (Vec::new(), Vec::new());
-    let mut entries = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
-    while let Some(entry) = entries.next() {
-        let mut leave_out = |path: &Path, why: &str| {
-            warnings.push(format!("{} was not copied: {why}", path.strip_prefix(root).unwrap_or(path).display()));
-        };
+    let mut leave_out = |path: &Path, why: &str| {
+        warnings.push(format!("{} was not copied: {why}", path.strip_prefix(root).unwrap_or(path).display()));
+    };
+    let mut walk = Walk::new(root, WalkOptions { follows_links: true, reads_gitignore: false });
+    while let Some(entry) = walk.next() {
         let entry = match entry {
-            Ok(entry) => entry,
-            Err(cause) if cause.path().is_some_and(Path::is_symlink) => {
-                leave_out(cause.path().unwrap_or(root), "it is a link that leads nowhere, or in a circle");
+            Err(link) if link.path.is_symlink() => {
+                leave_out(&link.path, "it is a link that leads nowhere, or in a circle");
                 continue;
             }
-            Err(cause) => {
-                let path = cause.path().unwrap_or(root).to_owned();
-                return Err(Error::io("read", &path, &cause.into()));
-            }
+            entry => entry?,
         };
-        let (path, kind) = (entry.path(), entry.file_type());
-        let leads_out = entry.path_is_symlink() && !path.canonicalize().is_ok_and(|real| real.starts_with(root));
-        let is_no_part = NO_PART.iter().any(|name| entry.file_name() == *name) || atomic::is_draft(entry.file_name());
-        if leads_out {
-            leave_out(path, "it is a link that leads out of the folder");
-        }
-        if (leads_out || is_no_part) && kind.is_dir() {
-            entries.skip_current_dir();
-        } else if !leads_out && !is_no_part && kind.is_file() {
-            names.push(path.strip_prefix(root).unwrap_or(path).to_owned());
+        if entry.is_link && !entry.path.canonicalize().is_ok_and(|real| real.starts_with(root)) {
+            leave_out(&entry.path, "it is a link that leads out of the folder");
+            walk.pass_over(&entry);
+        } else if NEVER_COPIED.iter().any(|name| entry.file_name() == *name) || atomic::is_draft(entry.file_name()) {
+            walk.pass_over(&entry);
+        } else if entry.kind.is_file() {
+            names.push(entry.name);
         }
     }
+    names.sort();
+    warnings.sort();
     Ok((names, warnings))
 }

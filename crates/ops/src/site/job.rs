@@ -10,7 +10,7 @@ use super::folder::Folder;
 use crate::timed_batch;
 use crate::{Context, Progress};
 
-pub struct Job<'a> {
+pub struct SiteJob<'a> {
     pub folder: Folder,
     pub cache: Cache,
     pub deadline: Deadline,
@@ -19,7 +19,7 @@ pub struct Job<'a> {
     counts: Mutex<(usize, usize)>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> SiteJob<'a> {
     pub fn new(folder: Folder, cache: Cache, deadline: Deadline, context: &'a Context) -> Self {
         Self { folder, cache, deadline, context, counts: Mutex::default() }
     }

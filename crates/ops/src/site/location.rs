@@ -23,7 +23,7 @@ pub fn removed(name: &Path, bytes: &[u8]) -> Option<Vec<u8>> {
     without_location(bytes).or_else(|| holds_data_urls(name).then(|| without_inline_locations(bytes))?)
 }
 
-fn holds_data_urls(name: &Path) -> bool {
+pub fn holds_data_urls(name: &Path) -> bool {
     let is_known = |found: &OsStr| HOLD_DATA_URLS.iter().any(|known| found.eq_ignore_ascii_case(known));
     name.extension().is_some_and(is_known)
 }

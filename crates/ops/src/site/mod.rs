@@ -1,6 +1,6 @@
 //! Writes a copy of a built site whose pages load lighter images and look the same.
 //!
-//! Read the folder and measure its pages. Then plan each page, encode what the plans order, splice it in, and check
+//! Read the folder and measure its pages. Then plan each page, encode what the plans ask for, splice it in, and check
 //! the result in the browser. Last, write the copy.
 //!
 //! Measurements and encodings are cached, so a second run does only what changed.
@@ -8,6 +8,7 @@
 mod cache;
 mod encode;
 mod folder;
+mod integrity;
 mod job;
 mod location;
 mod names;
@@ -27,13 +28,14 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trimsail_base::{Code, Error, Result};
+use trimsail_base::{Code, Error, Result, check_range};
+use trimsail_folder::site::base_url;
 pub use trimsail_page::rewrite::Format;
 use trimsail_web::{Deadline, Guard};
 
 use self::cache::Cache;
 use self::folder::Folder;
-use self::job::Job;
+use self::job::SiteJob;
 use self::output::Output;
 use self::publish::Publication;
 use self::report::Finished;
@@ -45,7 +47,6 @@ use self::variants::VariantCache;
 use self::withheld::Kept;
 use crate::Context;
 use crate::pages::audit::Mode;
-use crate::pages::{Policy, base_url};
 
 /// sharp's own default.
 pub const DEFAULT_QUALITY: u8 = 80;
@@ -98,7 +99,7 @@ pub fn run(request: &Request, setup: &Setup, context: &Context) -> Result<Report
 }
 
 fn optimise(request: &Request, setup: &Setup, context: &Context) -> Result<Report> {
-    Policy { quality: request.quality, ..Policy::default() }.validate()?;
+    check_range("quality", Some(request.quality), 1..=100)?;
     let url = base_url(request.base.as_deref())?;
     let kept = Kept::new(&request.keep)?;
     let deadline = Deadline::after(setup.time_limit, &context.cancel);
@@ -107,7 +108,7 @@ fn optimise(request: &Request, setup: &Setup, context: &Context) -> Result<Repor
     let root = folder::root(&request.path)?;
     let output = Output::open(&request.output, &root, &deadline)?;
     let cache = Cache::open(setup.cache.as_deref(), [&root, output.folder()])?;
-    let job = Job::new(Folder::read(root, url, &kept, &deadline)?, cache, deadline, context);
+    let job = SiteJob::new(Folder::read(root, url, &kept, &deadline)?, cache, deadline, context);
 
     let sources = Sources::read(&job)?;
     let mut surveyor = Surveyor::new(&job, request.mode, request.format, &setup.guard)?;

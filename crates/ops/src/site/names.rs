@@ -5,13 +5,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use trimsail_base::cores;
-use trimsail_base::workers;
+use trimsail_base::{cores, workers};
+use trimsail_folder::site::is_for_visitors;
 use trimsail_image::Format;
 use trimsail_page::rewrite::{Syntax, mentions};
 
 use super::folder::Folder;
-use crate::pages::audit::is_published;
 
 /// The words that tell the versions of one picture or stylesheet apart.
 const VERSIONS: &str = "thumb thumbs thumbnail tn t preview mini tiny small sm s xs medium md m large lg l xl big b full \
@@ -33,7 +32,7 @@ enum Family {
 
 impl Names {
     pub fn read(folder: &Folder) -> Self {
-        let is_followed = |name: &&Path| name.iter().all(is_published) && !folder.withheld.contains_key(*name);
+        let is_followed = |name: &&Path| is_for_visitors(name) && !folder.withheld.contains_key(*name);
         let files: Vec<_> = folder.files.keys().map(|name| name.as_path()).filter(is_followed).collect();
         let read = workers::batch(&files, cores::total(), &Default::default(), |name| {
             let bytes = || folder.read_file(name).unwrap_or_default();

@@ -10,16 +10,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use trimsail_base::{Code, Error, Result, atomic, cores, resolve_links, volume};
+use trimsail_folder::site::is_page;
+use trimsail_folder::{Walk, WalkOptions};
 use trimsail_web::{Bytes, Deadline};
-use walkdir::WalkDir;
 
 use super::folder::hash_file;
-use super::job::Job;
+use super::job::SiteJob;
 use super::record::{RECORD, Record};
-use crate::pages::audit::is_page;
 
 /// What a folder may hold and still count as empty.
-const BYSTANDERS: [&str; 5] = [".git", ".gitignore", ".gitkeep", ".DS_Store", "Thumbs.db"];
+const IGNORED_FILES: [&str; 5] = [".git", ".gitignore", ".gitkeep", ".DS_Store", "Thumbs.db"];
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// What a file of the copy holds.
@@ -61,7 +61,7 @@ impl Output {
         }
         let _turn = lock(&folder, deadline)?;
         let mut names = fs::read_dir(&folder).into_iter().flatten().flatten().map(|found| found.file_name());
-        let has_files = names.any(|name| !BYSTANDERS.iter().any(|known| name == *known) && !atomic::is_draft(&name));
+        let has_files = names.any(|name| !IGNORED_FILES.iter().any(|known| name == *known) && !atomic::is_draft(&name));
         if Record::read(&folder)?.is_none() && has_files {
             return refuse("holds files that trimsail did not write; name a new or empty folder");
         }
@@ -73,7 +73,7 @@ impl Output {
     }
 
     /// Makes the folder hold the `wanted` files, and returns a warning if it holds others too.
-    pub fn write(&self, job: &Job<'_>, wanted: &Files) -> Result<Vec<String>> {
+    pub fn write(&self, job: &SiteJob<'_>, wanted: &Files) -> Result<Vec<String>> {
         fs::create_dir_all(&self.folder).map_err(|cause| Error::io("create", &self.folder, &cause))?;
         let turn = lock(&self.folder, &job.deadline)?;
         if turn.is_some() {
@@ -106,7 +106,7 @@ impl Output {
         self.flush(staged.iter().map(|(_, name)| self.folder.join(name)))?;
         after.write(&self.folder)?;
 
-        foreign.retain(|name| !BYSTANDERS.iter().any(|known| name.ends_with(known)));
+        foreign.retain(|name| !IGNORED_FILES.iter().any(|known| name.ends_with(known)));
         let warning = |first: &PathBuf| {
             let (first, count) = (first.display(), foreign.len());
             format!("files that trimsail did not write were left in the output: {first}, of {count} in all")
@@ -137,7 +137,7 @@ impl Output {
     }
 
     /// Fails if a file of the user's is in the way.
-    fn compare(&self, job: &Job<'_>, wanted: &Files, before: &Record, after: &Record) -> Result<Found> {
+    fn compare(&self, job: &SiteJob<'_>, wanted: &Files, before: &Record, after: &Record) -> Result<Found> {
         let mut found = Found::default();
         for (name, hash) in self.hashes(job)? {
             let is_in_the_way = wanted.range(name.clone()..).next().is_some_and(|(next, _)| next.starts_with(&name))
@@ -159,25 +159,26 @@ impl Output {
     }
 
     /// What is in the folder now. Links and the like have no hash, and are never followed.
-    fn hashes(&self, job: &Job<'_>) -> Result<Vec<(PathBuf, Option<blake3::Hash>)>> {
-        let mut entries = WalkDir::new(&self.folder).min_depth(1).sort_by_file_name().into_iter();
+    fn hashes(&self, job: &SiteJob<'_>) -> Result<Vec<(PathBuf, Option<blake3::Hash>)>> {
+        let mut walk = Walk::new(&self.folder, WalkOptions::default());
         let mut found = Vec::new();
-        while let Some(entry) = entries.next() {
+        while let Some(entry) = walk.next() {
             let Ok(entry) = entry else { continue };
             let is_draft = atomic::is_draft(entry.file_name());
-            if entry.file_type().is_dir() {
+            if entry.kind.is_dir() {
                 if is_draft || entry.file_name() == ".git" {
-                    entries.skip_current_dir();
+                    walk.pass_over(&entry);
                 }
             } else if is_draft {
-                atomic::remove_if_abandoned(entry.path());
-            } else if entry.path() != self.folder.join(RECORD) {
+                atomic::remove_if_abandoned(&entry.path);
+            } else if entry.name != Path::new(RECORD) {
                 found.push(entry);
             }
         }
+        found.sort_by(|first, second| first.name.cmp(&second.name));
         job.each("comparing", &found, cores::total(), |entry, _| {
-            let name = entry.path().strip_prefix(&self.folder).unwrap_or(entry.path()).to_owned();
-            Ok((name, entry.file_type().is_file().then(|| hash_file(entry.path())).transpose()?))
+            let hash = if entry.kind.is_file() { Some(hash_file(&entry.path)?) } else { None };
+            Ok((entry.name.clone(), hash))
         })
     }
 
@@ -227,7 +228,7 @@ fn lock(folder: &Path, deadline: &Deadline) -> Result<Option<File>> {
 }
 
 /// Gives the file at `path` the permissions of the source's file `name`, if there is one.
-fn keep_mode(path: &Path, name: &Path, job: &Job<'_>) {
+fn keep_mode(path: &Path, name: &Path, job: &SiteJob<'_>) {
     let mode = |path: &Path| -> Option<Permissions> { Some(path.metadata().ok()?.permissions()) };
     if let Some(own) = mode(&job.folder.root.join(name)).filter(|own| mode(path).as_ref() != Some(own)) {
         // Some file systems have no permissions to keep.
@@ -244,7 +245,7 @@ impl Content {
     }
 
     /// Writes the file `name` of the copy to `draft`.
-    fn write_to(&self, draft: &Path, name: &Path, job: &Job<'_>) -> io::Result<()> {
+    fn write_to(&self, draft: &Path, name: &Path, job: &SiteJob<'_>) -> io::Result<()> {
         let mut file = File::create_new(draft)?;
         keep_mode(draft, name, job);
         match self {

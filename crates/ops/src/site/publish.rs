@@ -31,7 +31,7 @@ impl Publication {
         }
         let mut files: Files = folder.files.iter().map(|(name, hash)| (name.clone(), Content::Source(*hash))).collect();
         files.retain(|name, _| !withheld.contains_key(name));
-        let copies = changes.keys().chain(&folder.located).flat_map(compressed);
+        let copies = changes.keys().chain(&folder.located).chain(&folder.with_new_digests).flat_map(compressed);
         let outdated = copies.filter(|copy| files.remove(copy).is_some()).collect();
         files.extend(changes.clone());
         Self { files, withheld, outdated }

@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use trimsail_base::private::Kind;
 use trimsail_base::{Cancel, cores, workers};
+use trimsail_folder::private::Kind;
 use trimsail_image::decode;
 use trimsail_page::ImageFacts;
 use trimsail_page::rewrite::{Outcome, Reason, Served, Site, Variant};
@@ -140,7 +140,7 @@ pub(super) struct Finished<'a> {
 
 /// What became of one image over all pages.
 #[derive(Default)]
-struct Fate<'a> {
+struct ImageOutcome<'a> {
     variants: BTreeSet<&'a Variant>,
     /// The files that a phone or a desktop loads.
     served: Vec<&'a Variant>,
@@ -157,8 +157,8 @@ impl Finished<'_> {
             before: pages.iter().map(|page| screen(page).before).sum(),
             after: pages.iter().map(|page| screen(page).after).sum(),
         };
-        let fates = self.fates();
-        let warnings = self.warnings(&fates).into_iter().chain(more_warnings);
+        let images = self.images();
+        let warnings = self.warnings(&images).into_iter().chain(more_warnings);
         let left_out = publication.withheld.iter();
         let located = self.folder().located.iter().filter(|name| publication.files.contains_key(*name));
         Report {
@@ -177,8 +177,8 @@ impl Finished<'_> {
                 .map(|(name, &reason)| LeftOut { path: shown(name), reason, message: reason.describe() })
                 .collect(),
             locations_removed: located.map(|name| shown(name)).collect(),
-            left_alone: self.left_alone(&fates),
-            files: self.files(&fates, wants_thumbnails),
+            left_alone: self.left_alone(&images),
+            files: self.files(&images, wants_thumbnails),
             pages,
         }
     }
@@ -196,28 +196,30 @@ impl Finished<'_> {
     }
 
     /// By the file's own URL, whatever queries the pages give it.
-    fn fates(&self) -> BTreeMap<Url, Fate<'_>> {
-        let mut fates: BTreeMap<_, Fate<'_>> = BTreeMap::new();
+    fn images(&self) -> BTreeMap<Url, ImageOutcome<'_>> {
+        let mut images: BTreeMap<_, ImageOutcome<'_>> = BTreeMap::new();
         for draft in self.drafts {
             for Outcome { url, files, served } in &draft.rewritten.outcomes {
                 let own = self.folder().find(url).map_or_else(|| url.clone(), |(name, _)| self.folder().url_of(name));
-                let fate = fates.entry(own).or_default();
+                let image = images.entry(own).or_default();
                 match files {
                     Ok(files) => {
-                        fate.variants.extend(files.iter().filter(|file| !file.name.is_empty()));
-                        fate.served.extend(served.iter().filter_map(|served| match served {
+                        image.variants.extend(files.iter().filter(|file| !file.name.is_empty()));
+                        image.served.extend(served.iter().filter_map(|served| match served {
                             Served::File(at) => Some(&files[*at]),
                             Served::Unused | Served::Deferred => None,
                         }));
                     }
-                    Err(reason) => drop(fate.kept_on.entry(*reason).or_insert(draft.name())),
+                    Err(reason) => {
+                        image.kept_on.entry(*reason).or_insert(draft.name());
+                    }
                 }
             }
         }
-        fates
+        images
     }
 
-    fn warnings(&self, fates: &BTreeMap<Url, Fate<'_>>) -> Vec<String> {
+    fn warnings(&self, images: &BTreeMap<Url, ImageOutcome<'_>>) -> Vec<String> {
         let mut warnings = [&self.folder().warnings[..], &self.rewriter.surveyor.warnings].concat();
         for draft in self.drafts {
             warnings
@@ -227,9 +229,9 @@ impl Finished<'_> {
         if finished > 0 {
             warnings.push(format!("pages that an earlier run wrote were copied unchanged: {finished}"));
         }
-        let base = fates.keys().find_map(|url| self.folder().base_that_holds(url));
+        let base = images.keys().find_map(|url| self.folder().base_that_holds(url));
         warnings
-            .extend(base.map(|base| format!("pages refer to this site's images below {base}; give that as --base")));
+            .extend(base.map(|base| format!("pages refer to this site's images below {base}; give that as `base`")));
         warnings.extend(self.publication.outdated.first().map(|name| {
             format!("compressed copies of changed files, such as {}, were left out; compress last", name.display())
         }));
@@ -241,36 +243,39 @@ impl Finished<'_> {
         let [phone, desktop] =
             [0, 1].map(|screen| Weight { before: before[screen].values().sum(), after: after[screen].values().sum() });
         let images = before.iter().flat_map(BTreeMap::keys).collect::<HashSet<_>>().len();
-        let measured = self.rewriter.surveyor.glance(draft.name()).is_some();
+        let measured = self.rewriter.surveyor.baseline(draft.name()).is_some();
         PageReport { page: shown(draft.name()), measured, images, phone, desktop }
     }
 
-    fn left_alone(&self, fates: &BTreeMap<Url, Fate<'_>>) -> Vec<LeftAlone> {
-        let entry = |(url, fate): (&Url, &Fate<'_>)| {
-            let (&reason, page) = fate.kept_on.first_key_value().filter(|_| fate.variants.is_empty())?;
+    fn left_alone(&self, images: &BTreeMap<Url, ImageOutcome<'_>>) -> Vec<LeftAlone> {
+        let entry = |(url, image): (&Url, &ImageOutcome<'_>)| {
+            if !image.variants.is_empty() {
+                return None;
+            }
+            let (&reason, page) = image.kept_on.first_key_value()?;
             let facts = self.facts(url);
             let is_scripted = matches!(reason, Reason::DrawnByScript | Reason::SwappedByScript | Reason::LoadedTwice);
-            let file = self.folder().name_of(url).filter(|_| is_scripted && facts.raster_size().is_some());
+            let file = if is_scripted && facts.raster_size().is_some() { self.folder().name_of(url) } else { None };
             let path = file.map(|name| self.request.path.join(name));
             let command = path.map(|path| format!("trimsail convert {}", shell_word(&path.to_string_lossy())));
             let failure = self.rewriter.variants.failure(url).map(|cause| cause.message.clone());
             let message = facts.broken.or(failure).map_or(reason.explanation().to_owned(), |it| tidy(&it, MAX_TEXT));
             Some(LeftAlone { src: self.show(url), bytes: facts.bytes, reason, message, page: shown(page), command })
         };
-        let mut entries: Vec<_> = fates.iter().filter_map(entry).collect();
+        let mut entries: Vec<_> = images.iter().filter_map(entry).collect();
         entries.sort_by_key(|entry| (entry.reason != Reason::Broken, Reverse(entry.bytes)));
         entries
     }
 
-    fn files(&self, fates: &BTreeMap<Url, Fate<'_>>, wants_thumbnails: bool) -> Vec<FileReport> {
+    fn files(&self, images: &BTreeMap<Url, ImageOutcome<'_>>, wants_thumbnails: bool) -> Vec<FileReport> {
         let mut replaced = Vec::new();
-        for (url, fate) in fates {
-            let loaded = fate.served.iter().filter(|file| !file.name.is_empty()).max_by_key(|file| file.bytes);
-            replaced.extend(loaded.or(fate.variants.last()).map(|after| (url, fate, self.facts(url), *after)));
+        for (url, image) in images {
+            let loaded = image.served.iter().filter(|file| !file.name.is_empty()).max_by_key(|file| file.bytes);
+            replaced.extend(loaded.or(image.variants.last()).map(|after| (url, image, self.facts(url), *after)));
         }
         replaced.sort_by_key(|(_, _, facts, after)| Reverse(facts.bytes.unwrap_or(0).saturating_sub(after.bytes)));
         let numbered: Vec<_> = replaced.iter().enumerate().collect();
-        workers::batch(&numbered, cores::total(), &Cancel::default(), |&(rank, (url, fate, facts, after))| {
+        workers::batch(&numbered, cores::total(), &Cancel::default(), |&(rank, (url, image, facts, after))| {
             let has_thumbnails = wants_thumbnails && rank < MOST_THUMBNAILS;
             let original = self.folder().name_of(url).map(|name| self.folder().root.join(name));
             let variant = match self.rewriter.variants.file(url, after) {
@@ -287,9 +292,13 @@ impl Finished<'_> {
                 bytes: facts.bytes.unwrap_or(0),
                 width: facts.width.unwrap_or(0),
                 bytes_after: after.bytes,
-                variants: fate.variants.iter().map(|&variant| variant.clone()).collect(),
-                kept_on: fate.kept_on.iter().map(exception).collect(),
-                thumbnails: [original, variant].map(|path| thumbnail_of(&path.filter(|_| has_thumbnails)?)),
+                variants: image.variants.iter().map(|&variant| variant.clone()).collect(),
+                kept_on: image.kept_on.iter().map(exception).collect(),
+                thumbnails: if has_thumbnails {
+                    [original, variant].map(|path| thumbnail_of(&path?))
+                } else {
+                    [None, None]
+                },
             }
         })
     }

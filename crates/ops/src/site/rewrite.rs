@@ -1,28 +1,28 @@
 //! Takes every page through the four steps: plan, encode, splice, check.
 //!
-//! A page that fails its check goes through them again with more caution, and in the end is copied as it was.
+//! A page that fails its check goes through them again with fewer changes, and in the end is copied as it was.
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use trimsail_base::{Code, Error, Result, catch_panic, cores};
 use trimsail_page::rewrite::{
-    Asset, BackdropPlan, Cautions, Loads, Measures, Outcome, Page, Plan, Reason, Rewritten, Slot,
+    Asset, BackgroundPlan, Loads, Measures, Outcome, Page, PagePlan, Reason, Restrictions, Rewritten, Slot,
 };
 
-use super::job::Job;
+use super::job::SiteJob;
 use super::output::{Content, Files};
 use super::sources::{Outline, Sources};
 use super::stylesheets::{self, Spliced};
 use super::surveyor::{Check, Surveyor};
 use super::variants::VariantCache;
 
-/// An image that moves the page loses its `<picture>`, then its widths, then its new file. One that hid behind
-/// another's fault takes a round more.
+/// If a rewritten image changes the layout, the next round drops its `<picture>`, the next its extra widths, and the
+/// next its new file. That makes four rounds. A fifth is for an image whose fault shows only once another is mended.
 const ROUNDS: usize = 5;
 
 /// A page's plan with the measures that it was made from, or why it has none.
-type Planned = Result<(Plan, Option<Measures>)>;
+type Planned = Result<(PagePlan, Option<Measures>)>;
 
 /// One page of the copy.
 pub struct Draft<'a> {
@@ -31,12 +31,12 @@ pub struct Draft<'a> {
     pub loads: Loads,
     /// Why it is copied as it was.
     pub failure: Option<Error>,
-    cautions: Cautions,
+    restrictions: Restrictions,
     is_done: bool,
 }
 
 pub struct Rewriter<'a> {
-    pub job: &'a Job<'a>,
+    pub job: &'a SiteJob<'a>,
     pub sources: &'a Sources<'a>,
     pub surveyor: Surveyor<'a>,
     pub variants: VariantCache<'a>,
@@ -46,7 +46,7 @@ impl<'a> Rewriter<'a> {
     /// Every page, and the files that differ from the source or are new.
     pub fn run(&mut self) -> Result<(Vec<Draft<'a>>, Files)> {
         let mut drafts: Vec<_> = self.sources.pages.iter().map(Draft::new).collect();
-        let backdrops = stylesheets::plan(self.sources, &self.surveyor);
+        let backgrounds = stylesheets::plan(self.sources, &self.surveyor);
         let mut of_sheets = Files::new();
         for _ in 0..ROUNDS {
             let mut pending: Vec<_> = drafts.iter_mut().filter(|draft| !draft.is_done).collect();
@@ -55,16 +55,16 @@ impl<'a> Rewriter<'a> {
             }
             let plans = self.plan(&pending)?;
 
-            let for_pages = plans.iter().flatten().flat_map(|(plan, _)| plan.orders());
-            let for_sheets = backdrops.values().flatten().map(BackdropPlan::order);
+            let for_pages = plans.iter().flatten().flat_map(|(plan, _)| plan.specs());
+            let for_sheets = backgrounds.values().flatten().map(BackgroundPlan::spec);
             self.variants.make(for_pages.chain(for_sheets), &self.surveyor)?;
 
-            let sheets = Spliced::new(&self.job.folder, self.sources, &backdrops, &self.variants)?;
+            let sheets = Spliced::new(&self.job.folder, self.sources, &backgrounds, &self.variants)?;
             self.splice(&mut pending, &plans, &sheets)?;
             of_sheets = self.files_of_sheets(&sheets);
 
             let moved = self.check(&mut pending, &of_sheets)?;
-            self.surveyor.set_back(&moved);
+            self.surveyor.downgrade(&moved);
             for draft in drafts.iter_mut().filter(|draft| self.surveyor.has_any_of(draft.name(), &moved)) {
                 draft.is_done = false;
             }
@@ -86,7 +86,7 @@ impl<'a> Rewriter<'a> {
         self.job.each("planning", drafts, cores::total(), |draft, _| {
             let measures = self.surveyor.measures(draft.outline);
             let plan =
-                self.with_page(draft.name(), |page| page.plan(measures.as_ref(), &draft.cautions, self.sources))?;
+                self.with_page(draft.name(), |page| page.plan(measures.as_ref(), &draft.restrictions, self.sources))?;
             Ok(plan.map(|plan| (plan, measures)))
         })
     }
@@ -130,7 +130,7 @@ impl<'a> Rewriter<'a> {
         }
         for draft in drafts {
             for url in draft.loads.heavier(&draft.rewritten.outcomes) {
-                draft.cautions.weigh_against(url);
+                draft.restrictions.note_heavier(url);
                 draft.is_done = false;
             }
         }
@@ -139,11 +139,11 @@ impl<'a> Rewriter<'a> {
 
     fn note_check(&self, draft: &mut Draft<'_>, Check { survey, moved }: Check) -> Vec<Slot> {
         let (outcomes, url) = (&draft.rewritten.outcomes, self.job.folder.url_of(draft.name()));
-        if let Some(original) = self.surveyor.glance(draft.name()) {
+        if let Some(original) = self.surveyor.baseline(draft.name()) {
             draft.loads = Loads::seen(outcomes, original, &survey, &url);
         }
         for url in survey.misnamed(outcomes) {
-            draft.cautions.keep(url, Reason::SwappedByScript);
+            draft.restrictions.keep(url, Reason::SwappedByScript);
             draft.is_done = false;
         }
         moved
@@ -182,8 +182,8 @@ impl<'a> Rewriter<'a> {
 
 impl<'a> Draft<'a> {
     fn new(outline: &'a Outline<'a>) -> Self {
-        let (rewritten, loads, cautions) = Default::default();
-        Self { outline, rewritten, loads, failure: None, cautions, is_done: false }
+        let (rewritten, loads, restrictions) = Default::default();
+        Self { outline, rewritten, loads, failure: None, restrictions, is_done: false }
     }
 
     pub fn name(&self) -> &'a Path {

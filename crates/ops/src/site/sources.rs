@@ -10,7 +10,7 @@ use trimsail_page::rewrite::{Allowed, Page, References, Scripts, Site};
 use trimsail_web::Url;
 
 use super::folder::Folder;
-use super::job::Job;
+use super::job::SiteJob;
 use super::names::Names;
 use crate::pages::audit::{allowed_by_host, examine};
 
@@ -39,7 +39,7 @@ pub struct Outline<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub fn read(job: &'a Job<'a>) -> Result<Self> {
+    pub fn read(job: &'a SiteJob<'a>) -> Result<Self> {
         let (folder, allowed) = (&job.folder, allowed_by_host(&job.folder.root));
         let names: Vec<_> = folder.pages().filter(|name| !folder.is_finished(name)).collect();
         let pages = job.each("reading", &names, cores::total(), |&name, _| {

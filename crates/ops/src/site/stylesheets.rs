@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use trimsail_base::Result;
-use trimsail_page::rewrite::{BackdropPlan, BackdropPlans, Measure, Site, Stylesheet, Stylesheets, Subject};
+use trimsail_page::rewrite::{BackgroundPlan, BackgroundPlans, Measure, Site, Stylesheet, Stylesheets, Subject};
 use trimsail_web::Url;
 
 use super::folder::Folder;
@@ -14,28 +14,33 @@ use super::variants::VariantCache;
 
 /// An image keeps its dimensions if a use of it may have gone unseen: where two rules name it, or a page that could
 /// show it was not measured.
-pub fn plan(sources: &Sources<'_>, surveyor: &Surveyor<'_>) -> BackdropPlans {
+pub fn plan(sources: &Sources<'_>, surveyor: &Surveyor<'_>) -> BackgroundPlans {
     let mut counts: HashMap<&Url, usize> = HashMap::new();
     for url in sources.sheets.iter().flat_map(|(_, references)| &references.images) {
         *counts.entry(url).or_default() += 1;
     }
+    if counts.is_empty() {
+        return BackgroundPlans::new();
+    }
     let (mut measured, mut unseen) = (HashMap::<Url, Measure>::new(), HashSet::new());
-    for page in sources.pages.iter().filter(|_| !counts.is_empty()) {
+    for page in &sources.pages {
         let Some(measures) = surveyor.measures(page) else {
             unseen.extend(page.references.stylesheets.iter().flat_map(|url| sources.images_of(url)));
             continue;
         };
         for (subject, measure) in measures.subjects {
             match subject {
-                Subject::Background(url) if page.references.images.contains(&url) => drop(unseen.insert(url)),
+                Subject::Background(url) if page.references.images.contains(&url) => {
+                    unseen.insert(url);
+                }
                 Subject::Background(url) => measured.entry(url).or_default().join(&measure),
                 Subject::Tag(_) => {}
             }
         }
     }
     let plan = |(url, count): (&Url, usize)| {
-        let measure = measured.get(url).filter(|_| count == 1 && !unseen.contains(url));
-        (url.clone(), BackdropPlan::new(url, measure, sources))
+        let measure = if count == 1 && !unseen.contains(url) { measured.get(url) } else { None };
+        (url.clone(), BackgroundPlan::new(url, measure, sources))
     };
     counts.into_iter().map(plan).collect()
 }
@@ -49,7 +54,7 @@ impl<'a> Spliced<'a> {
     pub fn new(
         folder: &'a Folder,
         sources: &Sources<'a>,
-        plans: &BackdropPlans,
+        plans: &BackgroundPlans,
         variants: &VariantCache<'_>,
     ) -> Result<Self> {
         let mut spliced = Self { folder, by_name: HashMap::new() };

@@ -8,34 +8,36 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use trimsail_base::{Code, Error, Result};
+use trimsail_folder::site::url_of;
 use trimsail_page::rewrite::{Depth, Format, Measures, Page, Scripts, Slot, Survey, Sweeps, Visitor, draw_alike};
 use trimsail_web::{AllowedHost, Browser, Guard, Server};
 
-use super::job::Job;
+use super::job::SiteJob;
 use super::output::{Content, Files};
 use super::sources::Outline;
-use crate::pages::audit::{Mode, tabs, url_of};
+use crate::pages::audit::{Mode, tabs};
 
 /// One page that hangs must not hold up a whole site.
 const PAGE_TIME: Duration = Duration::from_secs(120);
-/// Few of so few pages share a layout, so each is swept on its first visit.
+/// In a site this small few pages share a layout, so each is swept on its first visit.
 const FEW_PAGES: usize = 12;
 
 /// A survey in the cache, with the hash that each file it asked for had then, if there was one.
-type Remembered = (Survey, BTreeMap<String, Option<String>>);
+type CachedSurvey = (Survey, BTreeMap<String, Option<String>>);
 
 pub struct Surveyor<'a> {
-    job: &'a Job<'a>,
+    job: &'a SiteJob<'a>,
     guard: &'a Guard,
     pub mode: Mode,
     format: Format,
     /// The mode was left open, so a browser that does not start is no failure.
-    may_do_without: bool,
+    may_fall_back: bool,
     browser: OnceLock<Result<(Browser, Server)>>,
     /// What the server gives in place of the source's files.
-    stand_ins: Arc<Mutex<HashMap<PathBuf, Content>>>,
-    glances: HashMap<&'a Path, Survey>,
-    /// Of the pages that stand for all others with their slots.
+    overrides: Arc<Mutex<HashMap<PathBuf, Content>>>,
+    /// Each page on a phone and a desktop.
+    baselines: HashMap<&'a Path, Survey>,
+    /// The sweeps of the pages that stand for all others with the same slots.
     swept: HashMap<&'a Path, Survey>,
     sweeps: Sweeps,
     pub warnings: Vec<String>,
@@ -51,59 +53,59 @@ pub struct Check {
 }
 
 impl<'a> Surveyor<'a> {
-    pub fn new(job: &'a Job<'a>, asked: Option<Mode>, format: Format, guard: &'a Guard) -> Result<Self> {
+    pub fn new(job: &'a SiteJob<'a>, asked: Option<Mode>, format: Format, guard: &'a Guard) -> Result<Self> {
         let mut surveyor = Self {
             job,
             guard,
             mode: asked.unwrap_or(Mode::Browser),
             format,
-            may_do_without: asked.is_none(),
+            may_fall_back: asked.is_none(),
             browser: OnceLock::new(),
-            stand_ins: Arc::default(),
-            glances: HashMap::new(),
+            overrides: Arc::default(),
+            baselines: HashMap::new(),
             swept: HashMap::new(),
             sweeps: Sweeps::new(format),
             warnings: Vec::new(),
             visits: AtomicUsize::new(0),
         };
         if surveyor.mode == Mode::Browser {
-            Browser::locate().map(drop).or_else(|cause| surveyor.do_without(cause))?;
+            Browser::locate().map(drop).or_else(|cause| surveyor.fall_back_to_static(cause))?;
         }
         Ok(surveyor)
     }
 
-    fn do_without(&mut self, cause: Error) -> Result<()> {
-        if !self.may_do_without || cause.code != Code::BrowserUnavailable {
+    fn fall_back_to_static(&mut self, cause: Error) -> Result<()> {
+        if !self.may_fall_back || cause.code != Code::BrowserUnavailable {
             return Err(cause);
         }
         self.warnings.push(format!("no page was measured, since {cause}"));
-        (self.mode, self.glances, self.swept) = (Mode::Static, HashMap::new(), HashMap::new());
+        (self.mode, self.baselines, self.swept) = (Mode::Static, HashMap::new(), HashMap::new());
         Ok(())
     }
 
-    /// Glances at each of `pages`, and sweeps those that show something new.
+    /// Surveys each of `pages` on a phone and a desktop. One with a layout that is new is also swept over more widths.
     pub fn measure(&mut self, pages: &[&Outline<'a>]) -> Result<()> {
         if self.mode == Mode::Static {
             return Ok(());
         }
-        self.glance_and_sweep(pages).or_else(|cause| self.do_without(cause))
+        self.survey_and_sweep(pages).or_else(|cause| self.fall_back_to_static(cause))
     }
 
-    fn glance_and_sweep(&mut self, pages: &[&Outline<'a>]) -> Result<()> {
+    fn survey_and_sweep(&mut self, pages: &[&Outline<'a>]) -> Result<()> {
         let (folder, mut to_sweep) = (&self.job.folder, Vec::new());
-        let depth = if pages.len() <= FEW_PAGES { Depth::Sweep } else { Depth::Glance };
-        for (page, glance) in self.survey_originals("measuring", pages, depth)? {
-            if self.sweeps.claim(&glance, &folder.url_of(page.name)) {
+        let depth = if pages.len() <= FEW_PAGES { Depth::Sweep } else { Depth::Baseline };
+        for (page, baseline) in self.survey_originals("measuring", pages, depth)? {
+            if self.sweeps.claim(&baseline, &folder.url_of(page.name)) {
                 to_sweep.push(page);
             }
-            self.glances.insert(page.name, glance);
+            self.baselines.insert(page.name, baseline);
         }
         let swept = match depth {
-            Depth::Sweep => to_sweep.iter().map(|&page| (page, self.glances[page.name].clone())).collect(),
+            Depth::Sweep => to_sweep.iter().map(|&page| (page, self.baselines[page.name].clone())).collect(),
             _ => self.survey_originals("measuring at more widths", &to_sweep, Depth::Sweep)?,
         };
         for (page, sweep) in swept {
-            self.sweeps.record(&self.glances[page.name], &sweep, &folder.url_of(page.name));
+            self.sweeps.record(&self.baselines[page.name], &sweep, &folder.url_of(page.name));
             self.swept.insert(page.name, sweep);
         }
         Ok(())
@@ -121,7 +123,7 @@ impl<'a> Surveyor<'a> {
             match survey {
                 Ok(survey) => surveys.push((page, survey)),
                 Err(cause) => {
-                    self.glances.remove(page.name);
+                    self.baselines.remove(page.name);
                     self.warnings.push(format!("{} was not measured: {cause}", page.name.display()));
                 }
             }
@@ -130,34 +132,35 @@ impl<'a> Surveyor<'a> {
     }
 
     pub fn measures(&self, page: &Outline<'_>) -> Option<Measures> {
-        Some(self.sweeps.measures(self.glance(page.name)?, &self.job.folder.url_of(page.name), page.scripts))
+        Some(self.sweeps.measures(self.baseline(page.name)?, &self.job.folder.url_of(page.name), page.scripts))
     }
 
     /// The original page on a phone and a desktop, if it was measured.
-    pub fn glance(&self, page: &Path) -> Option<&Survey> {
-        self.glances.get(page)
+    pub fn baseline(&self, page: &Path) -> Option<&Survey> {
+        self.baselines.get(page)
     }
 
     /// The files of the site that its pages were seen to ask for.
     pub fn requested(&self) -> impl Iterator<Item = &Path> {
         let folder = &self.job.folder;
-        let urls = self.glances.values().flat_map(|glance| &glance.requested);
+        let urls = self.baselines.values().flat_map(|baseline| &baseline.requested);
         urls.filter_map(|url| Some(folder.find(&folder.url.join(url).ok()?)?.0))
     }
 
     /// A page without scripts does what the swept pages with its slots do. Any other has to be seen.
     pub fn needs_check(&self, page: &Outline<'_>) -> bool {
-        self.swept.contains_key(page.name) || page.scripts != Scripts::None && self.glances.contains_key(page.name)
+        self.swept.contains_key(page.name) || page.scripts != Scripts::None && self.baselines.contains_key(page.name)
     }
 
     /// Loads `pages` with these `changes` in place.
     pub fn check(&self, pages: &[&Outline<'_>], changes: &Files) -> Result<Vec<Result<Check>>> {
-        let depth = |page: &Outline<'_>| if self.swept.contains_key(page.name) { Depth::Check } else { Depth::Glance };
+        let depth =
+            |page: &Outline<'_>| if self.swept.contains_key(page.name) { Depth::Check } else { Depth::Baseline };
         let rewritten = self.survey_all("checking", pages, depth, changes)?;
         let moved = |page: &Outline<'_>, rewritten: &Survey, again: Option<&Survey>| {
-            let (url, glance) = (self.job.folder.url_of(page.name), &self.glances[page.name]);
-            let blamed = self.sweeps.to_blame(self.swept.get(page.name).unwrap_or(glance), rewritten, again, &url);
-            let slots = glance.slots(&url);
+            let (url, baseline) = (self.job.folder.url_of(page.name), &self.baselines[page.name]);
+            let blamed = self.sweeps.to_blame(self.swept.get(page.name).unwrap_or(baseline), rewritten, again, &url);
+            let slots = baseline.slots(&url);
             blamed.iter().filter_map(|subject| slots.get(subject).copied()).collect::<Vec<_>>()
         };
         let check = |(page, survey): (&&Outline<'_>, Result<Survey>)| {
@@ -176,13 +179,16 @@ impl<'a> Surveyor<'a> {
     }
 
     /// From now on these slots are rewritten one step more cautiously.
-    pub fn set_back(&mut self, slots: &HashSet<Slot>) {
-        self.sweeps.set_back(slots);
+    pub fn downgrade(&mut self, slots: &HashSet<Slot>) {
+        self.sweeps.downgrade(slots);
     }
 
     pub fn has_any_of(&self, page: &Path, slots: &HashSet<Slot>) -> bool {
-        let glance = self.glance(page).filter(|_| !slots.is_empty());
-        glance.is_some_and(|it| it.slots(&self.job.folder.url_of(page)).values().any(|slot| slots.contains(slot)))
+        if slots.is_empty() {
+            return false;
+        }
+        let Some(baseline) = self.baseline(page) else { return false };
+        baseline.slots(&self.job.folder.url_of(page)).values().any(|slot| slots.contains(slot))
     }
 
     pub fn draws_alike(&self, svgs: [&[u8]; 2]) -> Result<bool> {
@@ -197,7 +203,7 @@ impl<'a> Surveyor<'a> {
         depth: impl Fn(&Outline<'_>) -> Depth + Sync,
         changes: &Files,
     ) -> Result<Vec<Result<Survey>>> {
-        *self.stand_ins() = changes.clone().into_iter().collect();
+        *self.overrides() = changes.clone().into_iter().collect();
         self.job.each(step, pages, tabs(), |page, _| {
             let bytes = match changes.get(page.name) {
                 Some(Content::Bytes(bytes)) => bytes.to_vec(),
@@ -209,7 +215,7 @@ impl<'a> Surveyor<'a> {
             // Without its fonts and styles from other hosts, a page is laid out otherwise.
             let conditions = format!("{visitor:?} {:?}", self.guard.reach());
             let key = self.job.cache.key(&[url.as_str().as_bytes(), &bytes, conditions.as_bytes()]);
-            if let Some((survey, files)) = self.job.cache.get::<Remembered>(&key)
+            if let Some((survey, files)) = self.job.cache.get::<CachedSurvey>(&key)
                 && files == self.files_behind(&survey)
             {
                 return Ok(Ok(survey));
@@ -230,8 +236,8 @@ impl<'a> Surveyor<'a> {
         survey.requested.iter().map(|url| (url.clone(), hash(url))).collect()
     }
 
-    fn stand_ins(&self) -> MutexGuard<'_, HashMap<PathBuf, Content>> {
-        self.stand_ins.lock().expect("nothing panics under this lock")
+    fn overrides(&self) -> MutexGuard<'_, HashMap<PathBuf, Content>> {
+        self.overrides.lock().expect("nothing panics under this lock")
     }
 
     fn started(&self) -> Result<&(Browser, Server)> {
@@ -239,9 +245,9 @@ impl<'a> Surveyor<'a> {
     }
 
     fn start(&self) -> Result<(Browser, Server)> {
-        let stand_ins = Arc::clone(&self.stand_ins);
+        let overrides = Arc::clone(&self.overrides);
         let server = Server::site(&self.job.folder.root, self.job.folder.url.path(), move |name| {
-            let content = stand_ins.lock().ok()?.get(name)?.clone();
+            let content = overrides.lock().ok()?.get(name)?.clone();
             match content {
                 Content::Bytes(bytes) => Some(bytes),
                 Content::CopyOf(path, _) => std::fs::read(path).ok().map(Into::into),
@@ -265,9 +271,9 @@ impl<'a> Surveyor<'a> {
         base.set_path(folder.url.path());
 
         self.visits.fetch_add(1, Ordering::Relaxed);
-        self.stand_ins().insert(name.to_owned(), Content::Bytes(marked.into()));
+        self.overrides().insert(name.to_owned(), Content::Bytes(marked.into()));
         let survey = browser.with_tab(&deadline, |tab| visitor.survey(tab, &url_of(&base, name), &deadline));
-        self.stand_ins().remove(name);
+        self.overrides().remove(name);
         survey
     }
 }

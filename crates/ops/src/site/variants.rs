@@ -1,4 +1,4 @@
-//! The variants that plans have ordered, in the cache. Each distinct image is decoded once for each format.
+//! The variants that plans ask for, in the cache. Each distinct image is decoded once for each format.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -6,22 +6,22 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Cancel, Code, Error, Result, cores};
 use trimsail_image::Target;
-use trimsail_page::rewrite::{Format, Order, Reason, Variant, Variants};
+use trimsail_page::rewrite::{Format, Reason, Variant, VariantSpec, Variants};
 use trimsail_web::Url;
 
 use super::encode::{self, Candidate};
-use super::job::Job;
+use super::job::SiteJob;
 use super::output::Content;
 use super::surveyor::Surveyor;
 use crate::pages::Source;
 use crate::pages::audit::{Mode, variant_name};
 
-/// The one width of an SVG's order.
+/// The one width of an SVG's spec.
 const SVG: u32 = 0;
 
 /// A variant in the cache. Where there is none, the encoding was no lighter than the original, or failed a guard.
 #[derive(Clone, Serialize, Deserialize)]
-struct Made {
+struct CachedVariant {
     hash: String,
     extension: String,
     bytes: u64,
@@ -29,10 +29,10 @@ struct Made {
 }
 
 pub struct VariantCache<'a> {
-    job: &'a Job<'a>,
+    job: &'a SiteJob<'a>,
     quality: u8,
     /// By the hash of the original.
-    made: HashMap<(blake3::Hash, Format, u32), Option<Made>>,
+    made: HashMap<(blake3::Hash, Format, u32), Option<CachedVariant>>,
     /// Why an image, or its largest variants, could not be encoded.
     failures: HashMap<blake3::Hash, Error>,
     /// The images that this run had to encode.
@@ -49,13 +49,13 @@ struct Task<'a> {
 
 #[derive(Default)]
 struct Finished {
-    made: Vec<(u32, Option<Made>)>,
+    made: Vec<(u32, Option<CachedVariant>)>,
     failure: Option<Error>,
     was_encoded: bool,
 }
 
 impl<'a> VariantCache<'a> {
-    pub fn new(job: &'a Job<'a>, quality: u8) -> Self {
+    pub fn new(job: &'a SiteJob<'a>, quality: u8) -> Self {
         Self { job, quality, made: HashMap::new(), failures: HashMap::new(), encoded: HashSet::new() }
     }
 
@@ -70,16 +70,20 @@ impl<'a> VariantCache<'a> {
 
     /// The name and the content of a variant of the image at `url`.
     pub fn file(&self, url: &Url, variant: &Variant) -> Option<(PathBuf, Content)> {
-        let (name, hash) = self.job.folder.find(url).filter(|_| !variant.name.is_empty())?;
+        // A variant with no name stands for the original.
+        if variant.name.is_empty() {
+            return None;
+        }
+        let (name, hash) = self.job.folder.find(url)?;
         let format = if variant.name.ends_with(".avif") { Format::Avif } else { Format::Webp };
         let made = self.made.get(&(*hash, format, variant.width))?.as_ref()?;
         Some((name.with_file_name(&variant.name), Content::CopyOf(self.path_of(made), made.hash.parse().ok()?)))
     }
 
-    /// Makes whatever the `orders` ask for that is not there yet.
-    pub fn make<'b>(&mut self, orders: impl Iterator<Item = &'b Order>, surveyor: &Surveyor<'_>) -> Result<()> {
+    /// Makes whatever the `specs` ask for that is not there yet.
+    pub fn make<'b>(&mut self, specs: impl Iterator<Item = &'b VariantSpec>, surveyor: &Surveyor<'_>) -> Result<()> {
         let mut tasks = BTreeMap::new();
-        for Order { url, format, widths, .. } in orders {
+        for VariantSpec { url, format, widths, .. } in specs {
             let Some((name, &hash)) = self.job.folder.find(url) else { continue };
             for &width in widths.iter().filter(|&&width| !self.made.contains_key(&(hash, *format, width))) {
                 let new = || Task { name, hash, format: *format, widths: BTreeSet::new() };
@@ -92,7 +96,9 @@ impl<'a> VariantCache<'a> {
         for (Task { hash, format, .. }, finished) in tasks.into_iter().zip(all) {
             self.made.extend(finished.made.into_iter().map(|(width, made)| ((hash, format, width), made)));
             self.failures.extend(finished.failure.map(|cause| (hash, cause)));
-            self.encoded.extend(finished.was_encoded.then_some(hash));
+            if finished.was_encoded {
+                self.encoded.insert(hash);
+            }
         }
         Ok(())
     }
@@ -104,7 +110,10 @@ impl<'a> VariantCache<'a> {
         let key = |width: u32| cache.key(&[task.hash.as_bytes(), format!("{width} {policy:?}").as_bytes()]);
         let (mut finished, mut missing) = (Finished::default(), Vec::new());
         for &width in &task.widths {
-            match cache.get::<Option<Made>>(&key(width)).filter(|made| made.iter().all(|made| self.is_whole(made))) {
+            match cache
+                .get::<Option<CachedVariant>>(&key(width))
+                .filter(|made| made.iter().all(|made| self.is_whole(made)))
+            {
                 Some(made) => finished.made.push((width, made)),
                 None => missing.push(width),
             }
@@ -141,18 +150,18 @@ impl<'a> VariantCache<'a> {
         Ok(finished)
     }
 
-    fn path_of(&self, made: &Made) -> PathBuf {
+    fn path_of(&self, made: &CachedVariant) -> PathBuf {
         self.job.cache.folder.join(format!("{}.{}", made.hash, made.extension))
     }
 
-    fn store(&self, Candidate { bytes, is_lossless }: &Candidate, extension: &str) -> Result<Made> {
+    fn store(&self, Candidate { bytes, is_lossless }: &Candidate, extension: &str) -> Result<CachedVariant> {
         let (hash, extension) = (blake3::hash(bytes).to_string(), extension.to_owned());
-        let made = Made { hash, extension, bytes: bytes.len() as u64, is_lossless: *is_lossless };
+        let made = CachedVariant { hash, extension, bytes: bytes.len() as u64, is_lossless: *is_lossless };
         self.job.cache.write(&self.path_of(&made), bytes)?;
         Ok(made)
     }
 
-    fn is_whole(&self, made: &Made) -> bool {
+    fn is_whole(&self, made: &CachedVariant) -> bool {
         let Ok(hash) = made.hash.parse::<blake3::Hash>() else { return false };
         self.job.cache.read(&self.path_of(made)).is_some_and(|bytes| blake3::hash(&bytes) == hash)
     }
@@ -175,15 +184,18 @@ fn minify(svg: &[u8], surveyor: &Surveyor<'_>) -> Result<Vec<Option<Candidate>>>
 }
 
 impl Variants for VariantCache<'_> {
-    fn of(&self, order: &Order) -> std::result::Result<Vec<Variant>, Reason> {
-        let (_, hash) = self.job.folder.find(&order.url).ok_or(Reason::Broken)?;
+    fn of(&self, spec: &VariantSpec) -> std::result::Result<Vec<Variant>, Reason> {
+        let (_, hash) = self.job.folder.find(&spec.url).ok_or(Reason::Broken)?;
         let variant = |&width: &u32| {
-            let made = self.made.get(&(*hash, order.format, width))?.as_ref()?;
-            let name = variant_name(&order.url, width, &made.hash, &made.extension);
+            let made = self.made.get(&(*hash, spec.format, width))?.as_ref()?;
+            let name = variant_name(&spec.url, width, &made.hash, &made.extension);
             Some(Variant { width, name, bytes: made.bytes, lossless: made.is_lossless })
         };
-        let variants: Vec<_> = order.widths.iter().filter_map(variant).collect();
-        match self.failures.get(hash).filter(|_| variants.is_empty()).map(|cause| cause.code) {
+        let variants: Vec<_> = spec.widths.iter().filter_map(variant).collect();
+        if !variants.is_empty() {
+            return Ok(variants);
+        }
+        match self.failures.get(hash).map(|cause| cause.code) {
             Some(Code::DecodeFailed) => Err(Reason::Broken),
             Some(Code::BrowserUnavailable) => Err(Reason::NotRaster),
             Some(_) => Err(Reason::NotEncoded),

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use trimsail_base::private::{self, Kind};
 use trimsail_base::{Error, Result};
+use trimsail_folder::private::{self, Kind};
+use trimsail_folder::site::files_served_for;
 use trimsail_page::rewrite::{Mention, Syntax, mentions};
 use trimsail_web::Deadline;
 
@@ -23,7 +24,7 @@ pub struct Kept(GlobSet);
 
 impl Kept {
     pub fn new(patterns: &[String]) -> Result<Self> {
-        let invalid = |cause| Error::invalid_argument(format!("keep is not valid: {cause}")).with("argument", "keep");
+        let invalid = |cause| Error::argument("keep", format!("is not valid: {cause}"));
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
             set.add(GlobBuilder::new(pattern.trim_matches('/')).literal_separator(true).build().map_err(invalid)?);
@@ -68,8 +69,9 @@ fn named_by<'a>(folder: &'a Folder, name: &Path) -> Result<Vec<&'a Path>> {
     let mut named = BTreeSet::new();
     for Mention { url, is_in_code } in mentions(&folder.read_file(name)?, syntax, &folder.url_of(name), &folder.url) {
         let Some(path) = folder.name_of(&url) else { continue };
-        let spellings = [path.join("index.html"), path.with_added_extension("html"), path.clone()];
-        named.extend(spellings.iter().filter_map(|name| Some(folder.files.get_key_value(name)?.0.as_path())));
+        let spellings = files_served_for(&path.to_string_lossy());
+        named
+            .extend(spellings.iter().filter_map(|name| Some(folder.files.get_key_value(Path::new(name))?.0.as_path())));
         // Code finishes such a path by itself, as in `"photos/old/" + number + ".jpg"`.
         if is_in_code && url.path().ends_with('/') && path.file_name().is_some() {
             let below = folder.files.range(path.clone()..).map(|(name, _)| name.as_path());

@@ -33,7 +33,7 @@ pub struct PlansRequest {
 
 /// The answer to every question about accounts.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Standing {
+pub struct AccountStatus {
     /// `local` without a hub. With one, `disconnected`, `guest` or `account`.
     pub mode: &'static str,
     pub connection_needed: bool,
@@ -60,7 +60,7 @@ pub struct Standing {
     next: Next,
 }
 
-impl Advice for Standing {
+impl Advice for AccountStatus {
     fn sentence(&self) -> String {
         self.message.clone()
     }
@@ -70,7 +70,7 @@ impl Advice for Standing {
     }
 }
 
-impl Standing {
+impl AccountStatus {
     fn local(message: &str, has_job: bool) -> Self {
         Self {
             mode: plan::LOCAL,
@@ -121,36 +121,36 @@ impl Standing {
     }
 }
 
-pub fn connect(request: &ConnectRequest) -> Result<Standing> {
+pub fn connect(request: &ConnectRequest) -> Result<AccountStatus> {
     let Some(mut connection) = Connection::current()? else {
-        let message = "No connection is needed: trimsail converts on this machine. To use a hub, run \
-                       `trimsail login --hub URL` or set TRIMSAIL_API_BASE.";
-        return Ok(Standing::local(message, false));
+        let message = "No connection is needed: trimsail converts on this machine. To use a hub, the user \
+                       signs in to it at a terminal, or sets TRIMSAIL_API_BASE.";
+        return Ok(AccountStatus::local(message, false));
     };
-    let standing = Standing::at(&mut connection)?;
-    let link = match (standing.mode, request.kind) {
-        ("account", _) | ("guest", None | Some(ConnectKind::Guest)) => return Ok(standing),
+    let status = AccountStatus::at(&mut connection)?;
+    let link = match (status.mode, request.kind) {
+        ("account", _) | ("guest", None | Some(ConnectKind::Guest)) => return Ok(status),
         (_, Some(kind)) => connection.start_link(kind),
         (_, None) => match connection.start_link(ConnectKind::Guest) {
             Err(error) if error.code == Code::SignInRequired => connection.start_link(ConnectKind::Login),
             link => link,
         },
     };
-    Ok(standing.waiting_for(link?))
+    Ok(status.waiting_for(link?))
 }
 
-pub fn connection(context: &Context) -> Result<Standing> {
+pub fn connection(context: &Context) -> Result<AccountStatus> {
     let Some(mut connection) = Connection::current()? else {
-        return Ok(Standing::local("trimsail runs on this machine, with no hub and no account.", false));
+        return Ok(AccountStatus::local("trimsail runs on this machine, with no hub and no account.", false));
     };
     connection.await_link(LINK_WAIT, &context.cancel)?;
-    let standing = Standing::at(&mut connection)?;
+    let status = AccountStatus::at(&mut connection)?;
     Ok(match connection.link() {
-        Some(link) => standing.waiting_for(link),
-        None if standing.mode == "account" && has_locked_theme(&mut connection) => {
-            Standing { next: Next::PLANS, ..standing }
+        Some(link) => status.waiting_for(link),
+        None if status.mode == "account" && has_locked_theme(&mut connection) => {
+            AccountStatus { next: Next::PLANS, ..status }
         }
-        None => standing,
+        None => status,
     })
 }
 
@@ -160,37 +160,37 @@ fn has_locked_theme(connection: &mut Connection) -> bool {
     list.is_ok_and(|list| list.jobs.first().is_some_and(|job| job.preview_only && job.preview_available))
 }
 
-pub fn plans(request: &PlansRequest) -> Result<Standing> {
+pub fn plans(request: &PlansRequest) -> Result<AccountStatus> {
     let Some(mut connection) = Connection::current()? else {
-        return Ok(Standing::local(
+        return Ok(AccountStatus::local(
             "Everything is unlocked: there are no plans on this machine.",
             request.job_id.is_some(),
         ));
     };
-    let (standing, mut options) = (Standing::at(&mut connection)?, connection.anonymous().offers()?.options);
+    let (status, mut options) = (AccountStatus::at(&mut connection)?, connection.anonymous().offers()?.options);
     options.iter_mut().for_each(|offer| offer.checkout_arguments.job_id.clone_from(&request.job_id));
     let listed: Vec<_> = options.iter().map(|offer| format!("{}, {}", offer.name, offer.price)).collect();
-    let (message, next) = match (options.is_empty(), standing.mode) {
-        (true, _) => ("This hub sells nothing; its operator sets each account's plan.".to_owned(), standing.next()),
-        _ if standing.can_download_next && request.job_id.is_some() => {
+    let (message, next) = match (options.is_empty(), status.mode) {
+        (true, _) => ("This hub sells nothing; its operator sets each account's plan.".to_owned(), status.next()),
+        _ if status.can_download_next && request.job_id.is_some() => {
             let covered = "No purchase is needed: the account's plan or credits pay for downloading the theme.";
             (format!("{covered} The user can also buy: {}.", listed.join("; ")), Next::SPEND_AND_DOWNLOAD)
         }
         (_, "account") => (format!("The user can buy: {}.", listed.join("; ")), Next::CHECKOUT),
         _ => (format!("After signing in, the user can buy: {}.", listed.join("; ")), Next::SIGN_IN),
     };
-    Ok(Standing { options, message, next, ..standing })
+    Ok(AccountStatus { options, message, next, ..status })
 }
 
-pub fn checkout(order: Order) -> Result<Standing> {
+pub fn checkout(order: Order) -> Result<AccountStatus> {
     let Some(mut connection) = Connection::current()? else {
         let message = "There is nothing to buy: every conversion and download is free on this machine.";
-        return Ok(Standing::local(message, order.job_id.is_some()));
+        return Ok(AccountStatus::local(message, order.job_id.is_some()));
     };
-    let standing = Standing::at(&mut connection)?;
+    let status = AccountStatus::at(&mut connection)?;
     let next = if order.job_id.is_some() { Next::AWAIT_UNLOCK } else { Next::AWAIT_PAYMENT };
     let checkout = connection.client()?.checkout(&CheckoutRequest { order, guest_token: None })?;
     let message =
         format!("Ask the user to pay for {} ({}) at {}", checkout.name, checkout.price, checkout.checkout_url);
-    Ok(Standing { message, checkout_url: Some(checkout.checkout_url), next, ..standing })
+    Ok(AccountStatus { message, checkout_url: Some(checkout.checkout_url), next, ..status })
 }

@@ -27,7 +27,7 @@ struct Receipt {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Occupant {
+pub(super) enum ExistingOutput {
     Nothing,
     /// This project's last zip as it was written, or a file that the user said to overwrite.
     Disposable,
@@ -35,24 +35,25 @@ pub(super) enum Occupant {
     UnknownTheme,
 }
 
-impl Occupant {
+impl ExistingOutput {
     /// Fails if the file at `output` is known to be the user's or another project's.
     pub fn of(output: &Path, site: &Site, request: &ThemeRequest) -> Result<Self> {
         let refuse = |code, why: &str| Err(Error::new(code, format!("{} {why}", output.display())).with_path(output));
-        let keep = |why: &str| refuse(Code::IoError, &format!("{why}; give --output another name, or add --overwrite"));
+        let keep =
+            |why: &str| refuse(Code::IoError, &format!("{why}; give `output` another name, or add `overwrite: true`"));
         if output.symlink_metadata().is_err() {
             return Ok(Self::Nothing);
         }
         if output.is_dir() {
-            return refuse(Code::InvalidArgument, "is a folder; give --output a file name that ends in .zip");
+            return refuse(Code::InvalidArgument, "is a folder; give `output` a file name that ends in .zip");
         }
         if is_same_file(output, &request.path) {
-            return refuse(Code::InvalidArgument, "is the input; give --output another name");
+            return refuse(Code::InvalidArgument, "is the input; give `output` another name");
         }
         let slug = theme_folder(output);
         let is_theme = slug.is_some();
         if is_source(output, is_theme, site, &request.path) {
-            return refuse(Code::InvalidArgument, "is one of the site's own files; give --output another name");
+            return refuse(Code::InvalidArgument, "is one of the site's own files; give `output` another name");
         }
         if request.overwrite {
             return Ok(Self::Disposable);

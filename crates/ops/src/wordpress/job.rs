@@ -6,7 +6,7 @@ use trimsail_api::wire::{self, Stage};
 use trimsail_base::{Code, Error, Result};
 use trimsail_theme::{LeftOut, PageReport, Report, Warning};
 
-use super::store::{ID_PREFIX, Job, Store};
+use super::store::{ID_PREFIX, Store, ThemeJob};
 use super::{Advice, Next, ThemeReport};
 use crate::hub::Connection;
 
@@ -51,7 +51,7 @@ pub struct JobStatus {
 }
 
 impl JobStatus {
-    pub(super) fn of(job: Job) -> Self {
+    pub(super) fn of(job: ThemeJob) -> Self {
         let (status, report, failure) = match job.outcome {
             None => (Stage::Generating, None, None),
             Some(Ok(report)) => (Stage::Done, Some(report), None),

@@ -8,11 +8,11 @@ mod next;
 pub mod playground;
 mod preview;
 mod quota;
+mod retry_keys;
 mod revisions;
 mod store;
 mod submit;
 mod theme;
-mod unheard;
 mod upload;
 
 pub use download::{DownloadReport, DownloadRequest, download};

@@ -74,7 +74,7 @@ impl Preview {
         context.roots.check(path)?;
         path.metadata().map_err(|cause| Error::input(path, &cause))?;
         if trimsail_theme::theme_folder(path).is_none() {
-            let message = format!("{} is not a theme's zip; make one with `trimsail theme`", path.display());
+            let message = format!("{} is not a theme's zip; convert the site to a theme first", path.display());
             return Err(Error::new(Code::InvalidArchive, message).with_path(path));
         }
         Self::serve(std::fs::read(path).map_err(|cause| Error::input(path, &cause))?)

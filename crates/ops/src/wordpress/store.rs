@@ -20,7 +20,7 @@ const FORMAT: u32 = 1;
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Job {
+pub struct ThemeJob {
     pub format: u32,
     pub id: String,
     /// Of the site's content and the options.
@@ -32,7 +32,7 @@ pub struct Job {
     pub outcome: Option<Result<ThemeReport>>,
 }
 
-impl Job {
+impl ThemeJob {
     pub fn new(id: String, fingerprint: String, name: String, source: String) -> Self {
         let created_at = format!("{:.3}", jiff::Timestamp::now());
         Self { format: FORMAT, id, fingerprint, name, source, created_at, outcome: None }
@@ -59,7 +59,7 @@ impl Store {
             .map_err(|cause| Error::io("lock", &path, &cause))
     }
 
-    pub fn save(&self, job: &Job) -> Result<()> {
+    pub fn save(&self, job: &ThemeJob) -> Result<()> {
         let path = self.0.join(format!("{}.json", job.id));
         let written = serde_json::to_vec(job).map_err(io::Error::from);
         written
@@ -67,7 +67,7 @@ impl Store {
             .map_err(|cause| Error::io("write", &path, &cause))
     }
 
-    pub fn get(&self, id: &str) -> Result<Job> {
+    pub fn get(&self, id: &str) -> Result<ThemeJob> {
         self.find(id)?.ok_or_else(|| {
             let message =
                 format!("there is no job {id:?}; jobs are kept for 30 days, so check the id or convert again");
@@ -75,7 +75,7 @@ impl Store {
         })
     }
 
-    pub fn find(&self, id: &str) -> Result<Option<Job>> {
+    pub fn find(&self, id: &str) -> Result<Option<ThemeJob>> {
         if id.is_empty() || id.len() > 64 || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
             return Ok(None);
         }
@@ -87,7 +87,7 @@ impl Store {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
             other => other.map_err(|cause| Error::io("read", &path, &cause))?,
         };
-        let Some(mut job) = serde_json::from_slice::<Job>(&json).ok().filter(|job| job.format == FORMAT) else {
+        let Some(mut job) = serde_json::from_slice::<ThemeJob>(&json).ok().filter(|job| job.format == FORMAT) else {
             let message =
                 format!("{} is damaged or from a newer trimsail; delete it and convert again", path.display());
             return Err(Error::new(Code::IoError, message).with_path(&path));
@@ -101,7 +101,7 @@ impl Store {
     }
 
     /// The jobs that can be read, newest first.
-    pub fn all(&self) -> Result<Vec<Job>> {
+    pub fn all(&self) -> Result<Vec<ThemeJob>> {
         let entries = fs::read_dir(&self.0).map_err(|cause| Error::io("read", &self.0, &cause))?;
         let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
         let mut jobs: Vec<_> = names.filter_map(|name| self.find(name.strip_suffix(".json")?).ok()?).collect();
@@ -123,7 +123,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let store = Store(folder.path().to_owned());
         let runner = store.lock("job_1").unwrap();
-        store.save(&Job::new("job_1".into(), String::new(), String::new(), String::new())).unwrap();
+        store.save(&ThemeJob::new("job_1".into(), String::new(), String::new(), String::new())).unwrap();
         assert!(store.get("job_1").unwrap().outcome.is_none());
         drop(runner);
         assert_eq!(store.get("job_1").unwrap().outcome.unwrap().unwrap_err().code, Code::Cancelled);

@@ -13,7 +13,7 @@ use trimsail_base::atomic::Existing;
 use trimsail_base::{Code, Error, Result, catch_panic, random};
 use trimsail_theme::{Site, Warning, WarningKind};
 
-use super::store::{ID_PREFIX, Job, Store};
+use super::store::{ID_PREFIX, Store, ThemeJob};
 use super::theme::{self, ThemeRequest};
 use super::{Advice, Capture, CaptureOptions, JobStatus, Next, upload};
 use crate::Context;
@@ -90,12 +90,14 @@ pub fn submit(request: SubmitRequest, context: &Context) -> Result<SubmitReport>
         let (submission, key) = upload::submit(&mut connection, &site, options, idempotency_key, context)?;
         let mut job = JobStatus::on_hub(submission.job, &connection, None);
         job.left_out = site.left_out();
-        job.warnings.extend(include_env.then(env_ignored));
+        if include_env {
+            job.warnings.push(env_ignored());
+        }
         return Ok(SubmitReport::new(job, key, submission.idempotent_replay));
     }
     let key = idempotency_key.unwrap_or_else(random::token);
     let id = format!("{ID_PREFIX}{}", hex::encode(&Sha256::digest(&key)[..10]));
-    let job = Job::new(id.clone(), format!("{} {options}", site.fingerprint()?), site.name().to_owned(), source);
+    let job = ThemeJob::new(id.clone(), format!("{} {options}", site.fingerprint()?), site.name().to_owned(), source);
 
     let store = Store::open()?;
     let runner_lock = claim(&store, &job, &key)?;
@@ -112,7 +114,7 @@ pub fn submit(request: SubmitRequest, context: &Context) -> Result<SubmitReport>
 }
 
 /// Records the job and gives its lock, unless it is running or done already. A failed job is tried again.
-fn claim(store: &Store, job: &Job, key: &str) -> Result<Option<File>> {
+fn claim(store: &Store, job: &ThemeJob, key: &str) -> Result<Option<File>> {
     let _one_at_a_time = store.lock("submit")?;
     store.remove_expired();
     match store.find(&job.id)? {
@@ -123,7 +125,7 @@ fn claim(store: &Store, job: &Job, key: &str) -> Result<Option<File>> {
                 .with("idempotency_key", key)
                 .with("jobId", earlier.id))
         }
-        Some(Job { outcome: None | Some(Ok(_)), .. }) => Ok(None),
+        Some(ThemeJob { outcome: None | Some(Ok(_)), .. }) => Ok(None),
         _ => {
             let lock = store.lock(&job.id)?;
             store.save(job).map(|()| Some(lock))
@@ -131,15 +133,17 @@ fn claim(store: &Store, job: &Job, key: &str) -> Result<Option<File>> {
     }
 }
 
-fn run(job: Job, site: Site, include_env: bool, mode: Capture, store: &Store, context: &Context) -> Job {
+fn run(job: ThemeJob, site: Site, include_env: bool, mode: Capture, store: &Store, context: &Context) -> ThemeJob {
     let outcome = catch_panic(Code::InternalError, || {
         let project = site.place();
         let mut theme = theme::build(site, CaptureOptions { mode, offline: false }, context)?;
         super::revisions::remember(&theme, &project);
-        theme.report.warnings.extend(include_env.then(env_ignored));
+        if include_env {
+            theme.report.warnings.push(env_ignored());
+        }
         theme::save(theme, &store.zip(&job.id), Existing::Replace)
     });
-    Job { outcome: Some(outcome), ..job }
+    ThemeJob { outcome: Some(outcome), ..job }
 }
 
 fn env_ignored() -> Warning {
@@ -149,14 +153,14 @@ fn env_ignored() -> Warning {
 
 /// Runs `work` on a thread that outlives the call. While the caller waits, it hears progress and can cancel.
 fn run_and_wait(caller: &Context, work: impl FnOnce(&Context) + Send + 'static) -> Result<()> {
-    let (sender, heard) = mpsc::channel();
+    let (sender, forget) = mpsc::channel();
     let own = Context { listener: Some(Arc::new(move |progress| _ = sender.send(progress))), ..Context::default() };
     let cancel = own.cancel.clone();
     std::thread::spawn(move || work(&own));
     let started = Instant::now();
     while started.elapsed() < WAIT {
         caller.cancel.check().inspect_err(|_| cancel.cancel())?;
-        match heard.recv_timeout(Duration::from_millis(50)) {
+        match forget.recv_timeout(Duration::from_millis(50)) {
             Ok(progress) => caller.report(progress),
             Err(mpsc::RecvTimeoutError::Timeout) => {}
             Err(mpsc::RecvTimeoutError::Disconnected) => break,

@@ -10,7 +10,7 @@ use trimsail_base::memory::Budget;
 use trimsail_base::{Error, Result};
 use trimsail_theme::{CaptureOptions, Options, Report, Site, Theme, Warning, WarningKind};
 
-use super::destination::{self, Occupant, is_same_file};
+use super::destination::{self, ExistingOutput, is_same_file};
 use super::revisions;
 use crate::{Context, Progress};
 
@@ -45,7 +45,7 @@ pub fn theme(request: &ThemeRequest, context: &Context) -> Result<ThemeReport> {
     let site = read(request, context)?;
     let output = request.output.clone().unwrap_or_else(|| default_output(Path::new(""), &site.slug(), &request.path));
     context.roots.check(&output)?;
-    let occupant = Occupant::of(&output, &site, request)?;
+    let existing = ExistingOutput::of(&output, &site, request)?;
     let project = site.place();
     let theme = build(site, request.capture, context)?;
     if request.dry_run {
@@ -54,8 +54,8 @@ pub fn theme(request: &ThemeRequest, context: &Context) -> Result<ThemeReport> {
         return Ok(ThemeReport { dry_run: true, ..report(theme, &output, zip.get_ref().len() as u64) });
     }
     revisions::remember(&theme, &project);
-    let copy = (occupant == Occupant::UnknownTheme).then(|| destination::keep_copy(&output)).transpose()?;
-    let mut report = save(theme, &output, occupant.existing())?;
+    let copy = (existing == ExistingOutput::UnknownTheme).then(|| destination::keep_copy(&output)).transpose()?;
+    let mut report = save(theme, &output, existing.existing())?;
     destination::write_receipt(&output, project);
     if let Some(copy) = copy {
         if destination::hash(&copy) == destination::hash(&output) {

@@ -9,7 +9,7 @@ use trimsail_api::wire::{FromStorage, JobOptions, Quota, Submission};
 use trimsail_base::{Code, Error, Result};
 use trimsail_theme::Site;
 
-use super::unheard;
+use super::retry_keys;
 use crate::hub::Connection;
 use crate::{Context, Progress};
 
@@ -26,15 +26,15 @@ pub(super) fn submit(
 ) -> Result<(Submission, String)> {
     let client = connection.client()?;
     let request = format!("{} {} {options:?}", connection.url, site.fingerprint()?);
-    let given_key = given_key.or_else(|| unheard::key_of(&request));
+    let given_key = given_key.or_else(|| retry_keys::key_of(&request));
     let (mut quota, _) = client.quota(given_key.as_deref().map(as_header).as_deref())?;
     if let Some(refusal) = quota.refusal.take_if(|_| !quota.idempotency_key_known) {
         return Err(refusal.into());
     }
-    let key = given_key.map_or_else(|| unheard::new_key(request, &context.cancel), Ok)?;
+    let key = given_key.unwrap_or_else(|| retry_keys::new_key(request, &context.cancel));
     let submission = pack_and_send(&client, &quota, site, &options, &key, context);
     if !context.cancel.is_cancelled() {
-        unheard::heard(&key);
+        retry_keys::forget(&key);
     }
     match submission {
         Ok(submission) => Ok((submission, key)),

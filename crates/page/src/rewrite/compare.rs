@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use trimsail_web::Url;
 
 use super::measures::Rewrite;
-use super::survey::{Screen, Seen};
+use super::survey::{ImageUse, Screen};
 use super::{Subject, Survey, Sweeps};
 use crate::Kind;
 
@@ -27,14 +27,14 @@ impl Sweeps {
     /// The subjects to blame if the `rewritten` page is laid out unlike the `original`. What also differs in `again`,
     /// a second survey of the original, moves by itself, as a carousel does.
     pub fn to_blame(&self, original: &Survey, rewritten: &Survey, again: Option<&Survey>, page: &Url) -> Vec<Subject> {
-        let restless = again.map(|again| differences(original, again, page)).unwrap_or_default();
-        let is_steady = restless.keys().all(|kind| *kind == Difference::Looks);
+        let unstable = again.map(|again| differences(original, again, page)).unwrap_or_default();
+        let is_steady = unstable.keys().all(|kind| *kind == Difference::Looks);
         let slots = original.slots(page);
         let is_wrapped =
             |subject: &Subject| slots.get(subject).is_some_and(|it| self.rewrite_of(it) == Rewrite::Wrapped);
         for (kind, subjects) in differences(original, rewritten, page) {
             let is_at_fault = |subject: &Subject| match kind {
-                Difference::Own => restless.get(&kind).is_none_or(|restless| !restless.contains(subject)),
+                Difference::Own => unstable.get(&kind).is_none_or(|unstable| !unstable.contains(subject)),
                 Difference::Parent | Difference::Place => is_steady,
                 Difference::Looks => is_wrapped(subject),
             };
@@ -77,7 +77,7 @@ fn differences(first: &Survey, second: &Survey, page: &Url) -> BTreeMap<Differen
     found
 }
 
-fn between(then: &Seen, now: &Seen) -> impl Iterator<Item = Difference> + use<> {
+fn between(then: &ImageUse, now: &ImageUse) -> impl Iterator<Item = Difference> + use<> {
     let differs = |frame: usize, slack: f64| {
         (0..2).any(|axis| (then.frames[frame][axis] - now.frames[frame][axis]).abs() > slack)
     };

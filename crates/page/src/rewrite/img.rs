@@ -12,10 +12,12 @@ use trimsail_markup::html::Tag;
 use trimsail_web::Url;
 
 use super::measures::Rewrite;
-use super::order::pick;
 use super::outline::MARK;
 use super::reference::{beside, locate};
-use super::{Measure, Measures, Order, Outcome, Page, Plan, Reason, Scripts, Served, Site, Variant, Variants};
+use super::variant::pick;
+use super::{
+    Measure, Measures, Outcome, Page, PagePlan, Reason, Scripts, Served, Site, Variant, VariantSpec, Variants,
+};
 use crate::ImageFacts;
 use crate::rules::WORTH_DEFERRING;
 use crate::sizing::Sizing;
@@ -47,25 +49,25 @@ pub(super) enum Treatment {
     Listed,
     /// In a `srcset` of trimsail's own.
     Offered {
-        order: Order,
-        avif: Option<Box<Order>>,
+        spec: VariantSpec,
+        avif: Option<Box<VariantSpec>>,
         sizing: Option<Sizing>,
     },
 }
 
 impl ImgPlan {
-    pub fn orders(&self) -> Vec<&Order> {
+    pub fn specs(&self) -> Vec<&VariantSpec> {
         match &self.treatment {
-            Treatment::Offered { order, avif, .. } => [order].into_iter().chain(avif.as_deref()).collect(),
+            Treatment::Offered { spec, avif, .. } => [spec].into_iter().chain(avif.as_deref()).collect(),
             Treatment::Kept(_) | Treatment::Listed => Vec::new(),
         }
     }
 }
 
 /// What the images of one page share.
-pub(super) struct Surroundings<'a> {
+pub(super) struct PageContext<'a> {
     pub page: &'a Page<'a>,
-    pub plan: &'a Plan,
+    pub plan: &'a PagePlan,
     pub measures: Option<&'a Measures>,
     pub site: &'a dyn Site,
     pub variants: &'a dyn Variants,
@@ -91,25 +93,25 @@ impl<'a> Img<'a> {
     pub fn new(
         plan: &'a ImgPlan,
         measure: Option<&'a Measure>,
-        around: &Surroundings<'a>,
+        context: &PageContext<'a>,
         rules: &mut BTreeSet<String>,
     ) -> Self {
-        let shown = || locate(&around.page.base, &measure?.uses().last()?.src);
+        let shown = || locate(&context.page.base, &measure?.uses().last()?.src);
         let url = plan.url.clone().or_else(shown);
-        let facts = url.as_ref().and_then(|url| around.site.image(url));
-        let (tag, changes, marks, outcomes) = (&around.page.tags[plan.tag], Vec::new(), Vec::new(), Vec::new());
+        let facts = url.as_ref().and_then(|url| context.site.image(url));
+        let (tag, changes, marks, outcomes) = (&context.page.tags[plan.tag], Vec::new(), Vec::new(), Vec::new());
         let mut img = Self { tag, plan, measure, url, facts, changes, marks, source: None, outcomes };
         let offered = match &plan.treatment {
             Treatment::Kept(reason) => Err(*reason),
             Treatment::Listed => Ok(()),
-            Treatment::Offered { order, avif, sizing } => img.offer(order, avif.as_deref(), sizing.as_ref(), around),
+            Treatment::Offered { spec, avif, sizing } => img.offer(spec, avif.as_deref(), sizing.as_ref(), context),
         };
         if let (Err(reason), Some(url)) = (offered, plan.url.clone()) {
             let served = [if plan.is_loaded { Served::File(0) } else { Served::Unused }; 2];
             img.outcomes.push(Outcome { url, files: Err(reason), served });
         }
-        if !plan.is_untouchable && around.plan.scripts != Scripts::Unguarded {
-            img.pin_size(around, rules);
+        if !plan.is_untouchable && context.plan.scripts != Scripts::Unguarded {
+            img.pin_size(context, rules);
         }
         if img.source.is_some() {
             rules.insert(format!("picture[{MARK}]{{display:contents}}picture[{MARK}]>source{{display:none}}"));
@@ -141,23 +143,26 @@ impl<'a> Img<'a> {
 
     fn offer(
         &mut self,
-        order: &Order,
-        avif: Option<&Order>,
+        spec: &VariantSpec,
+        avif: Option<&VariantSpec>,
         sizing: Option<&Sizing>,
-        around: &Surroundings<'_>,
+        context: &PageContext<'_>,
     ) -> Result<(), Reason> {
-        let files = order.files(around.variants)?;
+        let files = spec.files(context.variants)?;
         let needs = [0, 1].map(|screen| {
-            let screen = &around.measures?.screens[screen];
+            let screen = &context.measures?.screens[screen];
             Some(sizing?.needed_width(screen.viewport, screen.pixel_ratio))
         });
         let picks = |files: &[Variant]| needs.map(|need| pick(files, need.unwrap_or(u32::MAX)));
         let weight = |files: &[Variant]| picks(files).iter().map(|&at| files[at].bytes).sum::<u64>();
         // Both lists are under one `sizes` once the guard has taken the wrapper off.
         let is_better = |avif: &Vec<Variant>| weight(avif) < weight(&files) && (avif.len() > 1) == (files.len() > 1);
-        let avif = avif.filter(|_| !files[0].lossless).and_then(|it| it.files(around.variants).ok()).filter(is_better);
+        let avif = match avif {
+            Some(avif) if !files[0].lossless => avif.files(context.variants).ok().filter(is_better),
+            _ => None,
+        };
 
-        let sizes = sizing.filter(|_| files.len() > 1).map(Sizing::sizes);
+        let sizes = if files.len() > 1 { sizing.map(Sizing::sizes) } else { None };
         self.changes.push((if self.waits_for_loader() { WAITING } else { "srcset" }, self.srcset(&files)));
         self.changes.extend(sizes.clone().map(|sizes| ("sizes", sizes)));
         self.source = avif.as_ref().map(|avif| {
@@ -167,7 +172,7 @@ impl<'a> Img<'a> {
         let mut is_loaded = self.plan.is_loaded;
         for files in avif.into_iter().chain([files]) {
             let served = if is_loaded { picks(&files).map(Served::File) } else { [Served::Unused; 2] };
-            self.outcomes.push(Outcome { url: order.url.clone(), files: Ok(files), served });
+            self.outcomes.push(Outcome { url: spec.url.clone(), files: Ok(files), served });
             is_loaded = false;
         }
         Ok(())
@@ -182,20 +187,20 @@ impl<'a> Img<'a> {
     }
 
     /// Adds the `width` and `height` that are missing, with rules that keep them and the new files from changing the box.
-    fn pin_size(&mut self, around: &Surroundings<'_>, rules: &mut BTreeSet<String>) {
-        let may_pin = around.plan.allowed.inline_styles || around.plan.allowed.own_styles;
+    fn pin_size(&mut self, context: &PageContext<'_>, rules: &mut BTreeSet<String>) {
+        let may_pin = context.plan.allowed.inline_styles || context.plan.allowed.own_styles;
         if !may_pin || self.facts.as_ref().is_none_or(|facts| facts.broken.is_some()) {
             return;
         }
-        let natural = self.trusted_measure().filter(|_| !self.plan.is_scripted).and_then(one_natural_size);
+        let natural = if self.plan.is_scripted { None } else { self.trusted_measure().and_then(one_natural_size) };
         for (side, pixels) in natural.map(|size| missing_sides(self.tag, size)).unwrap_or_default() {
             rules.insert(format!("img[{MARK}~=\"{side}\"]{{{side}:auto}}"));
             self.changes.push((side, pixels.to_string()));
             self.marks.push(side.to_owned());
         }
-        let has_one_file = self.plan.url.is_some() && self.plan.is_loaded && !around.page.is_in_picture(self.tag);
+        let has_one_file = self.plan.url.is_some() && self.plan.is_loaded && !context.page.is_in_picture(self.tag);
         let is_needed = self.changed("sizes").is_some() || has_one_file && !self.marks.is_empty();
-        if let Some((width, height)) = self.facts.as_ref().and_then(ImageFacts::raster_size).filter(|_| is_needed) {
+        if is_needed && let Some((width, height)) = self.facts.as_ref().and_then(ImageFacts::raster_size) {
             let selector = format!("img[{MARK}~=\"{width}x{height}\"]:not([{WAITING}])");
             let style =
                 format!("contain:size;contain-intrinsic-size:{width}px {height}px;aspect-ratio:auto {width}/{height}");
@@ -237,7 +242,7 @@ impl<'a> Img<'a> {
     }
 
     /// Keeps it from being lazy, since it may be the largest paint, and lets it go first if `is_first`.
-    pub fn hasten(&mut self, is_first: bool) {
+    pub fn prioritise(&mut self, is_first: bool) {
         if self.plan.is_untouchable {
             return;
         }
@@ -251,7 +256,9 @@ impl<'a> Img<'a> {
 
     pub fn edits(&self) -> Vec<Edit> {
         let mut edits: Vec<_> = self.changes.iter().map(|(name, value)| self.tag.set(name, value)).collect();
-        edits.extend((!self.marks.is_empty()).then(|| self.tag.set(MARK, &self.marks.join(" "))));
+        if !self.marks.is_empty() {
+            edits.push(self.tag.set(MARK, &self.marks.join(" ")));
+        }
         if let Some(source) = &self.source {
             let (start, end) = (self.tag.range.start, self.tag.range.end);
             edits.push(Edit { range: start..start, text: format!("<picture {MARK}>{source}") });

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use trimsail_web::Url;
 
 use super::reference::locate;
-use super::survey::{Screen, Seen, Survey};
+use super::survey::{ImageUse, Screen, Survey};
 use super::{Format, Loaded, Scripts};
 use crate::sizing::Sizing;
 use crate::{Kind, View};
@@ -46,7 +46,7 @@ pub enum Subject {
 #[derive(Clone, Debug, Default)]
 pub struct Measure {
     /// On the phone and on the desktop.
-    pub(super) screens: [Vec<Seen>; 2],
+    pub(super) screens: [Vec<ImageUse>; 2],
     /// How it is drawn in each viewport, on the page that was swept for its slot.
     by_viewport: BTreeMap<u32, Vec<View>>,
     pub(super) phone_viewport: u32,
@@ -75,7 +75,7 @@ pub struct Sweeps {
 #[derive(Default)]
 struct Swept {
     by_viewport: BTreeMap<u32, Vec<View>>,
-    setbacks: usize,
+    downgrades: usize,
 }
 
 impl Subject {
@@ -84,7 +84,7 @@ impl Subject {
     }
 }
 
-impl Seen {
+impl ImageUse {
     fn subject(&self, page: &Url) -> Option<Subject> {
         match self.kind {
             Kind::Background => locate(page, &self.src).map(Subject::Background),
@@ -101,7 +101,7 @@ impl Seen {
     }
 
     /// Photos of nearly one shape get the same text.
-    fn likeness(&self) -> String {
+    fn signature(&self) -> String {
         let shape = |width: f64, height: f64| (50.0 * width / height.max(1.0)).round();
         let (width, height) = (self.view.rendered_width.unwrap_or(0.0), self.view.rendered_height.unwrap_or(0.0));
         let own = (self.natural.0.min(WIDEST_SCREEN), shape(self.natural.0.into(), self.natural.1.into()));
@@ -116,7 +116,7 @@ impl Seen {
 }
 
 impl Screen {
-    pub(super) fn by_subject(&self, page: &Url) -> BTreeMap<Subject, Vec<&Seen>> {
+    pub(super) fn by_subject(&self, page: &Url) -> BTreeMap<Subject, Vec<&ImageUse>> {
         let mut subjects: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (subject, seen) in self.uses.iter().filter_map(|seen| Some((seen.subject(page)?, seen))) {
             subjects.entry(subject).or_default().push(seen);
@@ -130,8 +130,8 @@ impl Survey {
         let mut hashers: BTreeMap<_, blake3::Hasher> = BTreeMap::new();
         for (number, screen) in self.screens[..2].iter().enumerate() {
             for (subject, uses) in screen.by_subject(page) {
-                let likenesses: Vec<_> = uses.iter().map(|seen| seen.likeness()).collect();
-                let text = format!("{} {number} {} {likenesses:?}", self.styling, screen.viewport);
+                let signatures: Vec<_> = uses.iter().map(|seen| seen.signature()).collect();
+                let text = format!("{} {number} {} {signatures:?}", self.styling, screen.viewport);
                 hashers.entry(subject).or_default().update(text.as_bytes());
             }
         }
@@ -145,18 +145,18 @@ impl Sweeps {
     }
 
     /// Whether the page has a slot that no page before it had. If so, it is the one to sweep.
-    pub fn claim(&mut self, glance: &Survey, page: &Url) -> bool {
+    pub fn claim(&mut self, baseline: &Survey, page: &Url) -> bool {
         let known = self.slots.len();
-        for slot in glance.slots(page).into_values() {
+        for slot in baseline.slots(page).into_values() {
             self.slots.entry(slot).or_default();
         }
         self.slots.len() > known
     }
 
     /// Notes the `sweep` of a page that [`Self::claim`] chose.
-    pub fn record(&mut self, glance: &Survey, sweep: &Survey, page: &Url) {
+    pub fn record(&mut self, baseline: &Survey, sweep: &Survey, page: &Url) {
         let screens: Vec<_> = sweep.screens.iter().map(|screen| (screen.viewport, screen.by_subject(page))).collect();
-        for (subject, slot) in glance.slots(page) {
+        for (subject, slot) in baseline.slots(page) {
             let swept = self.slots.entry(slot).or_default();
             if swept.by_viewport.is_empty() {
                 let uses = screens.iter().filter_map(|(_, subjects)| subjects.get(&subject)).flatten();
@@ -170,43 +170,44 @@ impl Sweeps {
     }
 
     /// From now on these slots are rewritten one step more cautiously, on every page.
-    pub fn set_back(&mut self, slots: &HashSet<Slot>) {
+    pub fn downgrade(&mut self, slots: &HashSet<Slot>) {
         for slot in slots {
-            self.slots.entry(*slot).or_default().setbacks += 1;
+            self.slots.entry(*slot).or_default().downgrades += 1;
         }
     }
 
     pub(super) fn rewrite_of(&self, slot: &Slot) -> Rewrite {
         let steps = [Rewrite::Wrapped, Rewrite::Resized, Rewrite::SameSize, Rewrite::None];
-        let setbacks = self.slots.get(slot).map_or(0, |swept| swept.setbacks);
-        *steps.get(usize::from(self.format != Format::Avif) + setbacks).unwrap_or(&Rewrite::None)
+        let downgrades = self.slots.get(slot).map_or(0, |swept| swept.downgrades);
+        *steps.get(usize::from(self.format != Format::Avif) + downgrades).unwrap_or(&Rewrite::None)
     }
 
-    pub fn measures(&self, glance: &Survey, page: &Url, scripts: Scripts) -> Measures {
+    pub fn measures(&self, baseline: &Survey, page: &Url, scripts: Scripts) -> Measures {
         let mut subjects: BTreeMap<_, Measure> = BTreeMap::new();
-        for (subject, slot) in glance.slots(page) {
+        for (subject, slot) in baseline.slots(page) {
             let measure = subjects.entry(subject).or_default();
-            measure.phone_viewport = glance.screens[0].viewport;
+            measure.phone_viewport = baseline.screens[0].viewport;
             measure.by_viewport = self.slots.get(&slot).map(|swept| swept.by_viewport.clone()).unwrap_or_default();
             measure.rewrite = self.rewrite_of(&slot);
         }
         let mut scripted = BTreeSet::new();
-        for (number, screen) in glance.screens[..2].iter().enumerate() {
+        for (number, screen) in baseline.screens[..2].iter().enumerate() {
             for seen in &screen.uses {
                 match seen.subject(page).and_then(|subject| subjects.get_mut(&subject)) {
                     Some(measure) => measure.screens[number].push(seen.clone()),
-                    None => scripted.extend(locate(page, &seen.src).filter(|_| seen.kind == Kind::Img)),
+                    None if seen.kind == Kind::Img => scripted.extend(locate(page, &seen.src)),
+                    None => {}
                 }
             }
         }
         // What a script draws on a canvas stays as it was drawn.
-        let has_canvas = scripts != Scripts::None && glance.screens[..2].iter().any(|screen| screen.has_canvas);
+        let has_canvas = scripts != Scripts::None && baseline.screens[..2].iter().any(|screen| screen.has_canvas);
         for measure in subjects.values_mut() {
             let grows = measure.uses().any(|seen| seen.growth > MOST_GROWTH);
             measure.is_unbounded = grows || has_canvas || scripts == Scripts::Unguarded;
         }
-        let screens = [0, 1].map(|number| Screen { uses: Vec::new(), ..glance.screens[number] });
-        Measures { subjects, scripted, loaded: glance.loaded(page), screens }
+        let screens = [0, 1].map(|number| Screen { uses: Vec::new(), ..baseline.screens[number] });
+        Measures { subjects, scripted, loaded: baseline.loaded(page), screens }
     }
 }
 
@@ -244,13 +245,13 @@ impl Measure {
         self.is_unbounded |= other.is_unbounded;
     }
 
-    pub(super) fn uses(&self) -> impl Iterator<Item = &Seen> {
+    pub(super) fn uses(&self) -> impl Iterator<Item = &ImageUse> {
         self.screens.iter().flatten()
     }
 
     /// Whether it starts off screen wherever it shows. What only a script will show, such as a slide, does not.
     pub(super) fn is_below_the_fold(&self) -> bool {
-        let is_below = |seen: &Seen| seen.view.in_viewport == Some(false);
+        let is_below = |seen: &ImageUse| seen.view.in_viewport == Some(false);
         self.uses().any(is_below) && self.uses().all(|seen| is_below(seen) || seen.is_hidden)
     }
 

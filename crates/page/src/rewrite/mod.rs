@@ -1,17 +1,16 @@
 //! Rewrites the pages and stylesheets of a built site, so that they load lighter images and look the same.
 //!
 //! A browser takes a [`Survey`] of each page, and [`Measures`] joins that with what other pages showed. From those
-//! [`Page::plan`] makes a [`Plan`], whose [`Order`]s the caller encodes. [`Page::splice`] then puts in the
-//! [`Variants`] that came out well, and a survey of the result shows what to do again with more caution.
+//! [`Page::plan`] makes a [`PagePlan`], whose [`VariantSpec`]s the caller encodes. [`Page::splice`] then puts in the
+//! [`Variants`] that came out well, and a survey of the result shows what to do again with fewer changes.
 
-mod backdrop;
+mod background;
 mod compare;
 mod drawing;
 mod guard;
 mod img;
 mod measures;
 mod mentions;
-mod order;
 mod outline;
 mod plan;
 mod policy;
@@ -21,26 +20,27 @@ mod splice;
 mod stylesheet;
 mod survey;
 mod swap;
+mod variant;
 mod weight;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use trimsail_web::Url;
 
-pub use self::backdrop::{BackdropPlan, BackdropPlans};
+pub use self::background::{BackgroundPlan, BackgroundPlans};
 pub use self::drawing::draw_alike;
 pub use self::guard::Asset;
 pub(crate) use self::measures::MOST_GROWTH;
 pub use self::measures::{Measure, Measures, Slot, Subject, Sweeps};
 pub use self::mentions::{Mention, Syntax, mentions};
-pub use self::order::{Format, Order, Variant, Variants};
 pub use self::outline::{Page, Scripts};
-pub use self::plan::{Cautions, Plan};
+pub use self::plan::{PagePlan, Restrictions};
 pub use self::policy::Allowed;
 pub use self::reference::folder_of;
 pub use self::splice::Rewritten;
 pub use self::stylesheet::{References, Stylesheet, Stylesheets};
 pub use self::survey::{Depth, Survey, Visitor};
+pub use self::variant::{Format, Variant, VariantSpec, Variants};
 pub use self::weight::{Loaded, Loads};
 use crate::ImageFacts;
 

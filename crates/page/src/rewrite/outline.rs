@@ -131,7 +131,7 @@ impl<'a> Page<'a> {
     }
 
     /// Why the CSS of `tag` has to stay as it is.
-    pub(super) fn hindrance_to_styles(&self, tag: &Tag, allowed: Allowed) -> Option<Reason> {
+    pub(super) fn reason_to_keep_styles(&self, tag: &Tag, allowed: Allowed) -> Option<Reason> {
         if self.is_opted_out(tag) {
             return Some(Reason::OptedOut);
         }

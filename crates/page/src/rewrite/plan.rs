@@ -6,74 +6,74 @@ use trimsail_markup::css;
 use trimsail_markup::html::Tag;
 use trimsail_web::Url;
 
-use super::backdrop::{BackdropPlan, BackdropPlans};
+use super::background::{BackgroundPlan, BackgroundPlans};
 use super::img::{ImgPlan, Treatment};
 use super::measures::Rewrite;
 use super::outline::{MARK, loads_stylesheet};
 use super::reference::{file_of, locate};
 use super::stylesheet::{References, sole_background};
 use super::swap::{Swap, is_for_a_loader};
-use super::{Allowed, Format, Measure, Measures, Order, Page, Reason, Scripts, Site, Subject};
+use super::{Allowed, Format, Measure, Measures, Page, Reason, Scripts, Site, Subject, VariantSpec};
 use crate::rules::WORTHWHILE_WITH_BREAKPOINTS;
 
 /// What the checks of one page found of its images.
 #[derive(Clone, Debug, Default)]
-pub struct Cautions(HashMap<Url, Caution>);
+pub struct Restrictions(HashMap<Url, Restriction>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Caution {
+enum Restriction {
     /// The page loads the file that its markup names, so the markup has to name the new one.
     Rename,
     Keep(Reason),
 }
 
-impl Cautions {
+impl Restrictions {
     /// Replacing the image made the page heavier.
-    pub fn weigh_against(&mut self, url: Url) {
-        self.0.entry(url).and_modify(|it| *it = Caution::Keep(Reason::LoadedTwice)).or_insert(Caution::Rename);
+    pub fn note_heavier(&mut self, url: Url) {
+        self.0.entry(url).and_modify(|it| *it = Restriction::Keep(Reason::LoadedTwice)).or_insert(Restriction::Rename);
     }
 
     pub fn keep(&mut self, url: Url, reason: Reason) {
-        self.0.insert(url, Caution::Keep(reason));
+        self.0.insert(url, Restriction::Keep(reason));
     }
 }
 
 #[derive(Debug)]
-pub struct Plan {
+pub struct PagePlan {
     pub(super) scripts: Scripts,
     pub(super) allowed: Allowed,
     /// One for each `<img>`, in order.
     pub(super) imgs: Vec<ImgPlan>,
     pub(super) swaps: Vec<Swap>,
     /// Of the images that the page's own styles name.
-    pub(super) backdrops: BackdropPlans,
+    pub(super) backgrounds: BackgroundPlans,
     /// The stylesheets that keep their images, by the place of their `<link>`.
     pub(super) kept_links: BTreeMap<usize, Reason>,
     /// The images that a `style` attribute has to name anew, since a script loads what it names.
     pub(super) renamed: HashSet<Url>,
 }
 
-impl Plan {
-    pub fn orders(&self) -> impl Iterator<Item = &Order> {
-        let swapped = self.swaps.iter().flat_map(|swap| &swap.images).filter_map(|image| image.order.as_ref().ok());
-        let backdrops = self.backdrops.values().flatten().map(BackdropPlan::order);
-        self.imgs.iter().flat_map(ImgPlan::orders).chain(swapped).chain(backdrops)
+impl PagePlan {
+    pub fn specs(&self) -> impl Iterator<Item = &VariantSpec> {
+        let swapped = self.swaps.iter().flat_map(|swap| &swap.images).filter_map(|image| image.spec.as_ref().ok());
+        let backgrounds = self.backgrounds.values().flatten().map(BackgroundPlan::spec);
+        self.imgs.iter().flat_map(ImgPlan::specs).chain(swapped).chain(backgrounds)
     }
 }
 
 impl Page<'_> {
     /// Without `measures`, files are only swapped for others of the same dimensions.
-    pub fn plan(&self, measures: Option<&Measures>, cautions: &Cautions, site: &dyn Site) -> Plan {
+    pub fn plan(&self, measures: Option<&Measures>, restrictions: &Restrictions, site: &dyn Site) -> PagePlan {
         let (scripts, allowed) = (self.scripts(site.allowed()), self.allowed(site.allowed()));
-        let (code, cautions) = (self.own_code().collect(), cautions.0.clone());
-        let mut planner = Planner { page: self, site, measures, scripts, allowed, code, cautions };
+        let (code, restrictions) = (self.own_code().collect(), restrictions.0.clone());
+        let mut planner = Planner { page: self, site, measures, scripts, allowed, code, restrictions };
         let numbered = self.indexed().filter(|(_, tag)| tag.name == "img").enumerate();
         let imgs: Vec<_> = numbered.map(|(number, (index, _))| planner.examine(number, index)).collect();
 
         // A page that keeps an original in one place would load it beside any variant in another.
         for img in &imgs {
-            if let (Some(url), Some(reason)) = (&img.url, img.hindrance) {
-                planner.cautions.insert(url.clone(), Caution::Keep(reason));
+            if let (Some(url), Some(reason)) = (&img.url, img.reason_to_keep) {
+                planner.restrictions.insert(url.clone(), Restriction::Keep(reason));
             }
         }
         planner.keep_backgrounds_that_moved();
@@ -85,8 +85,17 @@ impl Page<'_> {
         let imgs: Vec<_> = imgs.iter().map(|img| planner.treat(img, &shared, &mut swaps)).collect();
         let taken: HashMap<_, _> = imgs.iter().map(|img| (img.tag, img.attribute.as_deref())).collect();
         swaps.extend(self.indexed().flat_map(|(index, _)| planner.swaps(index, taken.get(&index).copied().flatten())));
-        let renamed = planner.cautions.iter().filter(|(_, it)| **it == Caution::Rename).map(|(url, _)| url.clone());
-        Plan { scripts, allowed, swaps, backdrops: planner.backdrops(), kept_links, renamed: renamed.collect(), imgs }
+        let renamed =
+            planner.restrictions.iter().filter(|(_, it)| **it == Restriction::Rename).map(|(url, _)| url.clone());
+        PagePlan {
+            scripts,
+            allowed,
+            swaps,
+            backgrounds: planner.backgrounds(),
+            kept_links,
+            renamed: renamed.collect(),
+            imgs,
+        }
     }
 }
 
@@ -98,7 +107,7 @@ pub(super) struct Planner<'a> {
     allowed: Allowed,
     /// All that is written in the page.
     code: String,
-    cautions: HashMap<Url, Caution>,
+    restrictions: HashMap<Url, Restriction>,
 }
 
 /// An `<img>` by itself.
@@ -108,7 +117,7 @@ struct Examined<'a> {
     attribute: Option<&'a str>,
     url: Option<Url>,
     measure: Option<&'a Measure>,
-    hindrance: Option<Reason>,
+    reason_to_keep: Option<Reason>,
 }
 
 impl Examined<'_> {
@@ -135,11 +144,11 @@ fn shared_measures<'a>(imgs: &'a [Examined<'_>]) -> Shared<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn same_size(&self, url: &Url) -> Result<Order, Reason> {
-        let order = Order::same_size(url, self.site.image(url).as_ref())?;
-        match self.cautions.get(url) {
-            Some(Caution::Keep(reason)) => Err(*reason),
-            _ => Ok(order),
+    pub fn same_size(&self, url: &Url) -> Result<VariantSpec, Reason> {
+        let spec = VariantSpec::same_size(url, self.site.image(url).as_ref())?;
+        match self.restrictions.get(url) {
+            Some(Restriction::Keep(reason)) => Err(*reason),
+            _ => Ok(spec),
         }
     }
 
@@ -153,22 +162,27 @@ impl<'a> Planner<'a> {
         let has_own_set =
             ["srcset", "data-srcset"].iter().any(|it| tag.get(it).is_some_and(|it| !it.trim().is_empty()));
         let is_in_picture = self.page.is_in_picture(tag);
-        let seen = || measure.into_iter().flat_map(Measure::uses).filter(|_| !has_own_set && !is_in_picture);
-        let shown: Vec<_> = seen().filter_map(|seen| Some((locate(base, &seen.src)?, seen.natural))).collect();
+        // Where the author offers several files, the one that was shown says nothing about scripts.
+        let shown: Vec<_> = match measure {
+            Some(measure) if !has_own_set && !is_in_picture => {
+                measure.uses().filter_map(|seen| Some((locate(base, &seen.src)?, seen.natural))).collect()
+            }
+            _ => Vec::new(),
+        };
 
         let url_in = |attribute: &str| locate(base, tag.get(attribute)?);
         let is_shown = |attribute: &&str| url_in(attribute).is_some_and(|url| shown.iter().any(|(it, _)| *it == url));
         let names = tag.attributes.iter().map(|attribute| attribute.name.as_str());
         let mut for_loaders = names.filter(|name| name.starts_with("data-") && url_in(name) != url_in("src"));
         let attribute = for_loaders.find(is_shown).unwrap_or("src");
-        let url = url_in(attribute).filter(|_| !has_own_set);
+        let url = if has_own_set { None } else { url_in(attribute) };
 
         // A script may have put another file in its place, and a browser may read a file's size otherwise.
         let size = url.as_ref().and_then(|url| self.site.image(url)?.raster_size());
         let is_replaced = shown.iter().any(|(it, _)| Some(it) != url.as_ref() && Some(it) != url_in("src").as_ref());
         let is_misread =
             |(it, natural): &(Url, (u32, u32))| Some(it) == url.as_ref() && size.is_some_and(|size| size != *natural);
-        let hindrance = if self.page.is_opted_out(tag) {
+        let reason_to_keep = if self.page.is_opted_out(tag) {
             Some(Reason::OptedOut)
         } else if tag.get(MARK).is_some() {
             Some(Reason::AlreadyOptimised)
@@ -179,7 +193,7 @@ impl<'a> Planner<'a> {
         } else {
             None
         };
-        Examined { index, attribute: (!has_own_set).then_some(attribute), url, measure, hindrance }
+        Examined { index, attribute: (!has_own_set).then_some(attribute), url, measure, reason_to_keep }
     }
 
     /// Where only the reference itself can change, that is added to `swaps`.
@@ -195,7 +209,7 @@ impl<'a> Planner<'a> {
                     swaps.push(self.swap(img.index, attribute, is_loaded));
                     Treatment::Listed
                 }
-                Ok(order) => self.offer(tag, order, img.group().and_then(|group| shared.get(&group))),
+                Ok(spec) => self.offer(tag, spec, img.group().and_then(|group| shared.get(&group))),
             },
         };
         let has_loader = tag.attributes.iter().any(|attribute| is_for_a_loader(&attribute.name));
@@ -205,36 +219,36 @@ impl<'a> Planner<'a> {
             url: img.url.clone(),
             treatment,
             is_loaded,
-            is_untouchable: matches!(img.hindrance, Some(Reason::OptedOut | Reason::AlreadyOptimised)),
+            is_untouchable: matches!(img.reason_to_keep, Some(Reason::OptedOut | Reason::AlreadyOptimised)),
             is_scripted: has_loader
                 || img.attribute.is_some_and(|it| it != "src")
-                || img.hindrance == Some(Reason::SwappedByScript),
+                || img.reason_to_keep == Some(Reason::SwappedByScript),
         }
     }
 
     /// Whether a `srcset` beside the old reference will not do.
     fn must_rename(&self, url: &Url) -> bool {
-        let is_loaded_anyway = self.cautions.get(url) == Some(&Caution::Rename) && !self.needs_its_name(url);
+        let is_loaded_anyway = self.restrictions.get(url) == Some(&Restriction::Rename) && !self.needs_its_name(url);
         is_loaded_anyway || self.scripts == Scripts::Unguarded
     }
 
-    fn offer(&self, tag: &Tag, mut order: Order, measure: Option<&Measure>) -> Treatment {
+    fn offer(&self, tag: &Tag, mut spec: VariantSpec, measure: Option<&Measure>) -> Treatment {
         // Several widths need the rule that pins the natural size.
         let may_pin = self.allowed.inline_styles || self.allowed.own_styles;
-        let is_still = self.site.image(&order.url).is_some_and(|facts| facts.animated != Some(true));
+        let is_still = self.site.image(&spec.url).is_some_and(|facts| facts.animated != Some(true));
         let is_in_picture = self.page.is_in_picture(tag);
-        let is_free = may_pin && is_still && !is_in_picture && !self.cautions.contains_key(&order.url);
-        let measure = measure.filter(|_| is_free && tag.get("sizes").is_none());
+        let is_free = may_pin && is_still && !is_in_picture && !self.restrictions.contains_key(&spec.url);
+        let measure = if is_free && tag.get("sizes").is_none() { measure } else { None };
 
-        let sizing = measure.zip(order.size).and_then(|(measure, size)| measure.sizing(size));
+        let sizing = measure.zip(spec.size).and_then(|(measure, size)| measure.sizing(size));
         if let Some((sizing, measures)) = sizing.as_ref().zip(self.measures) {
             let needs = measures.screens.iter().map(|screen| sizing.needed_width(screen.viewport, screen.pixel_ratio));
-            order.widths = sizing.widths(needs, WORTHWHILE_WITH_BREAKPOINTS);
+            spec.widths = sizing.widths(needs, WORTHWHILE_WITH_BREAKPOINTS);
         }
-        let may_wrap = measure.is_some_and(|measure| measure.rewrite == Rewrite::Wrapped) && order.size.is_some();
-        let avif = (may_wrap && !self.is_preloaded(&order.url))
-            .then(|| Box::new(Order { format: Format::Avif, ..order.clone() }));
-        Treatment::Offered { order, avif, sizing }
+        let may_wrap = measure.is_some_and(|measure| measure.rewrite == Rewrite::Wrapped) && spec.size.is_some();
+        let avif = (may_wrap && !self.is_preloaded(&spec.url))
+            .then(|| Box::new(VariantSpec { format: Format::Avif, ..spec.clone() }));
+        Treatment::Offered { spec, avif, sizing }
     }
 
     fn is_preloaded(&self, url: &Url) -> bool {
@@ -244,14 +258,14 @@ impl<'a> Planner<'a> {
 
     fn keep(&mut self, images: Vec<Url>, reason: Reason) {
         for url in images {
-            self.cautions.insert(url, Caution::Keep(reason));
+            self.restrictions.insert(url, Restriction::Keep(reason));
         }
     }
 
     fn keep_backgrounds_that_moved(&mut self) {
         for (subject, measure) in self.measures.iter().flat_map(|measures| &measures.subjects) {
             if let (Subject::Background(url), Rewrite::SameSize | Rewrite::None) = (subject, measure.rewrite) {
-                self.cautions.insert(url.clone(), Caution::Keep(Reason::LayoutMoved));
+                self.restrictions.insert(url.clone(), Restriction::Keep(Reason::LayoutMoved));
             }
         }
     }
@@ -259,7 +273,7 @@ impl<'a> Planner<'a> {
     fn keep_images_of_fixed_styles(&mut self) {
         let page = self.page;
         for (tag, css) in page.own_styles() {
-            let Some(reason) = page.hindrance_to_styles(tag, self.allowed) else { continue };
+            let Some(reason) = page.reason_to_keep_styles(tag, self.allowed) else { continue };
             let mut references = References::default();
             references.add(css, &page.base);
             self.keep(references.images, reason);
@@ -271,9 +285,9 @@ impl<'a> Planner<'a> {
         for (index, link) in page.indexed().filter(|(_, tag)| tag.name == "link" && loads_stylesheet(tag)) {
             let Some(url) = link.get("href").and_then(|href| locate(&page.base, href)) else { continue };
             let images = self.site.images_of(&url);
-            let kept_for = |image: &Url| match self.cautions.get(image)? {
-                Caution::Keep(reason) => Some(*reason),
-                Caution::Rename => None,
+            let kept_for = |image: &Url| match self.restrictions.get(image)? {
+                Restriction::Keep(reason) => Some(*reason),
+                Restriction::Rename => None,
             };
             let reason = if page.is_opted_out(link) {
                 Some(Reason::OptedOut)
@@ -296,19 +310,22 @@ impl<'a> Planner<'a> {
     }
 
     /// An image of the page's own styles gets smaller files only if every rule that names it was seen in use.
-    fn backdrops(&self) -> BackdropPlans {
+    fn backgrounds(&self) -> BackgroundPlans {
         let mut counts = HashMap::new();
         self.page.style_references().images.into_iter().for_each(|url| *counts.entry(url).or_insert(0) += 1);
         // A script that reads a `style` attribute expects a plain `url()` there.
-        let attributes = self.page.live().filter_map(|tag| tag.get("style")).filter(|_| self.scripts != Scripts::None);
-        let named = attributes.filter(|css| sole_background(css).is_none()).flat_map(css::urls);
-        let in_place: HashSet<_> = named.filter_map(|found| locate(&self.page.base, &found.url)).collect();
+        let mut in_place = HashSet::new();
+        if self.scripts != Scripts::None {
+            let attributes = self.page.live().filter_map(|tag| tag.get("style"));
+            let named = attributes.filter(|css| sole_background(css).is_none()).flat_map(css::urls);
+            in_place.extend(named.filter_map(|found| locate(&self.page.base, &found.url)));
+        }
 
         let plan = |(url, count): (Url, usize)| {
             let measure = self.measures.and_then(|measures| measures.subjects.get(&Subject::Background(url.clone())));
             let measure = measure.filter(|measure| measure.screens.iter().any(|uses| uses.len() >= count));
-            let measure = measure.filter(|_| !in_place.contains(&url) && !self.cautions.contains_key(&url));
-            let plan = self.same_size(&url).and_then(|_| BackdropPlan::new(&url, measure, self.site));
+            let measure = if in_place.contains(&url) || self.restrictions.contains_key(&url) { None } else { measure };
+            let plan = self.same_size(&url).and_then(|_| BackgroundPlan::new(&url, measure, self.site));
             (url, plan)
         };
         counts.into_iter().map(plan).collect()

@@ -4,7 +4,7 @@ use trimsail_markup::Edit;
 use trimsail_markup::html::Tag;
 use trimsail_web::Url;
 
-use super::backdrop::{Backdrop, preload};
+use super::background::{BackgroundImage, preload};
 use super::img::Img;
 use super::reference::{beside, locate};
 use super::splice::Swapped;
@@ -14,7 +14,7 @@ use crate::ImageFacts;
 use crate::discover::is_image_preload;
 
 /// With this share of the largest paint's area, an image may take its place on another screen or at another moment.
-const RIVAL: f64 = 0.5;
+const CANDIDATE_SHARE: f64 = 0.5;
 /// Browsers take an image with fewer bits for each pixel shown for a placeholder.
 const LEAST_BITS_PER_PIXEL: f64 = 0.05;
 
@@ -23,21 +23,24 @@ struct Paint<'a> {
     subject: &'a Subject,
     measure: &'a Measure,
     areas: [f64; 2],
-    /// It fills a screen, which makes it the page's ground and no content.
-    is_ground: bool,
+    /// The standard takes an image that fills a screen for decoration.
+    fills_screen: bool,
 }
 
 impl<'a> Paint<'a> {
     /// By the rules of the Largest Contentful Paint standard.
     fn new(subject: &'a Subject, measure: &'a Measure, facts: &ImageFacts, measures: &Measures) -> Self {
-        let mut paint = Self { subject, measure, areas: [0.0; 2], is_ground: false };
-        for (screen, uses) in measure.screens.iter().enumerate().filter(|_| facts.broken.is_none()) {
+        let mut paint = Self { subject, measure, areas: [0.0; 2], fills_screen: false };
+        if facts.broken.is_some() {
+            return paint;
+        }
+        for (screen, uses) in measure.screens.iter().enumerate() {
             for seen in uses {
                 let drawn = facts.raster_size().and_then(|size| Some(seen.view.drawn_width(size)? / f64::from(size.0)));
                 if facts.bytes.is_some_and(|bytes| bytes as f64 * 8.0 < LEAST_BITS_PER_PIXEL * seen.area) {
                     continue;
                 } else if seen.area >= measures.screens[screen].area {
-                    paint.is_ground = true;
+                    paint.fills_screen = true;
                 } else {
                     paint.areas[screen] = paint.areas[screen].max(seen.area / drawn.unwrap_or(1.0).max(1.0).powi(2));
                 }
@@ -49,7 +52,7 @@ impl<'a> Paint<'a> {
 
 /// Keeps whatever may be the largest paint from being lazy, and gives the likeliest the page's only high priority.
 /// If that is a background it is returned, since it takes a preload.
-pub(super) fn hasten<'a>(
+pub(super) fn prioritise<'a>(
     page: &Page<'_>,
     imgs: &mut [Img<'_>],
     measures: &'a Measures,
@@ -69,18 +72,23 @@ pub(super) fn hasten<'a>(
         let largest = paints.iter().rev().max_by(|a, b| a.areas[screen].total_cmp(&b.areas[screen]))?;
         (largest.areas[screen] > share * measures.screens[screen].text_area).then_some(largest)
     };
-    let first =
-        [(0, 1.0), (1, 1.0), (0, RIVAL), (1, RIVAL)].into_iter().find_map(|(screen, share)| largest(screen, share));
-    let first = first.or_else(|| paints.iter().find(|paint| paint.is_ground));
-    let first = first.filter(|_| !page.live().any(|tag| tag.has_word("fetchpriority", "high")));
+    let first = [(0, 1.0), (1, 1.0), (0, CANDIDATE_SHARE), (1, CANDIDATE_SHARE)]
+        .into_iter()
+        .find_map(|(screen, share)| largest(screen, share));
+    let first = first.or_else(|| paints.iter().find(|paint| paint.fills_screen));
+    let has_authors_choice = page.live().any(|tag| tag.has_word("fetchpriority", "high"));
+    let first = if has_authors_choice { None } else { first };
 
     let tags = || paints.iter().filter_map(|paint| Some((paint.subject.tag()?, paint)));
     let largest = [0, 1].map(|screen| tags().map(|(_, paint)| paint.areas[screen]).fold(0.0, f64::max));
     for (number, paint) in tags() {
         let is_first = first.is_some_and(|first| first.subject == paint.subject);
-        let is_a_rival = paint.is_ground || (0..2).any(|screen| paint.areas[screen] > RIVAL * largest[screen]);
-        if let Some(img) = imgs.get_mut(number).filter(|_| is_first || is_a_rival) {
-            img.hasten(is_first);
+        let is_candidate =
+            paint.fills_screen || (0..2).any(|screen| paint.areas[screen] > CANDIDATE_SHARE * largest[screen]);
+        if (is_first || is_candidate)
+            && let Some(img) = imgs.get_mut(number)
+        {
+            img.prioritise(is_first);
         }
     }
     match first? {
@@ -107,38 +115,43 @@ pub(super) fn preloads(
         };
         if let Some(img) = imgs.iter().find(shows_it) {
             edits.extend(follow_img(link, img, swapped));
-        } else if let Some(Ok(backdrop)) = url.as_ref().and_then(|url| shown.get(url)) {
-            edits.push(follow_backdrop(link, backdrop, first.map(|(url, _)| url) == url.as_ref()));
+        } else if let Some(Ok(background)) = url.as_ref().and_then(|url| shown.get(url)) {
+            edits.push(follow_background(link, background, first.map(|(url, _)| url) == url.as_ref()));
         }
     }
     if let Some((url, measure)) = first.filter(|(url, _)| links.iter().all(|(_, href)| href.as_ref() != Some(url))) {
         let reference = page.reference_to(url);
         let text = match shown.get(url) {
-            Some(Ok(backdrop)) => {
-                backdrop.preloads(&reference, true, |viewports| measure.is_on_first_screen(viewports))
+            Some(Ok(background)) => {
+                background.preloads(&reference, true, |viewports| measure.is_on_first_screen(viewports))
             }
             Some(Err(Reason::OptedOut | Reason::Remote)) | None => String::new(),
             Some(Err(_)) if measure.is_on_first_screen(0..=u32::MAX) => preload(&reference, None, true),
             Some(Err(_)) => String::new(),
         };
-        let sets_the_scene = |tag: &Tag| tag.name == "base" || tag.name == "meta" && tag.has_word("name", "viewport");
-        edits.extend((!text.is_empty()).then(|| page.insert_in_head(text, sets_the_scene)));
+        let must_precede = |tag: &Tag| tag.name == "base" || tag.name == "meta" && tag.has_word("name", "viewport");
+        if !text.is_empty() {
+            edits.push(page.insert_in_head(text, must_precede));
+        }
     }
     edits
 }
 
 fn follow_img(link: &Tag, img: &Img<'_>, swapped: &Swapped<'_>) -> Vec<Edit> {
     let changed = |name| img.changed(name).or(swapped.get(&(img.tag.range.start, name)).map(String::as_str));
-    let sizes = img.changed("sizes").or(changed("srcset").and(img.tag.get("sizes")));
+    let sizes = match img.changed("sizes") {
+        None if changed("srcset").is_some() => img.tag.get("sizes"),
+        sizes => sizes,
+    };
     let changes = [("href", changed("src")), ("imagesrcset", changed("srcset")), ("imagesizes", sizes)];
     changes.into_iter().filter_map(|(name, value)| Some(link.set(name, value?))).collect()
 }
 
-fn follow_backdrop(link: &Tag, backdrop: &Backdrop, is_first: bool) -> Edit {
+fn follow_background(link: &Tag, background: &BackgroundImage, is_first: bool) -> Edit {
     let written = link.get("href").unwrap_or_default();
     if link.get("media").is_some() {
-        return link.set("href", &beside(written, backdrop.widest()));
+        return link.set("href", &beside(written, background.widest()));
     }
     let is_urgent = is_first || link.has_word("fetchpriority", "high");
-    Edit { range: link.range.clone(), text: backdrop.preloads(written, is_urgent, |_| true) }
+    Edit { range: link.range.clone(), text: background.preloads(written, is_urgent, |_| true) }
 }

@@ -7,13 +7,15 @@ use trimsail_markup::html::Tag;
 use trimsail_markup::{Edit, splice};
 use trimsail_web::Url;
 
-use super::backdrop::Backdrop;
+use super::background::BackgroundImage;
 use super::guard::{self, Asset};
-use super::img::{Img, Surroundings};
+use super::img::{Img, PageContext};
 use super::outline::loads_stylesheet;
 use super::reference::beside;
 use super::stylesheet::{Shown, Styles, Writing, integrity};
-use super::{Measures, Outcome, Page, Plan, Reason, Scripts, Served, Site, Stylesheets, Subject, Variants, priority};
+use super::{
+    Measures, Outcome, Page, PagePlan, Reason, Scripts, Served, Site, Stylesheets, Subject, Variants, priority,
+};
 
 #[derive(Debug, Default)]
 pub struct Rewritten {
@@ -31,7 +33,7 @@ impl Page<'_> {
     /// Follows a `plan` that was made of this page with these `measures`.
     pub fn splice(
         &self,
-        plan: &Plan,
+        plan: &PagePlan,
         measures: Option<&Measures>,
         site: &dyn Site,
         variants: &dyn Variants,
@@ -45,18 +47,18 @@ impl Page<'_> {
             }
         }
 
-        let (around, mut pins) = (Surroundings { page: self, plan, measures, site, variants }, BTreeSet::new());
+        let (context, mut pins) = (PageContext { page: self, plan, measures, site, variants }, BTreeSet::new());
         let measure = |number| measures?.subjects.get(&Subject::Tag(number));
         let numbered = plan.imgs.iter().enumerate();
         let mut imgs: Vec<_> =
-            numbered.map(|(number, img)| Img::new(img, measure(number), &around, &mut pins)).collect();
+            numbered.map(|(number, img)| Img::new(img, measure(number), &context, &mut pins)).collect();
         // Behind a loading screen, every image looks as if it were off screen.
         if measures.is_some_and(|measures| !measures.starts_blank()) && plan.scripts != Scripts::Unguarded {
             imgs.iter_mut().for_each(Img::defer);
         }
-        let first = measures.and_then(|measures| priority::hasten(self, &mut imgs, measures, site));
+        let first = measures.and_then(|measures| priority::prioritise(self, &mut imgs, measures, site));
 
-        let mut styles = Styles::new(&self.base, &plan.backdrops, variants, stylesheets);
+        let mut styles = Styles::new(&self.base, &plan.backgrounds, variants, stylesheets);
         edits.extend(self.relink(&mut styles, plan));
         edits.extend(self.restyle(&mut styles, plan));
         let Styles { rules, shown, displaced, .. } = styles;
@@ -70,7 +72,9 @@ impl Page<'_> {
             head.add_guard(&imgs, &shown, measures);
         }
         let Head { markup, assets, .. } = head;
-        edits.extend((!markup.is_empty()).then(|| self.insert_in_head(markup, |_| false)));
+        if !markup.is_empty() {
+            edits.push(self.insert_in_head(markup, |_| false));
+        }
         edits.extend(priority::preloads(self, first, &imgs, &swapped, &shown));
         edits.extend(imgs.iter().flat_map(Img::edits));
 
@@ -82,7 +86,7 @@ impl Page<'_> {
         Rewritten { bytes: (!edits.is_empty()).then(|| self.source.splice(edits)), outcomes, assets }
     }
 
-    fn relink(&self, styles: &mut Styles<'_>, plan: &Plan) -> Vec<Edit> {
+    fn relink(&self, styles: &mut Styles<'_>, plan: &PagePlan) -> Vec<Edit> {
         let mut edits = Vec::new();
         for (index, link) in self.indexed().filter(|(_, tag)| tag.name == "link" && loads_stylesheet(tag)) {
             let href = link.get("href").unwrap_or_default();
@@ -96,10 +100,10 @@ impl Page<'_> {
         edits
     }
 
-    fn restyle(&self, styles: &mut Styles<'_>, plan: &Plan) -> Vec<Edit> {
+    fn restyle(&self, styles: &mut Styles<'_>, plan: &PagePlan) -> Vec<Edit> {
         let mut edits = Vec::new();
         for (tag, css) in self.own_styles() {
-            if let Some(reason) = self.hindrance_to_styles(tag, plan.allowed) {
+            if let Some(reason) = self.reason_to_keep_styles(tag, plan.allowed) {
                 styles.skip(css, reason);
             } else if tag.name == "style" {
                 let start = tag.content.start;
@@ -114,7 +118,7 @@ impl Page<'_> {
 }
 
 /// Scripts read `style` attributes. So on their pages a rule takes over where it can, and the attribute stays.
-fn restyle_attribute(tag: &Tag, css: &str, styles: &mut Styles<'_>, plan: &Plan) -> Option<Edit> {
+fn restyle_attribute(tag: &Tag, css: &str, styles: &mut Styles<'_>, plan: &PagePlan) -> Option<Edit> {
     let writing = if plan.scripts == Scripts::None { Writing::Freely } else { Writing::ForScripts };
     if writing == Writing::ForScripts
         && let Some((name, value)) = styles.overrule(css, &plan.renamed)
@@ -141,7 +145,7 @@ impl Head<'_> {
         self.page.reference_to(&url)
     }
 
-    fn add_styles(&mut self, pins: BTreeSet<String>, rules: &str, plan: &Plan) {
+    fn add_styles(&mut self, pins: BTreeSet<String>, rules: &str, plan: &PagePlan) {
         // The first layer yields to every rule of the author's, and still outranks the attributes.
         let layer = (!pins.is_empty()).then(|| format!("@layer trimsail{{{}}}", String::from_iter(pins)));
         let css = layer.unwrap_or_default() + rules;
@@ -158,9 +162,9 @@ impl Head<'_> {
     fn add_guard(&mut self, imgs: &[Img<'_>], shown: &Shown, measures: Option<&Measures>) {
         let is_shown =
             |url: &Url| measures.is_none_or(|it| it.subjects.contains_key(&Subject::Background(url.clone())));
-        let backdrops =
-            shown.iter().filter(|(url, _)| is_shown(url)).filter_map(|(_, backdrop)| backdrop.as_ref().ok());
-        let backgrounds: Vec<_> = backdrops.filter_map(|backdrop| backdrop.for_guard(self.page)).collect();
+        let images =
+            shown.iter().filter(|(url, _)| is_shown(url)).filter_map(|(_, background)| background.as_ref().ok());
+        let backgrounds: Vec<_> = images.filter_map(|background| background.for_guard(self.page)).collect();
         if imgs.iter().any(Img::needs_guard) || !backgrounds.is_empty() {
             let src = self.add_asset(guard::SCRIPT.clone());
             self.markup += &guard::tag(&src, self.page.nonce(), &backgrounds);
@@ -177,8 +181,8 @@ pub(super) fn background_outcomes(shown: &Shown, measures: Option<&Measures>) ->
         }),
         None => [Some((u32::MAX, 1.0)); 2],
     };
-    let outcome = |(url, shown): (&Url, &Result<Backdrop, Reason>)| match shown {
-        Ok(backdrop) => backdrop.outcome(screens(url)),
+    let outcome = |(url, shown): (&Url, &Result<BackgroundImage, Reason>)| match shown {
+        Ok(background) => background.outcome(screens(url)),
         Err(reason) => {
             let served = screens(url).map(|screen| screen.map_or(Served::Unused, |_| Served::File(0)));
             Outcome { url: url.clone(), files: Err(*reason), served }

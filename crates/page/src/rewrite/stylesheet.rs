@@ -7,9 +7,9 @@ use sha2::{Digest, Sha256, Sha384, Sha512};
 use trimsail_markup::{Edit, Source, css};
 use trimsail_web::Url;
 
-use super::backdrop::Backdrop;
+use super::background::BackgroundImage;
 use super::reference::{beside, locate};
-use super::{BackdropPlans, Outcome, Reason, Variants};
+use super::{BackgroundPlans, Outcome, Reason, Variants};
 
 const IMAGE_PROPERTIES: [&str; 6] = ["background", "border-image", "list-style", "content", "mask", "-webkit-mask"];
 /// A browser skips a declaration that it cannot read, but with a `var()` in it, that would cancel those before it.
@@ -29,7 +29,7 @@ pub(super) enum Writing {
 }
 
 /// What some CSS shows, by the URL of the original.
-pub(super) type Shown = BTreeMap<Url, Result<Backdrop, Reason>>;
+pub(super) type Shown = BTreeMap<Url, Result<BackgroundImage, Reason>>;
 
 #[derive(Debug)]
 pub struct Stylesheet {
@@ -45,7 +45,7 @@ impl Stylesheet {
     pub fn rewrite(
         bytes: &[u8],
         url: &Url,
-        plans: &BackdropPlans,
+        plans: &BackgroundPlans,
         variants: &dyn Variants,
         others: &dyn Stylesheets,
     ) -> Self {
@@ -56,9 +56,9 @@ impl Stylesheet {
             return Self { replacement: None, shown: styles.shown, displaced: styles.displaced };
         }
         let end = source.text().len();
-        edits.extend(
-            (!styles.rules.is_empty()).then(|| Edit { range: end..end, text: format!("\n{}\n", styles.rules) }),
-        );
+        if !styles.rules.is_empty() {
+            edits.push(Edit { range: end..end, text: format!("\n{}\n", styles.rules) });
+        }
         let bytes = source.splice(edits);
         let name = url.path_segments().and_then(Iterator::last).unwrap_or_default();
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
@@ -100,10 +100,12 @@ impl References {
 
 /// The `integrity` attribute for `content`, by the strongest hash that the `old` one uses.
 pub(super) fn integrity(old: &str, content: &[u8]) -> String {
-    let (name, digest) = match () {
-        () if old.contains("sha512-") => ("sha512", Sha512::digest(content).to_vec()),
-        () if old.contains("sha384-") => ("sha384", Sha384::digest(content).to_vec()),
-        () => ("sha256", Sha256::digest(content).to_vec()),
+    let (name, digest) = if old.contains("sha512-") {
+        ("sha512", Sha512::digest(content).to_vec())
+    } else if old.contains("sha384-") {
+        ("sha384", Sha384::digest(content).to_vec())
+    } else {
+        ("sha256", Sha256::digest(content).to_vec())
     };
     format!("{name}-{}", BASE64_STANDARD.encode(digest))
 }
@@ -111,7 +113,7 @@ pub(super) fn integrity(old: &str, content: &[u8]) -> String {
 /// The rewriting of all the CSS that has one base URL: a stylesheet, or the styles in a page.
 pub(super) struct Styles<'a> {
     base: &'a Url,
-    plans: &'a BackdropPlans,
+    plans: &'a BackgroundPlans,
     variants: &'a dyn Variants,
     stylesheets: &'a dyn Stylesheets,
     added: HashSet<String>,
@@ -125,7 +127,7 @@ pub(super) struct Styles<'a> {
 impl<'a> Styles<'a> {
     pub fn new(
         base: &'a Url,
-        plans: &'a BackdropPlans,
+        plans: &'a BackgroundPlans,
         variants: &'a dyn Variants,
         stylesheets: &'a dyn Stylesheets,
     ) -> Self {
@@ -165,7 +167,7 @@ impl<'a> Styles<'a> {
         sheet.replacement.as_ref()
     }
 
-    fn note(&mut self, url: Url, shown: Result<Backdrop, Reason>) {
+    fn note(&mut self, url: Url, shown: Result<BackgroundImage, Reason>) {
         if let Some(Ok(earlier)) = self.shown.insert(url, shown) {
             self.displaced.push(earlier.outcome([None; 2]));
         }
@@ -177,16 +179,16 @@ impl<'a> Styles<'a> {
         const NAME: &str = "data-trimsail-background";
         let written = sole_background(css)?.url;
         let url = locate(self.base, &written).filter(|url| !renamed.contains(url))?;
-        let backdrop = self.backdrop(&url).ok()?;
-        let only_file = || (css::url_function(&beside(&written, backdrop.widest())), String::new());
-        let (value, rules) = backdrop.responsive_value(&written).unwrap_or_else(only_file);
-        let (key, openings) = (backdrop.key(), ["(", "'", "\\\""].map(|it| format!(r#"[style*="{it}{written}"]"#)));
+        let background = self.background(&url).ok()?;
+        let only_file = || (css::url_function(&beside(&written, background.widest())), String::new());
+        let (value, rules) = background.responsive_value(&written).unwrap_or_else(only_file);
+        let (key, openings) = (background.key(), ["(", "'", "\\\""].map(|it| format!(r#"[style*="{it}{written}"]"#)));
         self.add_rules(&rules);
         self.add_rules(&format!(
             r#":where([{NAME}="{key}"]:is({})){{background-image:{value}!important}}"#,
             openings.join(",")
         ));
-        self.note(url, Ok(backdrop));
+        self.note(url, Ok(background));
         Some((NAME, key))
     }
 
@@ -196,29 +198,35 @@ impl<'a> Styles<'a> {
         }
     }
 
-    fn backdrop(&self, url: &Url) -> Result<Backdrop, Reason> {
+    fn background(&self, url: &Url) -> Result<BackgroundImage, Reason> {
         let plan = self.plans.get(url).ok_or(Reason::Remote)?.as_ref().map_err(|reason| *reason)?;
-        Backdrop::new(plan, self.variants)
+        BackgroundImage::new(plan, self.variants)
     }
 
     fn edit(&mut self, css: &str, found: &css::Url, writing: Writing) -> Option<Edit> {
         if found.property == "@import" {
             return Some(found.replace(&beside(&found.url, &self.link(&found.url)?.0)));
         }
-        let url = locate(self.base, &found.url).filter(|_| is_image(found))?;
+        if !is_image(found) {
+            return None;
+        }
+        let url = locate(self.base, &found.url)?;
         let declaration = declaration_around(css, found);
-        let backdrop = if declaration.contains("type(") { Err(Reason::AuthorsChoice) } else { self.backdrop(&url) };
-        self.note(url, backdrop.clone());
-        let backdrop = backdrop.ok()?;
+        let background = if declaration.contains("type(") { Err(Reason::AuthorsChoice) } else { self.background(&url) };
+        self.note(url, background.clone());
+        let background = background.ok()?;
 
         let is_plain = found.property.starts_with("background")
             && !NOT_READ_EVERYWHERE.iter().any(|sign| declaration.contains(sign));
-        let function = found.function.clone().filter(|_| is_plain && writing == Writing::Freely);
-        if let Some((range, (text, rules))) = function.zip(backdrop.responsive_value(&found.url)) {
+        if is_plain
+            && writing == Writing::Freely
+            && let Some(range) = found.function.clone()
+            && let Some((text, rules)) = background.responsive_value(&found.url)
+        {
             self.add_rules(&rules);
             return Some(Edit { range, text });
         }
-        let name = Some(backdrop.widest()).filter(|name| !name.is_empty())?;
+        let name = Some(background.widest()).filter(|name| !name.is_empty())?;
         Some(found.replace(&beside(&found.url, name)))
     }
 }

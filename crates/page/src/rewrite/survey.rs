@@ -23,7 +23,7 @@ const CHECKED: [u32; 2] = [1920, 767];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
     /// A phone and a desktop.
-    Glance,
+    Baseline,
     /// Also a tablet and a wide screen.
     Check,
     /// Also the common widths, and both sides of the page's own breakpoints.
@@ -54,12 +54,12 @@ pub(super) struct Screen {
     pub height: f64,
     pub text_area: f64,
     pub has_canvas: bool,
-    pub uses: Vec<Seen>,
+    pub uses: Vec<ImageUse>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Seen {
+pub(super) struct ImageUse {
     pub kind: Kind,
     pub src: String,
     /// Which of the HTML's `<img>` tags made the element. A script made it if none did.
@@ -102,7 +102,7 @@ impl Visitor {
             visit.note_requests()?;
         }
         let widths = match self.depth {
-            Depth::Glance => Vec::new(),
+            Depth::Baseline => Vec::new(),
             Depth::Check => CHECKED.to_vec(),
             Depth::Sweep => sweep(visit.tab.evaluate("trimsail.breakpoints()", deadline)?),
         };
@@ -192,7 +192,7 @@ impl Visit<'_, '_> {
         if self.tab.evaluate("trimsail.isStyled()", self.deadline)? {
             return Ok(());
         }
-        let hint = if missed.starts_with('/') { "; if the site is served below a path, give it as --base" } else { "" };
+        let hint = if missed.starts_with('/') { "; if the site is served below a path, give it as `base`" } else { "" };
         Err(Error::new(Code::FetchFailed, format!("its styles at {missed} did not load{hint}")))
     }
 }

@@ -8,7 +8,7 @@ use trimsail_web::Url;
 
 use super::plan::Planner;
 use super::reference::{beside, beside_for_scripts, locate};
-use super::{Order, Outcome, Page, Reason, Scripts, Served, Variants};
+use super::{Outcome, Page, Reason, Scripts, Served, VariantSpec, Variants};
 
 /// Where lazy loaders keep the image that an element is to show, after `data-`.
 const FOR_LOADERS: [&str; 14] = [
@@ -50,7 +50,7 @@ pub(super) struct Swap {
 #[derive(Debug)]
 pub(super) struct Swapped {
     url: Url,
-    pub order: Result<Order, Reason>,
+    pub spec: Result<VariantSpec, Reason>,
     served: [Served; 2],
 }
 
@@ -100,7 +100,7 @@ impl Planner<'_> {
                 };
                 if is_loaded { Served::File(0) } else { Served::Unused }
             });
-            let order = if self.page.is_opted_out(tag) {
+            let spec = if self.page.is_opted_out(tag) {
                 Err(Reason::OptedOut)
             } else if self.is_settled_by_the_author(tag) {
                 Err(Reason::AuthorsChoice)
@@ -109,7 +109,7 @@ impl Planner<'_> {
             } else {
                 self.same_size(&url)
             };
-            Some(Swapped { url, order, served })
+            Some(Swapped { url, spec, served })
         };
         let images = references.iter().enumerate().filter_map(image).collect();
         Swap { tag: index, attribute: attribute.to_owned(), is_read, images }
@@ -170,8 +170,8 @@ impl Swap {
     /// The attribute's new value, if any file came out lighter. What became of each image is added to `outcomes`.
     pub fn value(&self, page: &Page<'_>, variants: &dyn Variants, outcomes: &mut Vec<Outcome>) -> Option<String> {
         let start = outcomes.len();
-        outcomes.extend(self.images.iter().map(|Swapped { url, order, served }| {
-            let files = order.as_ref().map_err(|reason| *reason).and_then(|order| order.files(variants));
+        outcomes.extend(self.images.iter().map(|Swapped { url, spec, served }| {
+            let files = spec.as_ref().map_err(|reason| *reason).and_then(|spec| spec.files(variants));
             Outcome { url: url.clone(), files, served: *served }
         }));
         let old = page.tags[self.tag].get(&self.attribute)?;

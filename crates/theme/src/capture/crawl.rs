@@ -178,7 +178,7 @@ fn front_failed(front: &str, cause: Error) -> Error {
     if cause.code == Code::Cancelled {
         return cause;
     }
-    let message = format!("{front} could not be captured: {cause}; --capture never copies the site as it is");
+    let message = format!("{front} could not be captured: {cause}; `capture: never` copies the site as it is");
     Error { message, ..cause }
 }
 

@@ -29,7 +29,7 @@ use crate::{LeftOut, Reason, Site, WarningKind};
 
 /// Captured pages load it from the site's root.
 const REPLAY_FILE: &str = "trimsail-replay.js";
-const FORCE: &str = "--capture always converts what it draws";
+const FORCE: &str = "`capture: always` converts what it draws";
 const GET_A_BROWSER: &str = "install Chrome or Chromium, or set TRIMSAIL_CHROMIUM to its path";
 
 /// When to capture a site in Chromium.
@@ -96,7 +96,7 @@ impl Site {
             Err(cause) => {
                 let message = format!(
                     "capturing {} needs a browser, and none could be started; {GET_A_BROWSER}. \
-                     --capture never copies the site as it is, and what JavaScript draws cannot then be edited",
+                     `capture: never` copies the site as it is, and what JavaScript draws cannot then be edited",
                     self.front
                 );
                 return Err(Error::new(Code::BrowserUnavailable, message).with("cause", cause.message));

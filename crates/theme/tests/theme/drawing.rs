@@ -49,7 +49,7 @@ fn an_unsure_page_stays_a_copy_and_names_the_flag() {
         (format!("{PROSE}<astro-island></astro-island><script>0</script>"), ""),
         (format!("<canvas></canvas>{MODULE}"), ""),
     ] {
-        assert!(warning(Capture::Auto, &page, script).contains("--capture always"), "{page}");
+        assert!(warning(Capture::Auto, &page, script).contains("`capture: always`"), "{page}");
     }
 }
 

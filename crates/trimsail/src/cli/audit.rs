@@ -6,9 +6,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use trimsail_base::atomic::Existing;
 use trimsail_base::{Code, Error, Result};
-use trimsail_ops::pages::audit::{self, Analysis, FileSummary, Mode, Request, Setup, shell_word};
-use trimsail_ops::pages::{Destination, Rule, Severity};
-use trimsail_web::{AllowedHost, Browser, Url};
+use trimsail_ops::pages::audit::{
+    self, Analysis, AnalyzeRequest, AskedMode, Budget, BudgetVerdict, FileSummary, Mode, Request, Setup, shell_word,
+};
+use trimsail_ops::pages::{Destination, Severity};
+use trimsail_web::{AllowedHost, Url};
 
 use super::output::{bytes, counted, printable};
 use super::table::{self, Left, Right, SHOWN, first_rows};
@@ -63,59 +65,55 @@ pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
     let Arguments { target, mode, base, output: folder, html, budget_kb, time_limit, reach } = arguments;
     html.as_deref().map(report::check_replaceable).transpose()?;
     let url = as_url(&target)?;
-    let mode = mode.unwrap_or_else(|| match Browser::locate() {
-        Ok(_) => Mode::Browser,
-        Err(cause) => {
-            output.warn(&format!("reading only the HTML, since {cause}"));
-            Mode::Static
-        }
-    });
-    let command = saving_command(&target, url.as_ref(), mode, base.as_deref(), folder.as_deref(), &reach);
     let seconds = time_limit.unwrap_or(if url.is_some() { SECONDS_FOR_A_URL } else { SECONDS_FOR_A_PATH });
     let setup = Setup {
         // Whoever types a URL means that server, even on this machine.
-        guard: reach.into_guard().allowing(url.as_ref().and_then(AllowedHost::of)),
+        guard: reach.clone().into_guard().allowing(url.as_ref().and_then(AllowedHost::of)),
         time_limit: Duration::from_secs(seconds.into()),
         destination: folder
             .as_deref()
             .map_or(Destination::Nowhere, |folder| Destination::Folder { folder, existing: Existing::Keep }),
         wants_thumbnails: html.is_some(),
     };
-    let request = Request { path: url.is_none().then_some(target), url: url.map(String::from), base, mode };
-    let audit = audit::analyze(&request, &setup, &output.context())?;
+    let page = Request {
+        path: url.is_none().then(|| target.clone()),
+        url: url.clone().map(String::from),
+        base: base.clone(),
+        mode: mode.map_or(AskedMode::Auto, AskedMode::from),
+    };
+    let audit = audit::analyze(&AnalyzeRequest { page, budget_kb }, &setup, &output.context())?;
+    let command = saving_command(&target, url.as_ref(), audit.mode, base.as_deref(), folder.as_deref(), &reach);
     if let Some(path) = &html {
         report::save_audit(&audit, &command, path)?;
     }
 
+    audit.warnings.iter().for_each(|warning| output.warn(warning));
     warn_of_first(audit.cut.iter().map(|cut| format!("{}: {}", cut.src, cut.message)), output);
-    if mode == Mode::Static {
+    if audit.mode == Mode::Static {
         output
             .note("static mode knows no rendered sizes, LCP, CSS backgrounds or scripted images; --mode browser does");
     }
-    let budget = budget_kb.map_or(u64::MAX, |kilobytes| u64::from(kilobytes) * 1000);
-    let over: Vec<_> = audit.pages.iter().filter(|page| page.image_bytes > budget).collect();
-    let verdict =
-        if over.is_empty() { String::new() } else { format!("; {} over the budget", counted(over.len(), "page")) };
-    output.finish(&(summary(&audit) + &verdict), &audit, |text| draw(&audit, &command, folder.is_some(), text));
-    for page in &over {
-        output.error(&format!(
-            "the images of {} weigh {}, over the budget of {}",
-            page.url,
-            bytes(page.image_bytes),
-            bytes(budget)
-        ));
-    }
-    // A broken image weighs nothing now, and an unknown amount once it is mended.
-    let is_budget_in_doubt = budget_kb.is_some() && audit.findings.iter().any(|found| found.rule == Rule::Broken);
-    if is_budget_in_doubt {
-        output.error("the budget cannot be confirmed while an image is broken");
+    output.finish(&summary(&audit), &audit, |text| draw(&audit, &command, folder.is_some(), text));
+    if let Some(budget) = &audit.budget {
+        explain(budget, &audit, output);
     }
     let failed_to_save = audit.cut.iter().any(|cut| cut.code == Code::IoError);
-    Ok(match (over.is_empty(), audit.complete && !failed_to_save && !is_budget_in_doubt) {
-        (false, _) => Exit::Failed,
-        (true, false) => Exit::SomeFailed,
-        (true, true) => Exit::Done,
+    Ok(match audit.budget.map(|budget| budget.verdict) {
+        Some(BudgetVerdict::Over) => Exit::Failed,
+        Some(BudgetVerdict::Unconfirmed) => Exit::SomeFailed,
+        _ if !audit.complete || failed_to_save => Exit::SomeFailed,
+        _ => Exit::Done,
     })
+}
+
+fn explain(budget: &Budget, audit: &Analysis, output: &Output) {
+    for page in audit.pages.iter().filter(|page| page.image_bytes > budget.limit_bytes) {
+        let (weight, limit) = (bytes(page.image_bytes), bytes(budget.limit_bytes));
+        output.error(&format!("the images of {} weigh {weight}, over the budget of {limit}", page.url));
+    }
+    if budget.verdict == BudgetVerdict::Unconfirmed {
+        output.error("the budget cannot be confirmed while an image is broken or could not be weighed");
+    }
 }
 
 /// The command that saves the files which this audit's markup names. It runs from any folder.
@@ -155,7 +153,11 @@ fn summary(audit: &Analysis) -> String {
     let (files, pages, findings) =
         (counted(audit.total, "image"), counted(audit.pages.len(), "page"), counted(audit.findings.len(), "finding"));
     let saving = if then < now { format!(", or {} with the markup in place", bytes(then)) } else { String::new() };
-    format!("{files} on {pages}, {findings}: {}{saving}", bytes(now))
+    let verdict = match audit.budget.as_ref().map_or(0, |budget| budget.pages_over) {
+        0 => String::new(),
+        over => format!("; {} over the budget", counted(over, "page")),
+    };
+    format!("{files} on {pages}, {findings}: {}{saving}{verdict}", bytes(now))
 }
 
 fn draw(audit: &Analysis, command: &str, with_markup: bool, text: &mut dyn Write) -> io::Result<()> {
@@ -172,7 +174,8 @@ fn draw(audit: &Analysis, command: &str, with_markup: bool, text: &mut dyn Write
     for found in serious.take(SHOWN) {
         writeln!(text, "{}\n", printable(&format!("{} {}: {}", found.src, found.message, found.fix)))?;
     }
-    for fix in audit.fixes.iter().filter(|_| with_markup) {
+    let fixes = if with_markup { &audit.fixes[..] } else { &[] };
+    for fix in fixes {
         let place = fix.file.as_ref().zip(fix.line).map_or(fix.src.clone(), |(file, line)| format!("{file}:{line}"));
         let old = fix.replaces.as_ref().map(|old| format!(", in place of {old}")).unwrap_or_default();
         writeln!(text, "{}", printable(&(place + &old)))?;
@@ -185,7 +188,10 @@ fn draw(audit: &Analysis, command: &str, with_markup: bool, text: &mut dyn Write
             .try_for_each(|line| writeln!(text, "  {}", printable(line)))?;
         writeln!(text)?;
     }
-    let mut pages: Vec<_> = audit.pages.iter().filter(|_| audit.pages.len() > 1).collect();
+    if audit.pages.len() < 2 {
+        return Ok(());
+    }
+    let mut pages: Vec<_> = audit.pages.iter().collect();
     pages.sort_by_key(|page| std::cmp::Reverse(page.image_bytes));
     let rows = pages.iter().take(SHOWN).map(|page| {
         [page.url.clone(), page.images.to_string(), bytes(page.image_bytes), bytes(page.image_bytes_after)]

@@ -171,13 +171,17 @@ pub fn show(report: &ConvertReport, duration: &str, output: &Output) {
     if report.warnings.len() > SHOWN {
         output.warn(&format!("and {} more, which --json lists", report.warnings.len() - SHOWN));
     }
-    report.upgrade_url.iter().for_each(|url| output.note(&format!("plans without a cap are at {url}")));
+    if let Some(url) = &report.upgrade_url {
+        output.note(&format!("plans without a cap are at {url}"));
+    }
     for result in &report.results {
-        result.error.iter().for_each(|error| output.error(&format!("{}: {error}", result.file)));
+        if let Some(error) = &result.error {
+            output.error(&format!("{}: {error}", result.file));
+        }
     }
     output.finish(&summary(report, duration), report, |text| {
         draw_converted(report, text)?;
-        draw_skipped(report, text)
+        draw_skipped(report, output, text)
     });
 }
 
@@ -210,7 +214,7 @@ fn draw_converted(report: &ConvertReport, text: &mut dyn Write) -> io::Result<()
 }
 
 /// One line for each reason that the user can act on.
-fn draw_skipped(report: &ConvertReport, text: &mut dyn Write) -> io::Result<()> {
+fn draw_skipped(report: &ConvertReport, output: &Output, text: &mut dyn Write) -> io::Result<()> {
     let mut by_reason = BTreeMap::<Reason, Vec<&str>>::new();
     for result in &report.results {
         if let Some(reason) = result.reason.filter(|reason| !matches!(reason, Reason::UpToDate | Reason::DryRun)) {
@@ -220,7 +224,7 @@ fn draw_skipped(report: &ConvertReport, text: &mut dyn Write) -> io::Result<()> 
     by_reason.into_iter().try_for_each(|(reason, files)| {
         let (named, rest) = files.split_at(files.len().min(3));
         let rest = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        writeln!(text, "Skipped {}{rest}: {}", printable(&named.join(", ")), reason.message())
+        writeln!(text, "Skipped {}{rest}: {}", printable(&named.join(", ")), output.sentence(reason.message()))
     })
 }
 

@@ -30,7 +30,9 @@ pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
         }
         (None, _) => {
             let list = wordpress::jobs()?;
-            list.warning.iter().for_each(|warning| output.warn(warning));
+            if let Some(warning) = &list.warning {
+                output.warn(warning);
+            }
             let columns = [
                 ("Job", Left),
                 ("Started", Left),

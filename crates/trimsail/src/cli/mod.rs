@@ -5,6 +5,7 @@ mod audit;
 mod compare;
 mod convert;
 mod exit;
+mod flags;
 #[cfg(feature = "hub")]
 mod hub;
 mod jobs;
@@ -32,6 +33,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use trimsail_base::Result;
 
 use self::exit::Exit;
+use self::flags::Flags;
 use self::output::Output;
 
 /// Gets a website ready to ship.
@@ -94,11 +96,14 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    let matches = Arguments::command().get_matches();
+    let mut command = Arguments::command();
+    let matches = command.get_matches_mut();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|cause| cause.exit());
     // An MCP server's standard output belongs to the protocol.
     let is_json = arguments.json && !matches!(arguments.command, Command::Mcp(_));
-    let output = Output::new(matches.subcommand_name().unwrap_or_default(), is_json, arguments.quiet);
+    let name = matches.subcommand_name().unwrap_or_default();
+    let flags = command.find_subcommand(name).map(Flags::of).unwrap_or_default();
+    let output = Output::new(name, flags, is_json, arguments.quiet);
     let exit = dispatch(arguments.command, &output).unwrap_or_else(|error| {
         output.fail(&error);
         Exit::from(&error)

@@ -7,15 +7,17 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
-use trimsail_base::Error;
+use trimsail_base::{Code, Error};
 use trimsail_ops::{Context, Progress};
 
+use super::flags::Flags;
 use super::signals;
 
 const BAR_STEPS: f64 = 10_000.0;
 
 pub struct Output {
     command: String,
+    flags: Flags,
     is_json: bool,
     is_quiet: bool,
     bar: ProgressBar,
@@ -36,12 +38,12 @@ struct Line<'a, T> {
 }
 
 impl Output {
-    pub fn new(command: &str, is_json: bool, is_quiet: bool) -> Self {
+    pub fn new(command: &str, flags: Flags, is_json: bool, is_quiet: bool) -> Self {
         let target = if is_json || is_quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
         let style = ProgressStyle::with_template("{bar:30.cyan/dim} {prefix}  {eta} left  {wide_msg:.dim}");
         let bar = ProgressBar::with_draw_target(Some(BAR_STEPS as u64), target)
             .with_style(style.expect("the template is valid"));
-        let output = Self { command: command.to_owned(), is_json, is_quiet, bar };
+        let output = Self { command: command.to_owned(), flags, is_json, is_quiet, bar };
         let version = env!("CARGO_PKG_VERSION");
         output.line("info", "version", &format!("trimsail {version}"), json!({ "version": version }));
         output
@@ -49,6 +51,11 @@ impl Output {
 
     pub fn is_quiet(&self) -> bool {
         self.is_quiet
+    }
+
+    /// A library's `message` as a terminal shows it.
+    pub fn sentence(&self, message: &str) -> String {
+        printable(&self.flags.put_into(message))
     }
 
     /// A context that drives the progress bar, and that Ctrl-C cancels.
@@ -101,6 +108,9 @@ impl Output {
     pub fn fail(&self, error: &Error) {
         self.line("error", "error", &error.message, json!({ "success": false, "error": error }));
         self.error(&error.message);
+        if error.code == Code::NotConnected {
+            self.note("`trimsail login` signs in, and `trimsail login --guest` needs no account");
+        }
     }
 
     /// The result: `report` as JSON, or what `draw` writes followed by `summary`.
@@ -118,7 +128,7 @@ impl Output {
         if !self.is_json {
             self.clear_bar();
             let style = colour.on_default().bold();
-            let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(message));
+            let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", self.sentence(message));
         }
     }
 
@@ -135,7 +145,8 @@ impl Output {
             let line =
                 Line { timestamp, level, message, module: format!("trimsail.{}", self.command), r#type: kind, data };
             let mut text = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-            let _ = serde_json::to_writer(&mut text, &line).map(|()| writeln!(text));
+            let mut json = serde_json::Serializer::with_formatter(&mut text, self.flags.json_formatter());
+            let _ = line.serialize(&mut json).map(|()| writeln!(text));
         }
     }
 }

@@ -4,7 +4,7 @@ use clap::Args;
 use trimsail_ops::pages::audit::shell_word;
 use trimsail_web::{AllowedHost, Guard};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[group(skip)]
 pub struct Arguments {
     /// Also fetch from this private or local server, such as localhost:5173; may be repeated

@@ -28,7 +28,9 @@ pub fn run(Arguments { path, recursive, output: folder, format }: Arguments, out
     let report = images::scan(&ScanRequest { path, recursive, output: folder, format }, &output.context())?;
     report.warnings.iter().for_each(|warning| output.warn(warning));
     for file in &report.files {
-        file.error.iter().for_each(|error| output.warn(&format!("{}: {error}", file.path)));
+        if let Some(error) = &file.error {
+            output.warn(&format!("{}: {error}", file.path));
+        }
     }
     let summary =
         format!("{}, {}; {} to convert", counted(report.total, "image"), bytes(report.total_size), report.to_convert);

@@ -6,7 +6,9 @@ use super::{Exit, Output};
 
 pub fn run(output: &Output) -> Result<Exit> {
     let status = trimsail_ops::status::status()?;
-    status.warning.iter().for_each(|warning| output.warn(warning));
+    if let Some(warning) = &status.warning {
+        output.warn(warning);
+    }
     output.finish(&format!("Plan: {}, with {}", status.plan, describe(&status.limits)), &status, |text| {
         writeln!(text, "trimsail {} on {}", status.version, counted(status.cores, "core"))?;
         let licence = if status.expired { "Licence ended" } else { "Licensed until" };

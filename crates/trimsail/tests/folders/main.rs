@@ -1,5 +1,6 @@
 //! Every promise of `docs/folders.md` and `docs/cli.md`, checked on the real binary in a scratch folder.
 
+mod arguments;
 mod existing;
 mod interface;
 #[cfg(target_os = "linux")]

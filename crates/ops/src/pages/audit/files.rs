@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use trimsail_base::{Cancel, Code, Error, Result};
 use trimsail_image::{Bounds, Encoded, Info, decode};
-use trimsail_page::{ImageFacts, Kind, Plan, Recompressed, rules};
+use trimsail_page::{ImageFacts, Kind, Recompressed, ReplacementPlan, rules};
 use trimsail_web::{Client, Deadline, Fetched, Url};
 
 use super::site::Site;
 use super::visit::Page;
 use super::{Setup, fixes};
 use crate::pages::source::Source;
-use crate::pages::verdict::Trial;
+use crate::pages::verdict::Judge;
 use crate::pages::{Policy, Verdict, thumbnail};
 use crate::timed_batch;
 use crate::{Context, Progress};
@@ -177,7 +177,9 @@ impl Work<'_> {
         let shown = uses.iter().filter(|image| image.kind != Kind::Candidate);
         let shown: Vec<_> = shown.map(|&image| file.informed(image.clone())).collect();
         let mut widths: BTreeMap<_, _> = shown.iter().map(|_| (own, false)).collect();
-        widths.extend(shown.iter().filter_map(Plan::new).flat_map(|plan| plan.widths).map(|width| (width, true)));
+        widths.extend(
+            shown.iter().filter_map(ReplacementPlan::new).flat_map(|plan| plan.widths).map(|width| (width, true)),
+        );
         if let Some(telling) = rules::widths_to_measure(&Vec::from_iter(&shown))
             && widths.range(telling.clone()).next().is_none()
         {
@@ -202,10 +204,10 @@ impl Work<'_> {
         let size_at = |&width: &u32| Bounds::width(width).fit(own);
         let is_kept = |size| widths.iter().any(|(width, &keep)| keep && policy.bounded(size_at(width)) == size);
         let name = |made: &Encoded| is_kept(made.size).then(|| fixes::file_name(url, page, made));
-        let trial = Trial { source, policy, destination, name: &name, wants_thumbnails: *wants_thumbnails, cancel };
+        let judge = Judge { source, policy, destination, name: &name, wants_thumbnails: *wants_thumbnails, cancel };
         let sizes: Vec<_> = widths.keys().map(size_at).collect();
         let job = format!("{} {} {widths:?} {policy:?}", self.site.show(url.as_str()), self.site.show(page.as_str()));
-        Ok(widths.keys().copied().zip(destination.resume(source, &job, || trial.run(&sizes))?).collect())
+        Ok(widths.keys().copied().zip(destination.resume(source, &job, || judge.run(&sizes))?).collect())
     }
 }
 

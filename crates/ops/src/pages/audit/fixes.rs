@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use trimsail_image::Encoded;
 use trimsail_page::rewrite::folder_of;
-use trimsail_page::{ImageFacts, Origin, Plan, View};
+use trimsail_page::{ImageFacts, Origin, ReplacementPlan, View};
 use trimsail_web::Url;
 
 use super::files::File;
@@ -101,7 +101,7 @@ fn folder_reference(origin: Option<&Origin>, url: &Url, page: &Url) -> String {
 
 /// A fix for each place where the use is written, if there is a file to swap or an attribute to mend.
 pub fn fixes(image: &ImageFacts, file: &File, page: &Url, site: &Site) -> Vec<Fix> {
-    let (Some(plan), Ok(url)) = (Plan::new(image), file.src.parse()) else { return Vec::new() };
+    let (Some(plan), Ok(url)) = (ReplacementPlan::new(image), file.src.parse()) else { return Vec::new() };
     let made = plan.widths.iter().filter_map(|&width| file.replacement(width));
     let files: Vec<_> = made.filter_map(replacement).collect();
     // Where the widest replacement was no smaller, the original keeps that place.
@@ -146,7 +146,7 @@ fn replacement(verdict: &Verdict) -> Option<Replacement> {
 
 /// The replacement that a browser picks on the screen of `view`, or `None` if it keeps the original.
 pub fn served<'a>(image: &ImageFacts, view: Option<&View>, file: &'a File) -> Option<&'a Verdict> {
-    let plan = Plan::new(image)?;
+    let plan = ReplacementPlan::new(image)?;
     let needed = view.and_then(|view| plan.requested_width(view)).unwrap_or(u32::MAX);
     let widest = *plan.widths.last()?;
     plan.widths.iter().filter(|&&width| width >= needed.min(widest)).find_map(|&width| file.replacement(width))

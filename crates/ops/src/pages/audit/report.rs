@@ -7,11 +7,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use trimsail_base::{Code, Error};
 use trimsail_page::rules::{self, Finding, Rule};
-use trimsail_page::{ImageFacts, Kind, Plan};
+use trimsail_page::{ImageFacts, Kind, ReplacementPlan};
 
 use super::files::File;
 use super::visit::Page;
-use super::{Audit, Fix, Mode, fixes};
+use super::{Audit, Budget, Fix, Mode, fixes};
 use crate::pages::optimize::{Outcome, Tally};
 use crate::pages::{Summary, Verdict};
 
@@ -65,6 +65,10 @@ pub struct Analysis {
     pub total: usize,
     /// False if a limit or a failure left the weight of something unknown, other than a broken or blocked link.
     pub complete: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// What this mode cannot know.
     pub limitations: Vec<&'static str>,
     pub cut: Vec<Cut>,
@@ -147,6 +151,8 @@ pub struct Optimization {
     pub mode: Mode,
     #[serde(flatten)]
     pub tally: Tally,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     pub limitations: Vec<&'static str>,
     pub cut: Vec<Cut>,
     /// One for each distinct raster image: failures, then the largest savings. SVG needs no encoding and has none.
@@ -203,7 +209,21 @@ impl Audit {
         let (source, mode, total) = (tidy(&self.site.name, MAX_SELECTOR), self.mode, files.len());
         let complete = self.cut.is_empty() && self.files.all.iter().all(File::is_accounted_for);
         let (limitations, cut) = (self.limitations(), self.all_cuts());
-        Analysis { source, mode, total, complete, limitations, cut, pages, files, findings, fixes, images }
+        Analysis {
+            source,
+            mode,
+            total,
+            complete,
+            budget: None,
+            warnings: self.warnings.clone(),
+            limitations,
+            cut,
+            pages,
+            files,
+            findings,
+            fixes,
+            images,
+        }
     }
 
     fn file_summaries(
@@ -254,7 +274,15 @@ impl Audit {
         results.sort_by_key(|result| result.outcome.verdict().map(|verdict| -verdict.saving.saved_bytes));
         let tally = Tally::of(results.iter().map(|result| &result.outcome));
         let source = tidy(&self.site.name, MAX_SELECTOR);
-        Optimization { source, mode: self.mode, tally, limitations: self.limitations(), cut: self.all_cuts(), results }
+        Optimization {
+            warnings: self.warnings.clone(),
+            source,
+            mode: self.mode,
+            tally,
+            limitations: self.limitations(),
+            cut: self.all_cuts(),
+            results,
+        }
     }
 
     fn limitations(&self) -> Vec<&'static str> {
@@ -275,13 +303,13 @@ impl Audit {
         let mut screens: HashMap<Option<&str>, [Weights<'_>; 2]> = HashMap::new();
         for image in shown() {
             let unmeasured = image.views.is_empty().then_some(None);
-            let (plan, loaded) = (Plan::new(image), image.views.iter().filter(|view| !view.is_unloaded));
+            let (plan, loaded) = (ReplacementPlan::new(image), image.views.iter().filter(|view| !view.is_unloaded));
             for view in loaded.map(Some).chain(unmeasured) {
                 let [now, then] = screens.entry(view.and_then(|view| view.screen.as_deref())).or_default();
                 let bytes = image.bytes.unwrap_or(0);
                 let served =
                     fixes::served(image, view, self.files.get(&image.src)).and_then(|verdict| verdict.accepted());
-                let served = served.filter(|_| plan.as_ref().is_some_and(Plan::takes_effect));
+                let served = served.filter(|_| plan.as_ref().is_some_and(ReplacementPlan::takes_effect));
                 now.insert((&image.src, 0), bytes);
                 if plan.as_ref().zip(view).is_some_and(|(plan, view)| plan.defers(view)) {
                     continue;

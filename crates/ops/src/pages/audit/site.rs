@@ -1,19 +1,15 @@
 //! The pages to audit. A local site is served on loopback, so that it is read exactly as a remote one is.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use percent_encoding::percent_decode_str;
 use trimsail_base::{Code, Error, Result};
+use trimsail_folder::site::{INDEX, base_url, is_page, name_of, pages_in, url_of};
 use trimsail_page::rewrite::Allowed;
 use trimsail_web::{AllowedHost, Guard, Server, Url};
-use walkdir::{DirEntry, WalkDir};
 
 use super::Request;
-use crate::pages::base_url;
 use crate::{Context, images};
 
-const INDEX: &str = "index.html";
 /// Where hosts take response headers from.
 const HOST_SETTINGS: [&str; 9] = [
     "_headers",
@@ -57,12 +53,16 @@ impl Site {
     fn local(path: &Path, base: &Url, context: &Context) -> Result<Self> {
         context.roots.check(path)?;
         let real = path.canonicalize().map_err(|cause| Error::input(path, &cause))?;
-        let (root, files) = match real.is_dir() {
-            true => (real.clone(), pages_in(&real)),
-            false if is_page(&real) => (root_of(&real, base, context)?, vec![real]),
-            false => (real, Vec::new()),
+        let (root, names) = if real.is_dir() {
+            (real.clone(), pages_in(&real))
+        } else if is_page(&real) {
+            let root = root_of(&real, base, context)?;
+            let name = real.strip_prefix(&root).unwrap_or(&real).to_owned();
+            (root, vec![name])
+        } else {
+            (real, Vec::new())
         };
-        if files.is_empty() {
+        if names.is_empty() {
             let message =
                 format!("{} is no HTML file and holds none; name a built site or one of its pages", path.display());
             return Err(Error::new(Code::UnsupportedFormat, message).with_path(path));
@@ -71,7 +71,7 @@ impl Site {
         let server = Server::site(&root, base.path(), |_| None)?;
         let mut served_at = server.url();
         served_at.set_path(base.path());
-        let pages = files.iter().map(|file| url_of(&served_at, file.strip_prefix(&root).unwrap_or(file))).collect();
+        let pages = names.iter().map(|name| url_of(&served_at, name)).collect();
         Ok(Self { name: path.display().to_string(), pages, allowed: allowed_by_host(&root), server: Some(server) })
     }
 
@@ -112,45 +112,13 @@ pub fn allowed_by_host(root: &Path) -> Allowed {
     settings.fold(Allowed::ALL, |allowed, text| allowed.under_settings(&String::from_utf8_lossy(&text)))
 }
 
-pub fn is_page(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["html", "htm"].iter().any(|known| found.eq_ignore_ascii_case(known)))
-}
-
-/// Whether pages in a file or folder of this name are meant for visitors.
-pub fn is_published(name: &OsStr) -> bool {
-    name != "node_modules" && !name.as_encoded_bytes().starts_with(b".")
-}
-
-/// Shallow pages first, since they are what a time limit should spare.
-fn pages_in(root: &Path) -> Vec<PathBuf> {
-    let entries = WalkDir::new(root).min_depth(1).into_iter().filter_entry(|entry| is_published(entry.file_name()));
-    let mut pages: Vec<_> =
-        entries.flatten().map(DirEntry::into_path).filter(|path| is_page(path) && path.is_file()).collect();
-    pages.sort_by_cached_key(|path| (path.components().count(), !path.ends_with(INDEX), path.clone()));
-    pages
-}
-
-/// The URL of the file `name` below the root of a site that is served at `base`.
-pub fn url_of(base: &Url, name: &Path) -> Url {
-    let mut url = base.clone();
-    let mut parts: Vec<_> = name.iter().map(OsStr::to_string_lossy).collect();
-    // Visitors ask for the folder, and an app's router has no route for `/index.html`.
-    if let Some(name) = parts.last_mut().filter(|name| *name == INDEX) {
-        *name = "".into();
-    }
-    url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(parts);
-    url
-}
-
 /// The folder that a lone page is served from: its own, unless one above it that has an `index.html` holds more of
 /// the files that the page names.
 fn root_of(page: &Path, base: &Url, context: &Context) -> Result<PathBuf> {
     let html = images::read_source(page)?;
     let found_under = |root: &&Path| {
         let references = trimsail_page::resources(&html, &url_of(base, page.strip_prefix(root).unwrap_or(page)));
-        let paths = references.iter().filter(|url| url.origin() == base.origin());
-        let paths = paths.filter_map(|url| url.path().strip_prefix(base.path()));
-        paths.filter(|path| root.join(&*percent_decode_str(path).decode_utf8_lossy()).is_file()).count()
+        references.iter().filter_map(|url| name_of(base, url)).filter(|name| root.join(name).is_file()).count()
     };
     let is_a_root = |folder: &&Path| folder.join(INDEX).is_file() && context.roots.check(folder).is_ok();
     let folders: Vec<_> = page.parent().into_iter().chain(page.ancestors().skip(2).filter(is_a_root)).collect();

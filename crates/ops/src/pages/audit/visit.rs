@@ -67,8 +67,9 @@ pub fn all(
         cut.extend(troubles.into_iter().map(|cause| Cut::new(site.show(url.as_str()), cause)));
     }
     if let (Some(first), Err(cause)) = (first_unvisited, deadline.check()) {
-        let message =
-            format!("time ran out {unvisited} pages before the end; audit those one by one, or raise --time-limit");
+        let message = format!(
+            "time ran out {unvisited} pages before the end; audit those one by one, or raise the setting `time_limit`"
+        );
         cut.push(Cut::new(site.show(site.pages[first].as_str()), Error { message, ..cause }));
     }
     Ok((pages, cut))

@@ -12,6 +12,8 @@ const SAMPLES: usize = 8;
 /// Compression moves the mean of a cell by fewer levels than this.
 const NOISE: u32 = 6;
 const ALPHA_NOISE: u8 = 64;
+/// A pixel has visibly changed if one of its samples moved further than this. One in a thousand may.
+const VISIBLE_STEP: u8 = 28;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guard {
@@ -21,7 +23,7 @@ pub enum Guard {
     Aspect,
     Frames,
     Size,
-    /// Only a comparison has it, since only that scores its candidate.
+    /// The candidate does not look like the original.
     Likeness,
 }
 
@@ -35,7 +37,7 @@ pub struct Regression {
 }
 
 impl Guard {
-    pub(super) fn failed(self, cause: impl Into<String>) -> Regression {
+    pub fn failed(self, cause: impl Into<String>) -> Regression {
         Regression { guard: self, cause: cause.into() }
     }
 }
@@ -52,36 +54,57 @@ impl From<Regression> for String {
     }
 }
 
-/// Every guard that `candidate` fails. Each comes with its file's length.
-pub fn regressions((original, before): (&Image, usize), (candidate, after): (&Image, usize)) -> Vec<Regression> {
+/// Which of the `alpha`, `orientation`, `aspect` and `frames` guards `candidate` fails.
+pub fn picture(original: &Image, candidate: &Image) -> Vec<Regression> {
     let (from, to) = (original.source, candidate.source);
     let (ours, theirs) = (Grid::of(&original.picture), Grid::of(&candidate.picture));
     let keeps_shape = same_shape(from.size, to.size);
     let is_turned =
         ours.is_turned_in(&theirs) || !keeps_shape && same_shape(from.size, Size::new(to.size.height, to.size.width));
-    let loses_alpha = match candidate.picture.has_alpha() {
-        true => {
-            !is_turned && keeps_shape && ours.alpha.iter().zip(theirs.alpha).any(|(a, b)| a.abs_diff(b) > ALPHA_NOISE)
-        }
-        false => is_transparent(&original.picture),
+    let loses_alpha = if candidate.picture.has_alpha() {
+        !is_turned && keeps_shape && ours.alpha.iter().zip(theirs.alpha).any(|(a, b)| a.abs_diff(b) > ALPHA_NOISE)
+    } else {
+        is_transparent(&original.picture)
     };
-    [
-        loses_alpha.then(|| Guard::Alpha.failed("the transparency is not the original's; use WebP, AVIF or PNG")),
-        is_turned.then(|| Guard::Orientation.failed("the picture shows turned or mirrored")),
-        (!keeps_shape).then(|| Guard::Aspect.failed(format!("{} has another shape than {}", to.size, from.size))),
-        (from.frames != to.frames)
-            .then(|| Guard::Frames.failed(format!("{} frames became {}", from.frames, to.frames))),
-        (after >= before)
-            .then(|| Guard::Size.failed(format!("{after} bytes is no smaller than the original's {before}"))),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let mut regressions = Vec::new();
+    if loses_alpha {
+        regressions.push(Guard::Alpha.failed("the transparency is not the original's; use WebP, AVIF or PNG"));
+    }
+    if is_turned {
+        regressions.push(Guard::Orientation.failed("the picture shows turned or mirrored"));
+    }
+    if !keeps_shape {
+        regressions.push(Guard::Aspect.failed(format!("{} has another shape than {}", to.size, from.size)));
+    }
+    if from.frames != to.frames {
+        regressions.push(Guard::Frames.failed(format!("{} frames became {}", from.frames, to.frames)));
+    }
+    regressions
+}
+
+/// Fails unless a file of `before` bytes shrank by at least `least`.
+pub fn size(before: usize, after: usize, least: usize) -> Option<Regression> {
+    if after >= before {
+        Some(Guard::Size.failed(format!("{after} bytes is no smaller than the original's {before}")))
+    } else if before - after < least {
+        Some(Guard::Size.failed(format!("{after} bytes saves under {least} of the original's {before}")))
+    } else {
+        None
+    }
+}
+
+/// Fails if more than a few pixels changed visibly. The two must have one size.
+pub(crate) fn edges(original: &Image, candidate: &Image) -> Option<Regression> {
+    // On grey, a change of transparency shows in light and dark pixels alike.
+    let (before, after) = (original.picture.flattened(128), candidate.picture.flattened(128));
+    let has_changed = |(a, b): &(&[u8; 3], &[u8; 3])| (0..3).any(|at| a[at].abs_diff(b[at]) > VISIBLE_STEP);
+    let changed = before.pixels.iter().zip(&after.pixels).filter(has_changed).count();
+    (changed > before.pixels.len() / 1000).then(|| Guard::Likeness.failed(format!("{changed} pixels changed visibly")))
 }
 
 /// The `size` guard for a file that trimsail is about to make from a lossy WebP or AVIF of the same size. Such a
 /// file is smaller mostly by what it loses, and would lose more on each round.
-pub fn second_generation(source: &Info, before: usize, candidate: &Encoded) -> Option<Regression> {
+pub(crate) fn second_generation(source: &Info, before: usize, candidate: &Encoded) -> Option<Regression> {
     let is_again =
         source.is_lossy && matches!(source.format, Format::Webp | Format::Avif) && source.size == candidate.size;
     let after = candidate.bytes.len();

@@ -170,6 +170,11 @@ pub fn of_file(place: &Path) -> Option<Kind> {
     if extension == "key" && start.starts_with("PK\x03\x04") {
         return Some(Kind::Private);
     }
+    // `config.php.txt` is a copy of server code, which a server would show as text.
+    let is_shown = !is_server_code(&format!(".{extension}")) && (extension == "txt" || start.contains("<?php"));
+    if is_shown && is_server_code(split_extension(&name).0) {
+        return Some(Kind::Secret);
+    }
     // Some generators write each page's data beside it, as `reset-password.txt`.
     let is_page_data = || matches!(extension, "txt" | "json" | "md") && place.with_extension("html").is_file();
     let by_name = by_name(&name).filter(|&kind| kind != Kind::Private || !is_page_data());
@@ -333,7 +338,7 @@ mod tests {
             (
                 Some(Kind::Secret),
                 ".env|.ssh/config|a/id_rsa|db.php~|db.php.bak|.db.php.swp|db.old.php|site.key.old.gz|\
-                 env.production|app.env.local|wp-config.php.txt|client_secret_1.json",
+                 env.production|app.env.local|wp-config.php.txt|db.php.txt|Mail.ASP.TXT|client_secret_1.json",
             ),
             (Some(Kind::Private), "token.json|My Passwords.txt|api_keys.csv|a.kdbx|dump.sql.gz|_private/a.html"),
             (
@@ -344,7 +349,7 @@ mod tests {
             ),
             (Some(Kind::Draft), "_drafts/plan.html|blog/Drafts/a.png|index-draft.html"),
             (Some(Kind::Hidden), ".DS_Store|.idea/workspace.xml"),
-            (Some(Kind::ServerCode), ".htaccess|mail.php|password.php"),
+            (Some(Kind::ServerCode), ".htaccess|mail.php|password.php|about.php.html"),
             (Some(Kind::Development), "netlify.toml|package.json|node_modules/a/a.js|index.html.br"),
             (
                 None,
@@ -372,6 +377,9 @@ mod tests {
             std::fs::write(&path, format!("{before}-----BEGIN PRIVATE KEY-----")).unwrap();
             assert_eq!(of_file(&path), Some(Kind::Secret));
         }
+        let copy = root.path().join("db.php.2024");
+        std::fs::write(&copy, "<?php $password = 'a';").unwrap();
+        assert_eq!(of_file(&copy), Some(Kind::Secret));
         let talk = root.path().join("talk.key");
         std::fs::write(&talk, "PK\x03\x04").unwrap();
         assert!(of_file(&talk).is_some_and(|kind| !kind.stays_off_host(true)));

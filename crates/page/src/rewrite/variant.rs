@@ -28,15 +28,15 @@ pub struct Variant {
     pub lossless: bool,
 }
 
-/// What was made of the orders.
+/// What was made for each spec.
 pub trait Variants {
-    /// The order's files that came out lighter than the original, narrowest first, or why there are none.
-    fn of(&self, order: &Order) -> Result<Vec<Variant>, Reason>;
+    /// The spec's files that came out lighter than the original, narrowest first, or why there are none.
+    fn of(&self, spec: &VariantSpec) -> Result<Vec<Variant>, Reason>;
 }
 
 /// Variants to make of one image. An SVG is minified, whatever the format.
 #[derive(Clone, Debug)]
-pub struct Order {
+pub struct VariantSpec {
     pub url: Url,
     pub format: Format,
     /// Narrowest first.
@@ -46,7 +46,7 @@ pub struct Order {
     pub(super) bytes: u64,
 }
 
-impl Order {
+impl VariantSpec {
     /// The one file that can stand in for an image wherever it is used. `facts` is `None` if it is not on this site.
     pub(super) fn same_size(url: &Url, facts: Option<&ImageFacts>) -> Result<Self, Reason> {
         let facts = facts.ok_or(Reason::Remote)?;

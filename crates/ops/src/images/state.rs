@@ -1,4 +1,4 @@
-//! How a source stands with whatever is at its output's path.
+//! What is at an output's path now, and whose it is.
 
 use std::collections::HashSet;
 use std::io::ErrorKind;
@@ -10,10 +10,10 @@ use trimsail_image::stamp::{SettingsHash, Stamp};
 
 use super::file::{Facts, Identity, Version};
 use super::ledger::Ledger;
-use super::plan::Job;
+use super::plan::Conversion;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Standing {
+pub(super) enum OutputState {
     /// There is no output.
     Pending,
     /// There is no output, and an earlier run found that it would be no smaller.
@@ -32,41 +32,47 @@ pub(super) enum Standing {
     Source,
 }
 
+impl OutputState {
+    pub fn is_current(self) -> bool {
+        matches!(self, Self::Current { .. })
+    }
+}
+
 pub(super) struct Inspector<'a> {
     pub sources: &'a HashSet<Identity>,
     /// `None` accepts an output made with any settings.
     pub settings: Option<SettingsHash>,
     /// The settings that a source must have been found not smaller with.
-    pub verdicts: SettingsHash,
+    pub not_smaller_settings: SettingsHash,
     pub ledger: &'a Ledger,
     pub roots: &'a Roots,
 }
 
 impl Inspector<'_> {
-    /// The standing that decides what to do about `job`, and which of `formats` it is for.
-    pub fn standing(&self, job: &Job, formats: &[Format]) -> Result<(Standing, Format)> {
-        let source = job.facts.as_ref().map_err(Error::clone)?;
-        self.roots.check(job.output_folder())?;
+    /// The state that decides what to do about `conversion`, and which of `formats` it is for.
+    pub fn state(&self, conversion: &Conversion, formats: &[Format]) -> Result<(OutputState, Format)> {
+        let source = conversion.facts.as_ref().map_err(Error::clone)?;
+        self.roots.check(conversion.output_folder())?;
         let mut usual = None;
         for &format in formats {
-            match self.at(&job.output(format), &job.source, source)? {
+            match self.at(&conversion.output(format), &conversion.source, source)? {
                 // `auto` keeps up the output that there is, since pages may name that file by now.
-                own @ (Standing::Current { .. } | Standing::OfAnother(_)) => {
+                own @ (OutputState::Current { .. } | OutputState::OfAnother(_)) => {
                     return Ok((own, format));
                 }
                 other => usual = usual.or(Some((other, format))),
             }
         }
-        let (standing, format) = usual.expect("a target has a format");
-        let is_not_smaller =
-            matches!(standing, Standing::Pending) && self.ledger.is_not_smaller(&job.source, source, self.verdicts);
-        Ok((if is_not_smaller { Standing::NotSmaller } else { standing }, format))
+        let (state, format) = usual.expect("a target has a format");
+        let is_not_smaller = matches!(state, OutputState::Pending)
+            && self.ledger.is_not_smaller(&conversion.source, source, self.not_smaller_settings);
+        Ok((if is_not_smaller { OutputState::NotSmaller } else { state }, format))
     }
 
-    pub fn at(&self, output: &Path, source_path: &Path, source: &Facts) -> Result<Standing> {
+    pub fn at(&self, output: &Path, source_path: &Path, source: &Facts) -> Result<OutputState> {
         let found = match output.symlink_metadata() {
             Ok(found) => found,
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Standing::Pending),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(OutputState::Pending),
             Err(cause) => return Err(Error::io("write", output, &cause)),
         };
         let facts = Facts::new(output, &found);
@@ -76,19 +82,19 @@ impl Inspector<'_> {
             facts
         };
         if self.sources.contains(&target.identity) {
-            return Ok(Standing::Source);
+            return Ok(OutputState::Source);
         }
         let Some(stamp) = found.is_file().then(|| self.ledger.stamp(output, &facts)).flatten() else {
             if found.is_file() && self.ledger.is_blank(output, &facts) {
-                return Ok(Standing::Blank);
+                return Ok(OutputState::Blank);
             }
-            return Ok(Standing::Foreign { is_older: facts.modified < source.modified });
+            return Ok(OutputState::Foreign { is_older: facts.modified < source.modified });
         };
         let has_same_settings = self.settings.is_none_or(|settings| settings == stamp.settings);
         Ok(match stamp.source == self.ledger.hash(source_path, source)? {
-            true if has_same_settings => Standing::Current { size: facts.size, version: facts.version },
-            true => Standing::Stale,
-            false => Standing::OfAnother(stamp),
+            true if has_same_settings => OutputState::Current { size: facts.size, version: facts.version },
+            true => OutputState::Stale,
+            false => OutputState::OfAnother(stamp),
         })
     }
 }

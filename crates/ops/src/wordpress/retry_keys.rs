@@ -1,13 +1,13 @@
-//! The idempotency keys that trimsail made for calls whose callers gave up, and so never heard them.
+//! The idempotency keys that trimsail made for calls that were cancelled, whose callers never got the key.
 //!
 //! Such a call may have started its job all the same. Its retry has no key to give, and must not be charged again.
 
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use trimsail_base::{Cancel, Result, random};
+use trimsail_base::{Cancel, random};
 
-/// A call that comes later than this is a new wish, not a retry.
+/// A call that comes later than this is a new request, not a retry.
 const RETRY_WINDOW: Duration = Duration::from_mins(15);
 
 struct Call {
@@ -30,13 +30,13 @@ pub(super) fn key_of(request: &str) -> Option<String> {
     calls().iter().find(|call| call.request == request && call.cancel.is_cancelled()).map(|call| call.key.clone())
 }
 
-/// Makes a key, and remembers it until it is [`heard`].
-pub(super) fn new_key(request: String, cancel: &Cancel) -> Result<String> {
+/// Makes a key, and remembers it until [`forget`] says that the caller has it.
+pub(super) fn new_key(request: String, cancel: &Cancel) -> String {
     let key = random::token();
     calls().push(Call { request, key: key.clone(), cancel: cancel.clone(), started: Instant::now() });
-    Ok(key)
+    key
 }
 
-pub(super) fn heard(key: &str) {
+pub(super) fn forget(key: &str) {
     calls().retain(|call| call.key != key);
 }

@@ -10,10 +10,10 @@ use htmlize::escape_attribute;
 use trimsail_markup::css::url_function;
 use trimsail_web::{Url, Viewport};
 
-use super::order::pick;
 use super::outline::MARK;
 use super::reference::beside;
-use super::{Measure, Order, Outcome, Page, Reason, Served, Site, Variant, Variants, guard};
+use super::variant::pick;
+use super::{Measure, Outcome, Page, Reason, Served, Site, Variant, VariantSpec, Variants, guard};
 use crate::measure::LARGE_PHONE;
 use crate::rules::WORTHWHILE;
 
@@ -23,24 +23,26 @@ const VIEWPORTS: [u32; 6] = [Viewport::PHONE.width, LARGE_PHONE, 767, 1199, View
 const RATIOS: [f64; 4] = [Viewport::DESKTOP.pixel_ratio, Viewport::PHONE.pixel_ratio, 2.0, 3.0];
 
 /// For each image of some CSS, by the URL of the original.
-pub type BackdropPlans = HashMap<Url, Result<BackdropPlan, Reason>>;
+pub type BackgroundPlans = HashMap<Url, Result<BackgroundPlan, Reason>>;
 
 #[derive(Clone, Debug)]
-pub struct BackdropPlan {
-    order: Order,
+pub struct BackgroundPlan {
+    spec: VariantSpec,
     /// For each class of viewport and of pixel ratio, the pixels that it needs across.
     needs: Vec<[u32; RATIOS.len()]>,
 }
 
-impl BackdropPlan {
+impl BackgroundPlan {
     /// Without a `measure`, the image keeps its dimensions.
     pub fn new(url: &Url, measure: Option<&Measure>, site: &dyn Site) -> Result<Self, Reason> {
         let facts = site.image(url);
-        let mut order = Order::same_size(url, facts.as_ref())?;
+        let mut spec = VariantSpec::same_size(url, facts.as_ref())?;
         let mut needs = vec![[u32::MAX; RATIOS.len()]; VIEWPORTS.len() + 1];
-        let measure = measure.filter(|_| facts.is_some_and(|facts| facts.animated != Some(true)));
-        let Some((measure, sizing)) = measure.and_then(|measure| Some((measure, measure.sizing(order.size?)?))) else {
-            return Ok(Self { order, needs });
+        if facts.is_none_or(|facts| facts.animated == Some(true)) {
+            return Ok(Self { spec, needs });
+        }
+        let Some((measure, sizing)) = measure.and_then(|measure| Some((measure, measure.sizing(spec.size?)?))) else {
+            return Ok(Self { spec, needs });
         };
         for (class, needs) in needs.iter_mut().enumerate() {
             let in_class = |viewport: &u32| class < VIEWPORTS.len() && viewports(class).contains(viewport);
@@ -51,17 +53,17 @@ impl BackdropPlan {
         // A phone that lays the page out as a small desktop falls in a later class.
         let screens = [(measure.phone_viewport, Viewport::PHONE.pixel_ratio), (Viewport::DESKTOP.width, 1.0)];
         let wanted = screens.into_iter().map(|(viewport, ratio)| cell(&needs, viewport, ratio));
-        order.widths = sizing.widths(wanted, WORTHWHILE);
-        Ok(Self { order, needs })
+        spec.widths = sizing.widths(wanted, WORTHWHILE);
+        Ok(Self { spec, needs })
     }
 
-    pub fn order(&self) -> &Order {
-        &self.order
+    pub fn spec(&self) -> &VariantSpec {
+        &self.spec
     }
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Backdrop {
+pub(super) struct BackgroundImage {
     url: Url,
     /// Width over height.
     shape: f32,
@@ -70,12 +72,12 @@ pub(super) struct Backdrop {
     choices: Vec<[usize; RATIOS.len()]>,
 }
 
-impl Backdrop {
-    pub fn new(plan: &BackdropPlan, variants: &dyn Variants) -> Result<Self, Reason> {
-        let files = plan.order.files(variants)?;
+impl BackgroundImage {
+    pub fn new(plan: &BackgroundPlan, variants: &dyn Variants) -> Result<Self, Reason> {
+        let files = plan.spec.files(variants)?;
         let choices = plan.needs.iter().map(|needs| needs.map(|need| pick(&files, need))).collect();
-        let shape = plan.order.size.map_or(1.0, |(width, height)| width as f32 / height as f32);
-        Ok(Self { url: plan.order.url.clone(), shape, files, choices })
+        let shape = plan.spec.size.map_or(1.0, |(width, height)| width as f32 / height as f32);
+        Ok(Self { url: plan.spec.url.clone(), shape, files, choices })
     }
 
     /// The name of the file with all the original's pixels, which is empty if that is the original.
@@ -184,15 +186,15 @@ mod tests {
         let file = |width| Variant { width, name: format!("{width}.webp"), bytes: 0, lossless: false };
         let choices = vec![[0, 0, 1, 1], [0, 1, 1, 1], [0, 1, 1, 1], [0, 1, 1, 1], [1; 4], [1; 4], [1; 4]];
         let url = "https://site.test/a.jpg".parse().unwrap();
-        let backdrop = Backdrop { url, shape: 1.0, files: vec![file(800), file(1600)], choices };
+        let background = BackgroundImage { url, shape: 1.0, files: vec![file(800), file(1600)], choices };
         assert_eq!(
-            [0, 1].map(|file| backdrop.media(file, |_| true).unwrap()),
+            [0, 1].map(|file| background.media(file, |_| true).unwrap()),
             [
                 "(width <= 412px) and (resolution <= 1.75dppx),(412px < width <= 1199px) and (resolution <= 1dppx)",
                 "(width <= 412px) and (resolution > 1.75dppx),(412px < width <= 1199px) and (resolution > 1dppx),\
                  (width > 1199px)",
             ]
         );
-        assert_eq!(backdrop.outcome([Some((412, 1.75)), Some((1350, 1.0))]).served, [0, 1].map(Served::File));
+        assert_eq!(background.outcome([Some((412, 1.75)), Some((1350, 1.0))]).served, [0, 1].map(Served::File));
     }
 }

@@ -1,0 +1,76 @@
+//! Lists the image files of folders, without looking inside any.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use trimsail_folder::{Entry, Unreadable, Walk, WalkOptions};
+
+use super::find::format;
+
+/// What a search of one folder came upon.
+#[derive(Default)]
+pub(super) struct Listing {
+    /// The sorted image files of each folder that was entered, by that folder's path below the top one.
+    pub folders: BTreeMap<PathBuf, Vec<OsString>>,
+    /// Folders that were not entered because the search is not recursive.
+    pub below: Vec<PathBuf>,
+    pub unreadable: Vec<Unreadable>,
+}
+
+impl Listing {
+    /// `is_excluded` is asked about each folder below `top`. Links to folders are not followed.
+    pub fn of(top: &Path, is_recursive: bool, is_excluded: impl Fn(&Path) -> bool) -> Self {
+        let mut listing = Self { folders: BTreeMap::from([(PathBuf::new(), Vec::new())]), ..Self::default() };
+        let mut walk = Walk::new(if top.as_os_str().is_empty() { Path::new(".") } else { top }, WalkOptions::default());
+        while let Some(entry) = walk.next() {
+            match entry {
+                Err(unreadable) => listing.unreadable.push(unreadable),
+                Ok(entry) if !entry.kind.is_dir() => listing.add_file(&entry),
+                Ok(entry) if is_passed_over(entry.file_name()) || is_excluded(&entry.path) => walk.pass_over(&entry),
+                Ok(entry) if is_recursive => {
+                    listing.folders.insert(entry.name, Vec::new());
+                }
+                Ok(entry) => {
+                    walk.pass_over(&entry);
+                    listing.below.push(entry.path);
+                }
+            }
+        }
+        listing.folders.values_mut().for_each(|files| files.sort_unstable());
+        listing
+    }
+
+    fn add_file(&mut self, entry: &Entry) {
+        let name = entry.file_name();
+        // A broken link stays in, to be reported.
+        let leads_to_file = || entry.is_link && entry.path.metadata().map_or(true, |target| target.is_file());
+        if format(name).is_some()
+            && !name.as_encoded_bytes().starts_with(b"._")
+            && (entry.kind.is_file() || leads_to_file())
+            && let Some(files) = entry.name.parent().and_then(|folder| self.folders.get_mut(folder))
+        {
+            files.push(name.to_owned());
+        }
+    }
+}
+
+fn is_passed_over(folder: &OsStr) -> bool {
+    folder.as_encoded_bytes().starts_with(b".") || folder == "node_modules" || folder == "__MACOSX"
+}
+
+/// The image files directly inside `folder`.
+pub(super) fn images_in(folder: &Path) -> Vec<OsString> {
+    Listing::of(folder, false, |_| false).folders.into_values().flatten().collect()
+}
+
+/// `top`, and each folder below it that a recursive search enters.
+pub(super) fn folders_from(top: &Path) -> impl Iterator<Item = PathBuf> {
+    Listing::of(top, true, |_| false).folders.into_keys().map(|name| top.join(name))
+}
+
+/// Whether a recursive search of `folder` would find an image. It stops at the first.
+pub(super) fn holds_images(folder: &Path) -> bool {
+    let listing = Listing::of(folder, false, |_| false);
+    listing.folders.values().any(|files| !files.is_empty()) || listing.below.iter().any(|below| holds_images(below))
+}
