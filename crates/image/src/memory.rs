@@ -40,6 +40,11 @@ pub(crate) fn decoding_memory(source: &Info, output: Size) -> u64 {
     to_decode(source, output) + FIXED_BYTES
 }
 
+/// The same for [`repack`](crate::repack()): every level twice, a token for each, and the pixels that are compared.
+pub(crate) fn repacking_memory(size: Size) -> u64 {
+    size.pixels() * 28 + FIXED_BYTES
+}
+
 /// A size past the limits is refused later, and must not overflow here.
 fn output_size(source: &Info, settings: &Settings) -> Size {
     Bounds::square(MAX_SIDE).fit(settings.output_size(source))

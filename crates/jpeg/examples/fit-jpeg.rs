@@ -22,7 +22,6 @@ impl Codec for Jpeg {
         let planes = planes.each_ref().map(Vec::as_slice);
         let picture = Picture { width: sample.width as u16, height: sample.height as u16, planes };
         encode(&picture, Options { quality, is_progressive: effort > 0, keeps_chroma: false }, tuning)
-            .expect("the picture fits JPEG")
     }
 
     fn peer(sample: &Sample, quality: f32) -> Vec<u8> {

@@ -1,36 +1,31 @@
 //! From samples to levels. A JPEG has one table for a whole plane, so where detail hides errors, levels are rounded
 //! down and dropped more readily.
 
-use fearless_simd::{Simd, dispatch, f32x8};
+use fearless_simd::{dispatch, f32x8, i32x8, prelude::*};
 use trimsail_signal::features::{calm, halve, masked, measure};
-use trimsail_signal::{exp2, log2, multiply};
+use trimsail_signal::{exp2, log2};
 
-use crate::Tuning;
+use crate::frame::{Block, Plane, ZIGZAG};
 use crate::tables::Table;
+use crate::{Tuning, dct};
 
 /// About what a level of 1 takes straight after another level, with its sign.
 const FIRST_BITS: f32 = 3.5;
 
-/// Half the cosine, in steps of π/16.
-const COSINES: [f32; 9] =
-    [0.5, 0.490_392_64, 0.461_939_77, 0.415_734_8, 0.353_553_4, 0.277_785_12, 0.191_341_72, 0.097_545_16, 0.0];
-
-/// The orthonormal DCT's wave of `frequency`, at a sample.
-fn wave(frequency: usize, at: usize) -> f32 {
-    let angle = if frequency == 0 { 4 } else { (2 * at + 1) * frequency % 32 };
-    let folded = angle.min(32 - angle);
-    if folded <= 8 { COSINES[folded] } else { -COSINES[16 - folded] }
-}
-
-/// The raster position of each place in the scan.
-fn zigzag() -> [usize; 64] {
-    let mut places = std::array::from_fn(|i| i);
-    places.sort_by_key(|i| (i / 8 + i % 8, if (i / 8 + i % 8) % 2 == 1 { i / 8 } else { i % 8 }));
+/// For each column of coefficients and each set of its rows, their places in the scan.
+static PLACES: [[u64; 256]; 8] = {
+    let (mut places, mut index) = ([[0; 256]; 8], 0);
+    while index < 64 * 256 {
+        let (place, rows) = (index / 256, index % 256);
+        let raster = ZIGZAG[place] as usize;
+        places[raster % 8][rows] |= (rows as u64 >> (raster / 8) & 1) << place;
+        index += 1;
+    }
     places
-}
+};
 
-/// The blocks of a plane whose sides are multiples of 8, each in scan order.
-pub fn quantise(samples: &[u8], width: usize, table: &Table, tuning: &Tuning) -> Vec<[i16; 64]> {
+/// The blocks of a plane whose sides are multiples of 8.
+pub fn quantise(samples: &[u8], width: usize, table: &Table, tuning: &Tuning) -> Plane {
     dispatch!(trimsail_signal::vector_level(), simd => blocks(simd, samples, width, table, tuning))
 }
 
@@ -49,43 +44,62 @@ fn hiding<S: Simd>(simd: S, samples: &[u8], width: usize, t: &Tuning) -> Vec<f32
 }
 
 #[inline(always)]
-fn blocks<S: Simd>(simd: S, samples: &[u8], width: usize, table: &Table, tuning: &Tuning) -> Vec<[i16; 64]> {
-    let down: [f32; 64] = std::array::from_fn(|i| wave(i / 8, i % 8));
-    let across: [f32; 64] = std::array::from_fn(|i| wave(i % 8, i / 8));
+fn columns(value: impl Fn(usize) -> f32) -> [[f32; 8]; 8] {
+    std::array::from_fn(|column| std::array::from_fn(|row| value(8 * row + column)))
+}
+
+#[inline(always)]
+fn blocks<S: Simd>(simd: S, samples: &[u8], width: usize, table: &Table, tuning: &Tuning) -> Plane {
+    let gains = columns(|raster| table.gains[raster] * dct::scale(raster));
+    let prices = columns(|raster| table.prices[raster]);
     let run_bits: [f32; 64] = std::array::from_fn(|run| FIRST_BITS + tuning.run_bits * log2(1.0 + run as f32));
-    let (scan, hiding) = (zigzag(), hiding(simd, samples, width, tuning));
-    let mut places = [0; 64];
-    scan.iter().enumerate().for_each(|(place, &raster)| places[raster] = place);
+    let indices = ZIGZAG.map(|raster| dct::transposed(raster.into()) as u8);
+    let hiding = hiding(simd, samples, width, tuning);
 
-    let mut blocks = vec![[0; 64]; hiding.len()];
-    let (mut values, mut spare, mut sizes) = ([0.0; 64], [0.0; 64], [0.0; 64]);
-    for (index, (block, &hiding)) in blocks.iter_mut().zip(&hiding).enumerate() {
-        let corner = index / (width / 8) * 8 * width + index % (width / 8) * 8;
-        for (y, row) in values.chunks_exact_mut(8).enumerate() {
-            row.iter_mut()
-                .zip(&samples[corner + y * width..][..8])
-                .for_each(|(value, &sample)| *value = f32::from(sample) - 128.0);
-        }
-        multiply::<S, f32x8<S>, 8>(simd, &down, &values, &mut spare);
-        multiply::<S, f32x8<S>, 8>(simd, &spare, &across, &mut values);
-
-        let mut candidates = 0_u64;
-        for i in 0..64 {
-            sizes[i] = values[i].abs() * table.gains[i];
-            candidates |= u64::from(2.0 * sizes[i] - 1.0 > FIRST_BITS * hiding * table.prices[i]) << places[i];
-        }
-        let mut after_last = 1;
-        while candidates != 0 {
-            let place = candidates.trailing_zeros() as usize % 64;
-            candidates &= candidates - 1;
-            let raster = scan[place] % 64;
-            let (size, price) = (sizes[raster], hiding * table.prices[raster]);
-            let level = ((size + 0.5 - (0.5 * tuning.rise_bits * price).min(0.5)) as i16)
-                .clamp(1, 1023 + i16::from(place == 0));
-            if level > 1 || 2.0 * size - 1.0 > price * run_bits[place.saturating_sub(after_last)] {
-                (block[place], after_last) = (if values[raster] < 0.0 { -level } else { level }, place + 1);
+    let mut plane = Plane { blocks: Vec::with_capacity(hiding.len()), levels: Vec::new() };
+    // Each coefficient's level if it is kept, and the most bits that keeping it is worth.
+    let (mut levels, mut worth) = ([[0; 8]; 8], [[0.0; 8]; 8]);
+    let mut kept = vec![0; 8 * width];
+    for (band, hiding) in samples.chunks_exact(8 * width).zip(hiding.chunks_exact(width / 8)) {
+        let mut count = 0;
+        for (left, &hiding) in (0..width).step_by(8).zip(hiding) {
+            let mut rows = [f32x8::splat(simd, 0.0); 8];
+            for (y, row) in rows.iter_mut().enumerate() {
+                let samples = &band[y * width + left..][..8];
+                *row = i32x8::from_fn(simd, |x| samples[x].into()).to_float();
             }
+            let mut values = dct::forward(rows);
+            values[0] -= f32x8::load_array(simd, [64.0 * 128.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
+
+            let mut candidates = 0;
+            for column in 0..8 {
+                let size = values[column].abs() * f32x8::load_array_ref(simd, &gains[column]);
+                let price = f32x8::load_array_ref(simd, &prices[column]) * hiding;
+                let rounded = size + 0.5 - (price * (0.5 * tuning.rise_bits)).min(0.5);
+                let bits = (size * 2.0 - 1.0) / price.max(f32::MIN_POSITIVE);
+                let level = rounded.max(1.0).min(1023.0).copysign(values[column]);
+                level.to_int::<i32x8<S>>().store_array(&mut levels[column]);
+                rounded.simd_ge(2.0).select(f32x8::splat(simd, f32::MAX), bits).store_array(&mut worth[column]);
+                candidates |= PLACES[column][bits.simd_gt(FIRST_BITS).to_bitmask() as usize % 256];
+            }
+
+            let dc = (values[0][0] * gains[0][0]).round() as i16;
+            let mut block = Block { places: 0, start: (plane.levels.len() + count) as u32, dc };
+            let mut next = 1;
+            candidates &= !1;
+            while candidates != 0 {
+                let place = candidates.trailing_zeros() as usize % 64;
+                candidates &= candidates - 1;
+                let index = usize::from(indices[place]) % 64;
+                let is_kept = worth.as_flattened()[index] > run_bits[(place - next) % 64];
+                kept[count] = levels.as_flattened()[index] as i16;
+                count += usize::from(is_kept);
+                block.places |= u64::from(is_kept) << place;
+                next = std::hint::select_unpredictable(is_kept, place + 1, next);
+            }
+            plane.blocks.push(block);
         }
+        plane.levels.extend_from_slice(&kept[..count]);
     }
-    blocks
+    plane
 }

@@ -1,14 +1,22 @@
 //! A JPEG encoder: planes in, a plain JFIF file out. It does no I/O.
 //!
-//! The tables and the rounding are ours, and decide the bytes at a given look. libjpeg-turbo codes the levels.
+//! `tables` and `levels` decide the look, and `scan` codes the levels. [`repack`] codes those of an existing file again.
 
+mod dct;
+mod frame;
 mod levels;
+mod repack;
+mod scan;
 mod tables;
 mod tuning;
 
-use libjpeg_turbo_rs::{ComponentCoefficients, JpegCoefficients, JpegError};
+use std::borrow::Cow;
+
 use trimsail_signal::{grounds, halved, padded, step_at};
 
+use frame::{Component, Frame, marker, push_segment};
+pub use repack::{RepackError, repack};
+use scan::Progression;
 pub use tables::SCALE;
 use tables::{Chroma, Table};
 pub use tuning::Tuning;
@@ -29,7 +37,7 @@ pub struct Options {
     pub keeps_chroma: bool,
 }
 
-pub fn encode(picture: &Picture, options: Options, tuning: &Tuning) -> Result<Vec<u8>, JpegError> {
+pub fn encode(picture: &Picture, options: Options, tuning: &Tuning) -> Vec<u8> {
     let (width, height) = (usize::from(picture.width), usize::from(picture.height));
     let [luma, blue, red] = picture.planes;
     let chroma = match blue.len() < luma.len() {
@@ -49,32 +57,24 @@ pub fn encode(picture: &Picture, options: Options, tuning: &Tuning) -> Result<Ve
     let component = |(plane, samples): (usize, &[u8])| {
         let (factor, table) = if plane == 0 { (sampling, 0) } else { (1, 1) };
         let [blocks_x, blocks_y] = [width, height].map(|side| side.div_ceil(8 * sampling) * factor);
-        let samples = padded(samples, widths[plane], [0, 0, blocks_x * 8, blocks_y * 8]);
-        ComponentCoefficients {
-            blocks: levels::quantise(&samples, blocks_x * 8, &tables[table], tuning),
-            blocks_x,
-            blocks_y,
-            h_sampling: factor as u8,
-            v_sampling: factor as u8,
-            quant_table_index: table as u8,
-            component_id: plane as u8 + 1,
-        }
+        let is_whole = widths[plane] == 8 * blocks_x && samples.len() == 64 * blocks_x * blocks_y;
+        let samples: Cow<'_, [u8]> = if is_whole {
+            samples.into()
+        } else {
+            padded(samples, widths[plane], [0, 0, blocks_x * 8, blocks_y * 8]).into()
+        };
+        let levels = levels::quantise(&samples, blocks_x * 8, &tables[table], tuning);
+        Component { id: plane as u8 + 1, sampling: [factor; 2], table: table as u8, plane: levels }
     };
-    let coefficients = JpegCoefficients {
-        width: picture.width,
-        height: picture.height,
-        data_precision: 8,
+    let frame = Frame {
+        size: [picture.width, picture.height],
+        tables: tables.iter().map(|table| table.steps).collect(),
         components: planes.into_iter().enumerate().map(component).collect(),
-        quant_tables: tables.iter().map(|table| table.steps).collect(),
-        restart_interval: 0,
-        density_unit: 0,
-        x_density: 1,
-        y_density: 1,
-        saw_jfif_marker: true,
-        adobe_transform: None,
     };
-    match options.is_progressive {
-        true => libjpeg_turbo_rs::write_coefficients_progressive(&coefficients, None),
-        false => libjpeg_turbo_rs::write_coefficients_optimized(&coefficients),
-    }
+    let mut file = vec![0xff, marker::START_OF_IMAGE];
+    // Version 1.1, square pixels and no thumbnail.
+    push_segment(&mut file, marker::JFIF, b"JFIF\0\x01\x01\0\0\x01\0\x01\0\0");
+    let progressions = [0, 1, 2].map(|component| Progression::likely_best(&frame, component));
+    scan::write_frame(&frame, options.is_progressive.then_some(&progressions), &mut file);
+    file
 }

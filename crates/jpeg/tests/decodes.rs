@@ -20,7 +20,7 @@ fn round_trip(width: usize, height: usize, shrink: usize, options: Options) -> (
     let sides = [1, shrink, shrink].map(|shrink| (width.div_ceil(shrink), height.div_ceil(shrink)));
     let planes = [0, 1, 2].map(|index| plane(sides[index].0, sides[index].1, index));
     let picture = Picture { width: width as u16, height: height as u16, planes: planes.each_ref().map(Vec::as_slice) };
-    let file = encode(&picture, options, &Tuning::FITTED).unwrap();
+    let file = encode(&picture, options, &Tuning::FITTED);
     let decoded = libjpeg_turbo_rs::decompress_raw(&file).unwrap();
     assert_eq!((decoded.width, decoded.height), (width, height));
     let error = |index: usize| {
@@ -47,4 +47,12 @@ fn each_quality_is_closer_and_larger_than_the_last() {
     let results = [1.0, 20.0, 50.0, 80.0, 95.0, 100.0]
         .map(|quality| round_trip(200, 150, 2, Options { quality, is_progressive: true, keeps_chroma: true }));
     assert!(results.is_sorted_by(|coarse, fine| coarse.0 < fine.0 && coarse.1 > fine.1), "{results:?}");
+}
+
+#[test]
+fn a_flat_picture_ends_more_blocks_early_than_one_symbol_can_count() {
+    let planes = [90, 128, 128].map(|value| vec![value; 2000 * 1200]);
+    let picture = Picture { width: 2000, height: 1200, planes: planes.each_ref().map(Vec::as_slice) };
+    let file = encode(&picture, Options { quality: 80.0, is_progressive: true, keeps_chroma: false }, &Tuning::FITTED);
+    assert!(libjpeg_turbo_rs::decompress(&file).unwrap().data.iter().all(|&sample| sample == 90));
 }

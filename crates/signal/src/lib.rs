@@ -6,6 +6,7 @@ mod brightness;
 pub mod edges;
 pub mod features;
 pub mod grounds;
+mod huffman;
 mod logarithm;
 pub mod masking;
 mod matrix;
@@ -16,6 +17,7 @@ mod tuning;
 mod vectors;
 
 pub use brightness::brightness_leak;
+pub use huffman::code_lengths;
 pub use logarithm::{exp2, log2};
 pub use matrix::multiply;
 pub use paeth::paeth;

@@ -16,11 +16,7 @@ pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>) ->
     let picture =
         trimsail_jpeg::Picture { width: size.width as u16, height: size.height as u16, planes: planes.bytes() };
     let (exif, xmp) = (extras.metadata.exif.as_deref(), extras.metadata.xmp.as_deref());
-    trimsail_jpeg::encode(
-        &picture,
-        Options { quality, is_progressive: recipe.effort > 0, keeps_chroma: recipe.full_chroma },
-        &Tuning::FITTED,
-    )
-    .and_then(|file| inject_metadata_full(&file, extras.profile, exif, xmp, None))
-    .map_err(|cause| failed(Format::Jpeg, cause))
+    let options = Options { quality, is_progressive: recipe.effort > 0, keeps_chroma: recipe.full_chroma };
+    let file = trimsail_jpeg::encode(&picture, options, &Tuning::FITTED);
+    inject_metadata_full(&file, extras.profile, exif, xmp, None).map_err(|cause| failed(Format::Jpeg, cause))
 }

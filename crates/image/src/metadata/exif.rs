@@ -66,13 +66,31 @@ pub(super) fn with_credit(source: Option<&[u8]>, credit: &Credit) -> Option<Vec<
             return Some(block);
         }
     }
-    let named = [(Tag::Artist, &credit.creator), (Tag::Copyright, &credit.copyright)].map(|(tag, name)| {
-        name.clone().map(|name| Field { tag, ifd_num: In::PRIMARY, value: Value::Ascii(vec![name.into_bytes()]) })
-    });
+    let named = credit_fields(credit);
     let source = source.and_then(parse);
     let kept =
         source.iter().flat_map(descriptive_fields).filter(|field| !matches!(field.tag, Tag::Artist | Tag::Copyright));
     write(kept.chain(named.iter().flatten()))
+}
+
+/// An EXIF block with only the credit, the orientation and the colour space, or `None` if there is nothing to say.
+pub(super) fn for_stored_pixels(metadata: &Metadata) -> Option<Vec<u8>> {
+    let is_needed = |field: &&Field| match field.tag {
+        _ if field.ifd_num != In::PRIMARY => false,
+        Tag::Orientation => metadata.orientation != Orientation::default(),
+        Tag::ColorSpace | Tag::InteroperabilityIndex | Tag::Gamma | Tag::WhitePoint | Tag::PrimaryChromaticities => {
+            metadata.is_adobe_rgb
+        }
+        _ => false,
+    };
+    let (source, named) = (metadata.exif.as_deref().and_then(parse), credit_fields(&metadata.credit));
+    write(source.iter().flat_map(Exif::fields).filter(is_needed).chain(named.iter().flatten()))
+}
+
+fn credit_fields(credit: &Credit) -> [Option<Field>; 2] {
+    [(Tag::Artist, &credit.creator), (Tag::Copyright, &credit.copyright)].map(|(tag, name)| {
+        name.clone().map(|name| Field { tag, ifd_num: In::PRIMARY, value: Value::Ascii(vec![name.into_bytes()]) })
+    })
 }
 
 /// The descriptive tags of a TIFF file, as an EXIF block of their own.

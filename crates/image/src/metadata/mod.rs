@@ -78,6 +78,11 @@ impl Metadata {
         self.xmp.is_none() && self.exif == exif::with_credit(None, &self.credit)
     }
 
+    /// The credit, and what says how to show pixels that are left as they were stored.
+    pub fn exif_for_stored_pixels(&self) -> Option<Vec<u8>> {
+        exif::for_stored_pixels(self)
+    }
+
     /// The pixels are upright by now, so no block may say to turn them again.
     pub fn carried(&self, keep_all: bool) -> Carried {
         if !keep_all {

@@ -11,6 +11,7 @@ mod metadata;
 mod mutated;
 mod outputs;
 mod palette;
+mod repack;
 mod scenes;
 mod shape;
 mod stamp;
