@@ -23,10 +23,15 @@ fn bitmap(width: usize, height: usize) -> Vec<u8> {
 fn every_set_of_vector_instructions_writes_the_same_bytes() {
     let scratch = Scratch::with(&[("in/halved.jpg", PHOTO), ("in/clear.png", "alpha/plain.png")]);
     scratch.write("in/banner.bmp", bitmap(260, 190));
-    for (format, extension) in [("webp", "webp"), ("avif", "avif"), ("jpeg", "jpg")] {
+    let cases = [
+        ("webp --quality 60", "webp"),
+        ("webp --lossless", "webp"),
+        ("avif --quality 60", "avif"),
+        ("jpeg --quality 60", "jpg"),
+    ];
+    for (format, extension) in cases {
         let outputs = ["widest", "avx2", "sse4.2", "baseline"].map(|vectors| {
-            let words =
-                format!("convert in -o {vectors} --format {format} --quality 60 --max-width 250 --allow-larger");
+            let words = format!("convert in -o {vectors} --format {format} --max-width 250 --allow-larger");
             assert!(scratch.command(&words).env("TRIMSAIL_VECTORS", vectors).output().unwrap().status.success());
             ["halved", "clear", "banner"].map(|name| scratch.read(&format!("{vectors}/{name}.{extension}")))
         });

@@ -3,7 +3,6 @@
 use crate::Size;
 use crate::encode::Extras;
 use crate::riff::HEADER_BYTES;
-pub(crate) use crate::riff::chunks;
 
 pub(crate) struct Contents {
     pub size: Size,

@@ -2,8 +2,8 @@
 
 use trimsail_base::{Cancel, Result};
 use trimsail_vp8::{Encoder, Options};
+use trimsail_vp8l::encode_alpha_until;
 
-use super::alpha;
 use super::container::push_chunk;
 use crate::encode::failed;
 use crate::{Context, Format, Picture};
@@ -11,20 +11,24 @@ use crate::{Context, Format, Picture};
 pub(super) fn encode(picture: &Picture, quality: f32, effort: u8, context: &Context) -> Result<Vec<u8>> {
     let threads = context.threads.count();
     let options = Options { quality, effort, threads, reconstruct: false };
+    let stop = || context.cancel.is_cancelled();
     let colour = || {
-        let frame = analyse(picture, threads)?.encode_until(&options, &|| context.cancel.is_cancelled());
+        let frame = analyse(picture, threads)?.encode_until(&options, &stop);
         frame.map(|frame| frame.bytes).ok_or_else(Cancel::error)
     };
     let opacity = || match picture {
         Picture::Rgba(raster) => {
-            Some(alpha::encode(&raster.map(|pixel| pixel[3]).pixels, raster.size.width as usize, effort))
+            let plane = raster.map(|pixel| pixel[3]).pixels;
+            Some(encode_alpha_until(&plane, raster.size.width as usize, effort, &stop).ok_or_else(Cancel::error))
         }
         _ => None,
     };
     let (colour, opacity): (Result<_>, _) =
         if threads > 1 && picture.has_alpha() { rayon::join(colour, opacity) } else { (colour(), opacity()) };
     let mut frame = Vec::new();
-    opacity.iter().for_each(|opacity| push_chunk(&mut frame, b"ALPH", opacity));
+    if let Some(opacity) = opacity {
+        push_chunk(&mut frame, b"ALPH", &opacity?);
+    }
     push_chunk(&mut frame, b"VP8 ", &colour?);
     Ok(frame)
 }

@@ -1,9 +1,8 @@
 //! WebP. Coders return the chunks of one frame, and `container` makes a file of them.
 
-mod alpha;
 pub(crate) mod animation;
 pub(crate) mod container;
-mod libwebp;
+mod lossless;
 pub(crate) mod lossy;
 
 use trimsail_base::Result;
@@ -20,7 +19,6 @@ pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>, co
 fn frame(picture: &Picture, recipe: &Recipe, context: &Context) -> Result<Vec<u8>> {
     match recipe.fidelity {
         Fidelity::Lossy(quality) => lossy::encode(picture, quality, recipe.effort, context),
-        Fidelity::NearLossless => libwebp::lossless(picture, 60, recipe, &context.cancel),
-        Fidelity::Lossless => libwebp::lossless(picture, 100, recipe, &context.cancel),
+        Fidelity::NearLossless | Fidelity::Lossless => lossless::encode(picture, recipe, context),
     }
 }
