@@ -1,4 +1,4 @@
-//! One HEVC picture, through heifer.
+//! One HEVC picture: through `trimsail-hevc` if it is of the kind that phones write, and otherwise through heifer.
 
 use heifer_hevc_dec::decoder::{DecodeOptions, decode_picture};
 use heifer_hevc_dec::nal::{NalUnit, split_annex_b};
@@ -11,6 +11,35 @@ use crate::samples::Sample;
 use crate::{Format, Size};
 
 pub(super) fn decode<T: Sample>(stream: &[u8], max_pixels: u64) -> Result<Planar<T>> {
+    match trimsail_hevc::decode(stream, max_pixels) {
+        Some(picture) => Ok(from_common(picture)),
+        None => decode_any(stream, max_pixels),
+    }
+}
+
+fn from_common<T: Sample>(picture: trimsail_hevc::Picture) -> Planar<T> {
+    let size = Size::new(picture.width as u32, picture.height as u32);
+    let copy = |index: usize, size: Size| {
+        let width = size.width as usize;
+        plane(size, 8, |y| &picture.planes[index][y * width..][..width])
+    };
+    let usability = picture.usability.as_ref();
+    // Code point 2 is "unspecified".
+    let [primaries, transfer, matrix] = usability
+        .map_or([2; 3], |given| [given.colour_primaries, given.transfer_characteristics, given.matrix_coeffs])
+        .map(u16::from);
+    Planar {
+        luma: copy(0, size),
+        chroma: Some([1, 2].map(|index| copy(index, size.halved()))),
+        shift: (1, 1),
+        depth: 8,
+        signal: Signal { matrix, is_full_range: usability.is_some_and(|given| given.video_full_range_flag) },
+        primaries,
+        transfer,
+    }
+}
+
+fn decode_any<T: Sample>(stream: &[u8], max_pixels: u64) -> Result<Planar<T>> {
     let options = DecodeOptions { max_pixels, ..DecodeOptions::default() };
     let frame = decode_picture(stream, options).map_err(|cause| damaged(Format::Heic, cause))?;
     let has_chroma = frame.chroma_format != 0;
