@@ -13,10 +13,10 @@
 //!
 //! # let path = "tests/fixtures/shots/first.jpg";
 //! let photo = std::fs::read(path)?;
-//! let settings = Settings { format: Target::Avif, bounds: Bounds::width(200), ..Settings::default() };
+//! let settings = Settings { format: Target::Avif, bounds: Bounds::width(100), ..Settings::default() };
 //! let avif = convert(&photo, &settings, &Context::default())?;
 //!
-//! assert_eq!((avif.format, avif.size.width), (Format::Avif, 200));
+//! assert_eq!((avif.format, avif.size.width), (Format::Avif, 100));
 //! assert!(avif.bytes.len() < photo.len());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -35,7 +35,7 @@
 //! # let photo = std::fs::read("tests/fixtures/shots/first.jpg")?;
 //! let context = Context::default();
 //! let image = decode(&photo, Bounds::NONE, &context)?;
-//! let small = image.resized(Bounds::width(160).fit(image.size()), &context)?;
+//! let small = image.resized(Bounds::width(96).fit(image.size()), &context)?;
 //!
 //! let settings = Settings { quality: Quality::Fixed(90), ..Settings::default() };
 //! let webp = encode(&small, &settings, &context)?;

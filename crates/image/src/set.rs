@@ -13,8 +13,8 @@ use crate::{Context, Encoded, Image, Info, Placeholder, Settings, Target, memory
 ///
 /// # let photo = std::fs::read("tests/fixtures/shots/first.jpg")?;
 /// let context = Context::default();
-/// let mut set = Set::decode(&photo, &Settings::default(), Some(200), &context)?;
-/// for width in [100, 200] {
+/// let mut set = Set::decode(&photo, &Settings::default(), Some(100), &context)?;
+/// for width in [50, 100] {
 ///     for format in [Target::Avif, Target::Webp] {
 ///         assert_eq!(set.encode(format, Some(width))?.size.width, width);
 ///     }
