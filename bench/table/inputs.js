@@ -72,10 +72,16 @@ export async function makeInputs(folder, scale) {
   const ground = sharp({ create: { width: scale.single, height: height * across, channels: 3, background: "#000" } });
   await ground.composite(await Promise.all(upTo(across * across).map(patch))).jpeg({ quality: 92 }).toFile(join(single, "photo.jpg"));
 
+  // At the large size these have 48 megapixels. The TIFF is not compressed, as scanners write it.
+  const [png, tiff] = [made("png"), made("tiff")];
+  const four = () => sharp(upTo(4).map(() => join(single, "photo.jpg")), { join: { across: 2 } }).removeAlpha();
+  await four().png({ adaptiveFiltering: true }).toFile(join(png, "four.png"));
+  await four().tiff({ compression: "none" }).toFile(join(tiff, "four.tif"));
+
   const side = Math.min(scale.side, 400);
   const frames = await Promise.all(upTo(scale.frames).map((at) => photo(0, side, side, at + 1).png().toBuffer()));
   await sharp(frames, { join: { animated: true } }).gif({ delay: 40, effort: 1 }).toFile(join(animation, "pan.gif"));
-  return { scale, site, photos, screens, single, animation, photo: join(single, "photo.jpg") };
+  return { scale, site, photos, screens, single, animation, png, tiff, photo: join(single, "photo.jpg") };
 }
 
 /** @typedef {Awaited<ReturnType<typeof makeInputs>>} Inputs */

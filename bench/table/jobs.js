@@ -31,6 +31,16 @@ const convert = (folder, settings, options) => (inputs, output) => {
   };
 };
 
+/** @type {(folder: "png" | "tiff") => Job} */
+const shrink = (folder) => (inputs, output) => {
+  const width = Math.min(inputs.scale.single, 1920);
+  return {
+    cli: ["convert", inputs[folder], "-o", output, "--quality", "80", "--max-width", `${width}`],
+    mcp: (call) => call("convert_images", { input: inputs[folder], output, quality: 80, max_width: width }),
+    sharp: [inputs[folder], [["webp", { quality: 80 }, width]]],
+  };
+};
+
 /** `format: auto` tries both formats, so the peer does. */
 const BOTH = [["webp", { quality: 82 }], ["avif", { quality: 50 }]];
 
@@ -64,6 +74,8 @@ export const JOBS = {
   "Screenshots to PNG": convert("screens", { format: "png" }, {}),
   "A GIF to WebP, `auto`": convert("animation", { format: "webp" }, { quality: 80 }),
   "One photo to WebP at 80": convert("single", { format: "webp", quality: 80 }, { quality: 80 }),
+  "Four photos in one PNG, shrunk": shrink("png"),
+  "Four photos in one TIFF, shrunk": shrink("tiff"),
   "`watch`, photos": ({ photos }) => ({ watch: photos }),
   "`scan`, photos": ({ photos }) => ({ cli: ["scan", photos], mcp: (call) => call("scan_images", { path: photos }), sharp: [photos, []] }),
   "`optimize`, one photo": ({ photo, single }, output) => ({

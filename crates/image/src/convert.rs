@@ -6,6 +6,7 @@ use crate::decode::Header;
 use crate::encode::{self, Extras, Fidelity};
 use crate::layout::Layout;
 use crate::pipeline::Wanted;
+use crate::source::Source;
 use crate::{
     Background, Bounds, Context, Fit, Format, Image, Info, Quality, Settings, Shape, Size, Target, memory, probe,
     probe_as_viewed, quality, settings, subject,
@@ -31,7 +32,11 @@ pub struct Encoded {
 }
 
 /// Converts the image in `file`, as a photo viewer shows it.
-pub fn convert(file: &[u8], settings: &Settings, context: &Context) -> Result<Encoded> {
+pub fn convert<'a>(file: impl Into<Source<'a>>, settings: &Settings, context: &Context) -> Result<Encoded> {
+    convert_source(file.into(), settings, context)
+}
+
+fn convert_source(file: Source<'_>, settings: &Settings, context: &Context) -> Result<Encoded> {
     settings.validate()?;
     let source = probe_as_viewed(file)?;
     if !settings.shape.trim {
@@ -47,8 +52,8 @@ pub fn convert(file: &[u8], settings: &Settings, context: &Context) -> Result<En
 }
 
 /// Decodes `file` as a photo viewer shows it, in the shape and within the bounds of `settings`.
-pub(crate) fn open(file: &[u8], settings: &Settings, context: &Context) -> Result<Image> {
-    let header = Header::read(file)?.into_viewed()?;
+pub(crate) fn open(file: Source<'_>, settings: &Settings, context: &Context) -> Result<Image> {
+    let header = Header::read(file.outline())?.into_viewed()?;
     let source = header.info().size;
     let wanted = |layout| Wanted { layout, exact_colour: settings.quality == Quality::Lossless };
     let layout = settings.layout(source);
@@ -76,7 +81,12 @@ pub fn decode(file: &[u8], bounds: Bounds, context: &Context) -> Result<Image> {
     let source = header.info();
     let size = bounds.fit(source.size);
     let _room = context.reserve(memory::decoding_memory(&source, size))?;
-    Image::from_file(file, header, Wanted { layout: Layout::whole(source.size, size), exact_colour: false }, context)
+    Image::from_file(
+        file.into(),
+        header,
+        Wanted { layout: Layout::whole(source.size, size), exact_colour: false },
+        context,
+    )
 }
 
 /// Encodes `image`. It is first given the shape in `settings`, and shrunk to fit their bounds.

@@ -12,6 +12,7 @@ use crate::layout::Layout;
 use crate::metadata::Metadata;
 use crate::pipeline::{self, Frame, Wanted};
 use crate::samples::{Packed, Samples};
+use crate::source::Source;
 use crate::{Channels, Context, Format, Info, Isolation, Picture, Raster, Size, isolation, limits};
 
 /// A decoded image: upright, eight bits deep, and in sRGB unless it carries a profile.
@@ -77,16 +78,20 @@ impl Image {
     }
 
     /// Decodes the first frame of `file`, which has `header`.
-    pub(crate) fn from_file(file: &[u8], header: Header, wanted: Wanted, context: &Context) -> Result<Self> {
+    pub(crate) fn from_file(file: Source<'_>, header: Header, wanted: Wanted, context: &Context) -> Result<Self> {
         limits::check_requested(wanted.layout.canvas, header.frames)?;
         let mut first = None;
-        each_frame(file, &header, wanted, context, &mut |frame| {
+        let decoded = each_frame(file, &header, wanted, context, &mut |frame| {
             first = Some(frame);
             Ok(ControlFlow::Break(()))
-        })?;
+        });
+        file.check_unchanged().and(decoded)?;
         let Frame { picture, profile, .. } =
             first.ok_or_else(|| decode::damaged(header.format, "it holds no picture"))?;
-        let animation = (header.frames > 1).then(|| Animation { file: file.into(), wanted, later: Vec::new() });
+        let animation = match header.frames {
+            1 => None,
+            _ => Some(Animation { file: file.whole()?.into(), wanted, later: Vec::new() }),
+        };
         let scale = wanted.layout.scale();
         Ok(Self { picture, source: header.info(), profile, metadata: header.metadata, scale, animation })
     }
@@ -149,7 +154,7 @@ impl Image {
         let Some(Animation { file, wanted, later }) = &self.animation else {
             return Err(Error::new(Code::InternalError, "the image is not an animation"));
         };
-        each_frame(file, &Header::read(file)?, *wanted, context, &mut |frame| {
+        each_frame(file.into(), &Header::read(file)?, *wanted, context, &mut |frame| {
             context.cancel.check()?;
             let mut picture = frame.picture;
             for layout in later {
@@ -162,11 +167,11 @@ impl Image {
 }
 
 /// Runs the pipeline where `context` says that this format's decoder should run.
-fn each_frame(file: &[u8], header: &Header, wanted: Wanted, context: &Context, visit: Visit<Frame>) -> Result<()> {
+fn each_frame(file: Source<'_>, header: &Header, wanted: Wanted, context: &Context, visit: Visit<Frame>) -> Result<()> {
     context.cancel.check()?;
     match &context.isolation {
         Isolation::Child(program) if isolation::is_needed_for(header.format) => {
-            isolation::each_frame(program, file, header, wanted, context, visit)
+            isolation::each_frame(program, &file.whole()?, header, wanted, context, visit)
         }
         _ => pipeline::each_frame(file, header, wanted, context.threads, visit),
     }

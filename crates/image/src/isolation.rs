@@ -142,7 +142,7 @@ pub fn serve() -> io::Result<()> {
     let outcome = Header::read(&bytes).and_then(|header| {
         #[cfg(unix)]
         limit_resources(&header, bytes.len());
-        pipeline::each_frame(&bytes, &header, request.wanted, Threads::Spare, &mut |frame| {
+        pipeline::each_frame((&bytes).into(), &header, request.wanted, Threads::Spare, &mut |frame| {
             let is_sent = write_frame(&mut output, frame).is_ok();
             Ok(if is_sent { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         })

@@ -136,7 +136,9 @@ mod samples;
 mod set;
 mod settings;
 mod shape;
+mod source;
 pub mod stamp;
+mod strips;
 mod subject;
 
 pub use trimsail_base::memory::Budget;
@@ -159,3 +161,4 @@ pub use self::samples::Channels;
 pub use self::set::Set;
 pub use self::settings::{DEFAULT_EFFORT, DEFAULT_SCORE, Quality, Settings, Target};
 pub use self::shape::{Background, Fit, Position, Shape};
+pub use self::source::{Source, SourceFile};

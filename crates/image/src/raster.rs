@@ -65,6 +65,19 @@ impl<P: Pod> Raster<P> {
         Self { size: area.size, pixels }
     }
 
+    /// Adds the rows of `below`, which is as wide.
+    pub(crate) fn append(&mut self, below: &Self) {
+        assert_eq!(self.size.width, below.size.width, "the rows differ in width");
+        self.pixels.extend_from_slice(&below.pixels);
+        self.size.height += below.size.height;
+    }
+
+    /// Removes `count` rows from the top.
+    pub(crate) fn remove_rows(&mut self, count: u32) {
+        self.pixels.drain(..count as usize * self.size.width as usize);
+        self.size.height -= count;
+    }
+
     /// Rows become columns.
     pub(crate) fn transposed(&self) -> Self {
         // A band of rows stays in the cache while its columns are read.

@@ -4,6 +4,7 @@ use trimsail_base::Result;
 use trimsail_base::memory::Reservation;
 
 use crate::convert::{open, write};
+use crate::source::Source;
 use crate::{Context, Encoded, Image, Info, Placeholder, Settings, Target, memory, probe_as_viewed};
 
 /// A file that is decoded once, to be encoded at several widths and in several formats.
@@ -33,7 +34,13 @@ pub struct Set<'a> {
 
 impl<'a> Set<'a> {
     /// Decodes `file` as [`convert`](crate::convert()) would, for outputs that are at most `widest` pixels wide.
-    pub fn decode(file: &'a [u8], settings: &Settings, widest: Option<u32>, context: &'a Context) -> Result<Self> {
+    pub fn decode(
+        file: impl Into<Source<'a>>,
+        settings: &Settings,
+        widest: Option<u32>,
+        context: &'a Context,
+    ) -> Result<Self> {
+        let file = file.into();
         let source = probe_as_viewed(file)?;
         let at_widest = settings.at_width(&source, widest);
         at_widest.validate()?;

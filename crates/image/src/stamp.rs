@@ -14,7 +14,7 @@ pub use crate::metadata::ShotHash;
 use crate::{Format, probe};
 
 const VERSION: u8 = 2;
-const NAME: &[u8; 4] = b"trSl";
+pub(crate) const NAME: &[u8; 4] = b"trSl";
 const PAYLOAD_BYTES: usize = 20;
 const CHECK_BYTES: usize = 4;
 const VERSION_1_PAYLOAD_BYTES: usize = 18;

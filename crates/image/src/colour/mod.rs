@@ -9,7 +9,8 @@ use std::borrow::Cow;
 use moxcms::{CmsError, ColorProfile, Layout, TransformOptions};
 use trimsail_base::{Code, Error, Result};
 
-use self::profile::{Conversion, Managed};
+pub(crate) use self::profile::Conversion;
+use self::profile::Managed;
 use crate::samples::{Channels, Packed, Sample, Samples};
 use crate::{Picture, Raster};
 
@@ -72,16 +73,19 @@ impl Colour {
 /// The picture, and the profile that must travel with it. With `is_exact`, eight-bit RGB keeps its values.
 pub(crate) fn normalise(samples: Samples, colour: &Colour, is_exact: bool) -> Result<(Picture, Option<Vec<u8>>)> {
     let conversion = Conversion::new(colour, is_exact);
-    let picture = match samples {
-        Samples::YCbCr(planes) if matches!(conversion, Conversion::Keep(_)) => Picture::YCbCr(planes),
+    Ok((to_picture(samples, &conversion)?, conversion.into_profile()))
+}
+
+pub(crate) fn to_picture(samples: Samples, conversion: &Conversion) -> Result<Picture> {
+    match samples {
+        Samples::YCbCr(planes) if matches!(conversion, Conversion::Keep(_)) => Ok(Picture::YCbCr(planes)),
         Samples::YCbCr(planes) => {
             let data = planes.to_rgb().pixels.into_flattened();
-            convert(Packed { size: planes.y.size, channels: Channels::Rgb, data }, &conversion)?
+            convert(Packed { size: planes.y.size, channels: Channels::Rgb, data }, conversion)
         }
-        Samples::Eight(packed) => convert(packed, &conversion)?,
-        Samples::Sixteen(packed) => convert(packed, &conversion)?,
-    };
-    Ok((picture, conversion.into_profile()))
+        Samples::Eight(packed) => convert(packed, conversion),
+        Samples::Sixteen(packed) => convert(packed, conversion),
+    }
 }
 
 /// `picture`, which has `profile`, in sRGB.
@@ -89,7 +93,7 @@ pub(crate) fn to_srgb<'a>(picture: &'a Picture, profile: Option<&[u8]>) -> Resul
     let Some(Ok(from)) = profile.map(ColorProfile::new_from_slice) else { return Ok(Cow::Borrowed(picture)) };
     let data = picture.to_rgba().into_owned().pixels.into_flattened();
     let packed = Packed { size: picture.size(), channels: Channels::Rgba, data };
-    convert(packed, &Conversion::Convert { from: Box::new(from), is_wide: false }).map(Cow::Owned)
+    convert(packed, &Conversion::from_profile(from, false)).map(Cow::Owned)
 }
 
 /// The values that show the sRGB `colour` in a picture that has `profile`.
@@ -109,8 +113,9 @@ fn failed(cause: CmsError) -> Error {
 
 fn convert<T: Managed>(mut packed: Packed<T>, conversion: &Conversion) -> Result<Picture> {
     match conversion {
-        Conversion::Convert { from, .. } if Model::of(packed.channels) == Model::Cmyk => {
-            let transform = T::transform(from, Layout::Rgba, &conversion.destination(), Layout::Rgb).map_err(failed)?;
+        Conversion::Convert { from, transforms, .. } if Model::of(packed.channels) == Model::Cmyk => {
+            let transform =
+                transforms.get::<T>(from, Layout::Rgba, &conversion.destination(), Layout::Rgb).map_err(failed)?;
             let inks: Vec<_> =
                 packed.data.chunks_exact(packed.channels.count()).flat_map(|pixel| &pixel[..4]).copied().collect();
             let mut rgb = vec![T::default(); packed.size.len() * 3];
@@ -118,10 +123,10 @@ fn convert<T: Managed>(mut packed: Packed<T>, conversion: &Conversion) -> Result
             let mut rgb = rgb.as_chunks::<3>().0.iter().copied();
             packed = with_rgb(&packed, |_| rgb.next().expect("one for each pixel"));
         }
-        Conversion::Convert { from, .. } => {
+        Conversion::Convert { from, transforms, .. } => {
             packed = into_rgb(packed);
             let layout = if packed.channels.has_alpha() { Layout::Rgba } else { Layout::Rgb };
-            let transform = T::transform(from, layout, &conversion.destination(), layout).map_err(failed)?;
+            let transform = transforms.get::<T>(from, layout, &conversion.destination(), layout).map_err(failed)?;
             let mut before = Vec::new();
             for row in packed.data.chunks_exact_mut(packed.size.width as usize * packed.channels.count()) {
                 row.clone_into(&mut before);

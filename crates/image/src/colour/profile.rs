@@ -1,6 +1,6 @@
 //! Decides what happens to a colour space: drop it, keep it, or convert from it.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use moxcms::{
     Chromaticity, CicpProfile, CmsError, ColorPrimaries, ColorProfile, DataColorSpace, Layout, MatrixCoefficients,
@@ -24,13 +24,14 @@ fn encoded(mut profile: ColorProfile) -> Vec<u8> {
     bytes
 }
 
-pub(super) enum Conversion {
+pub(crate) enum Conversion {
     /// Leave the values alone, with this profile or none.
     Keep(Option<Vec<u8>>),
     /// Convert to sRGB, or to Display P3 where sRGB would clip colours that screens can show.
     Convert {
         from: Box<ColorProfile>,
         is_wide: bool,
+        transforms: Transforms,
     },
     ToneMap {
         primaries: u8,
@@ -54,6 +55,15 @@ impl Conversion {
         profile.map_or(Self::Keep(None), |profile| Self::for_rgb(profile, None, false))
     }
 
+    pub fn from_profile(from: ColorProfile, is_wide: bool) -> Self {
+        Self::Convert { from: Box::new(from), is_wide, transforms: Transforms::default() }
+    }
+
+    /// Whether parts of a picture can be converted apart. Tone mapping looks for the brightest pixel first.
+    pub fn is_local(&self) -> bool {
+        !matches!(self, Self::ToneMap { .. })
+    }
+
     /// A broken profile, or one for another kind of pixels, is ignored as browsers ignore it.
     fn for_icc(bytes: &[u8], model: Model, is_exact: bool) -> Self {
         let Ok(profile) = ColorProfile::new_from_slice(bytes) else { return Self::Keep(None) };
@@ -65,7 +75,7 @@ impl Conversion {
         }
         match (profile.color_space, model, &profile.gray_trc) {
             (DataColorSpace::Cmyk, Model::Cmyk, _) if shown_in_srgb(&profile, Layout::Rgba, &[0; 4]).is_some() => {
-                Self::Convert { from: Box::new(profile), is_wide: false }
+                Self::from_profile(profile, false)
             }
             (DataColorSpace::Rgb, Model::Rgb | Model::Grey, _) => Self::for_rgb(profile, Some(bytes), is_exact),
             (DataColorSpace::Gray, Model::Grey, Some(curve)) => {
@@ -97,7 +107,7 @@ impl Conversion {
             Some(bytes) if is_exact || (is_near_srgb && bytes.len() <= MAX_KEPT_BYTES) => {
                 Self::Keep(Some(bytes.to_vec()))
             }
-            _ => Self::Convert { from: Box::new(profile), is_wide: gamut > 1.1 },
+            _ => Self::from_profile(profile, gamut > 1.1),
         }
     }
 
@@ -152,21 +162,69 @@ fn with_curve(profile: ColorProfile, curve: &moxcms::ToneReprCurve) -> ColorProf
     profile
 }
 
-type Transform<T> = Result<Arc<dyn TransformExecutor<T> + Send + Sync>, CmsError>;
+type Transform<T> = Arc<dyn TransformExecutor<T> + Send + Sync>;
+
+/// A transform is slow to make, so the strips of one picture share it.
+#[derive(Default)]
+pub(crate) struct Transforms {
+    eight: OnceLock<Transform<u8>>,
+    sixteen: OnceLock<Transform<u16>>,
+}
+
+impl Transforms {
+    pub(super) fn get<T: Managed>(
+        &self,
+        from: &ColorProfile,
+        input: Layout,
+        to: &ColorProfile,
+        output: Layout,
+    ) -> Result<&Transform<T>, CmsError> {
+        let slot = T::slot(self);
+        match slot.get() {
+            Some(made) => Ok(made),
+            None => T::transform(from, input, to, output).map(|made| slot.get_or_init(|| made)),
+        }
+    }
+}
 
 /// A depth of sample that the colour engine converts.
 pub(super) trait Managed: Sample {
-    fn transform(from: &ColorProfile, input: Layout, to: &ColorProfile, output: Layout) -> Transform<Self>;
+    fn transform(
+        from: &ColorProfile,
+        input: Layout,
+        to: &ColorProfile,
+        output: Layout,
+    ) -> Result<Transform<Self>, CmsError>;
+
+    fn slot(transforms: &Transforms) -> &OnceLock<Transform<Self>>;
 }
 
 impl Managed for u8 {
-    fn transform(from: &ColorProfile, input: Layout, to: &ColorProfile, output: Layout) -> Transform<Self> {
+    fn transform(
+        from: &ColorProfile,
+        input: Layout,
+        to: &ColorProfile,
+        output: Layout,
+    ) -> Result<Transform<Self>, CmsError> {
         from.create_transform_8bit(input, to, output, TransformOptions::default())
+    }
+
+    fn slot(transforms: &Transforms) -> &OnceLock<Transform<Self>> {
+        &transforms.eight
     }
 }
 
 impl Managed for u16 {
-    fn transform(from: &ColorProfile, input: Layout, to: &ColorProfile, output: Layout) -> Transform<Self> {
+    fn transform(
+        from: &ColorProfile,
+        input: Layout,
+        to: &ColorProfile,
+        output: Layout,
+    ) -> Result<Transform<Self>, CmsError> {
         from.create_transform_16bit(input, to, output, TransformOptions::default())
+    }
+
+    fn slot(transforms: &Transforms) -> &OnceLock<Transform<Self>> {
+        &transforms.sixteen
     }
 }

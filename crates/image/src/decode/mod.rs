@@ -7,7 +7,7 @@ mod gif;
 mod heif;
 mod jpeg;
 pub(crate) mod png;
-mod tiff;
+pub(crate) mod tiff;
 mod webp;
 
 use std::fmt::Display;
@@ -20,6 +20,7 @@ use crate::geometry::Window;
 use crate::metadata::{Metadata, ShotHash};
 use crate::orient::Orientation;
 use crate::samples::Samples;
+use crate::source::Source;
 use crate::{Format, Size, Threads, limits};
 
 /// What a file's header says about it.
@@ -55,8 +56,8 @@ pub fn probe(bytes: &[u8]) -> Result<Info> {
 }
 
 /// [`probe`] for [`convert`](crate::convert()), which reads a file as a photo viewer does.
-pub fn probe_as_viewed(bytes: &[u8]) -> Result<Info> {
-    Header::read(bytes)?.into_viewed().map(|header| header.info())
+pub fn probe_as_viewed<'a>(file: impl Into<Source<'a>>) -> Result<Info> {
+    Header::read(file.into().outline())?.into_viewed().map(|header| header.info())
 }
 
 pub(crate) struct Header {
@@ -175,7 +176,7 @@ pub(crate) struct Need {
 
 impl Need {
     /// By how much the window is shrunk, along the axis that is shrunk less.
-    fn shrinkage(&self) -> f64 {
+    pub fn shrinkage(&self) -> f64 {
         (self.window.width / f64::from(self.size.width)).min(self.window.height / f64::from(self.size.height))
     }
 }
@@ -198,6 +199,18 @@ pub(crate) fn each_frame(
         Format::Avif | Format::Heic => return heif::each_frame(bytes, header, threads, visit),
     };
     visit(still).map(drop)
+}
+
+/// The parts of one picture, each as wide as the whole, from the top down.
+pub(crate) type Strips<'a> = Box<dyn Iterator<Item = Result<Samples>> + 'a>;
+
+/// A still as strips of `rows` rows or more, if it is of a kind that can be read so.
+pub(crate) fn strips<'a>(source: Source<'a>, header: &Header, rows: u32) -> Result<Option<Strips<'a>>> {
+    match header.format {
+        Format::Png => png::strips(source, rows),
+        Format::Tiff => tiff::strips(source, rows).map(Some),
+        _ => Ok(None),
+    }
 }
 
 pub(crate) fn damaged(format: Format, cause: impl Display) -> Error {

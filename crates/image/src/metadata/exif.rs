@@ -9,10 +9,10 @@ use crate::metadata::ShotHash;
 use crate::orient::Orientation;
 
 /// Real files often have one broken field, so this keeps whatever can be read.
-fn parse(block: &[u8]) -> Option<Exif> {
+fn parse(block: impl Into<Vec<u8>>) -> Option<Exif> {
     Reader::new()
         .continue_on_error(true)
-        .read_raw(block.to_vec())
+        .read_raw(block.into())
         .or_else(|cause| cause.distill_partial_result(drop))
         .ok()
 }
@@ -94,7 +94,7 @@ fn credit_fields(credit: &Credit) -> [Option<Field>; 2] {
 }
 
 /// The descriptive tags of a TIFF file, as an EXIF block of their own.
-pub(crate) fn of_tiff(file: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn of_tiff(file: Vec<u8>) -> Option<Vec<u8>> {
     write(descriptive_fields(&parse(file)?))
 }
 

@@ -3,6 +3,8 @@
 mod kernel;
 mod taps;
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
@@ -42,6 +44,24 @@ impl Resampler {
         let across = Taps::new(filter, area.size.width, window.left, window.width, size.width);
         let down = Taps::new(filter, area.size.height, window.top, window.height, size.height);
         Self { area, across, down, size }
+    }
+
+    /// The source's rows that one row of the output is made from.
+    pub fn sources(&self, row: u32) -> Range<u32> {
+        let (start, weights) = self.down.of(row as usize);
+        let start = self.area.top + start as u32;
+        start..start + weights.len() as u32
+    }
+
+    /// For making only `rows` of the output, from a part of the source that starts at row `top`.
+    pub fn band(&self, rows: Range<u32>, top: u32) -> Self {
+        let (first, end) = (self.sources(rows.start).start, self.sources(rows.end - 1).end);
+        Self {
+            area: Rect { top: first - top, size: Size::new(self.area.size.width, end - first), ..self.area },
+            across: self.across.clone(),
+            down: self.down.part(rows.start as usize..rows.end as usize),
+            size: Size::new(self.size.width, rows.len() as u32),
+        }
     }
 
     /// A fourth channel is alpha. It is premultiplied meanwhile, so hidden colours leave no fringe.

@@ -1,6 +1,7 @@
 //! Which source pixels make each output pixel along one axis, and with what weights.
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Filter {
@@ -32,6 +33,7 @@ impl Filter {
 }
 
 /// Every output has the same number of taps, so that the kernel's loops are predictable.
+#[derive(Clone)]
 pub(super) struct Taps {
     count: usize,
     starts: Vec<usize>,
@@ -58,6 +60,13 @@ impl Taps {
             taps.starts.push(start);
         }
         taps
+    }
+
+    /// The taps of `outputs` alone, with source pixels counted from the first that they use.
+    pub fn part(&self, outputs: Range<usize>) -> Self {
+        let starts = self.starts[outputs.clone()].iter().map(|start| start - self.starts[outputs.start]).collect();
+        let weights = self.weights[outputs.start * self.count..outputs.end * self.count].to_vec();
+        Self { count: self.count, starts, weights }
     }
 
     pub fn outputs(&self) -> usize {

@@ -1,17 +1,25 @@
-use std::borrow::Cow;
+//! TIFF, through the tiff crate.
+
+mod chunks;
+mod file;
+
 use std::io::Cursor;
+use std::ops::Range;
 
 use tiff::decoder::ifd::Value;
-use tiff::decoder::{BufferLayoutPreference, ChunkType, Decoder, DecodingResult, Limits};
+use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 use trimsail_base::{Error, Result};
 
-use super::{Header, damaged, density, truncated, unsupported};
+use self::file::Patched;
+pub(crate) use self::file::outline;
+use super::{Header, Strips, damaged, density, truncated, unsupported};
 use crate::colour::{Colour, Model};
 use crate::metadata::{self, Blocks, Metadata};
 use crate::orient::Orientation;
 use crate::samples::{Channels, Packed, Sample, Samples};
+use crate::source::{Input, Source};
 use crate::{Format, Raster, Size, YCbCr, limits};
 
 const XMP: u16 = 700;
@@ -23,11 +31,10 @@ const RGB: u8 = 2;
 const PALETTE: u8 = 3;
 const LAB: u8 = 8;
 
-type Tiff<'a> = Decoder<Cursor<&'a [u8]>>;
+type Tiff<'a> = Decoder<Patched<Box<dyn Input + 'a>>>;
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {
-    let (kind, readable) = readable(bytes)?;
-    let mut tiff = open(&readable)?;
+    let (kind, mut tiff) = readable(bytes.into())?;
     let (width, height) = tiff.dimensions().map_err(failure)?;
     let mut block = |tag| {
         let mut block = Vec::new();
@@ -38,7 +45,7 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
         Some(block)
     };
     let blocks = Blocks {
-        exif: metadata::exif_of_tiff(bytes),
+        exif: outline(&mut Cursor::new(bytes)).ok().and_then(metadata::exif_of_tiff),
         xmp: block(XMP),
         iptc: block(IPTC),
         creator: block(Tag::Artist.to_u16()).as_deref().and_then(metadata::text),
@@ -77,18 +84,31 @@ fn pixel_shape(tiff: &mut Tiff<'_>) -> Option<f64> {
 }
 
 pub(super) fn decode(bytes: &[u8], header: &Header) -> Result<Samples> {
-    let (kind, readable) = readable(bytes)?;
-    let mut tiff = open(&readable)?;
+    let (kind, mut tiff) = readable(bytes.into())?;
+    read_rows(&mut tiff, kind, 0..header.size.height)
+}
+
+/// Strips of at least `rows` rows.
+pub(super) fn strips(source: Source<'_>, rows: u32) -> Result<Strips<'_>> {
+    let (kind, mut tiff) = readable(source)?;
+    let (_, height) = tiff.dimensions().map_err(failure)?;
+    let rows = rows.next_multiple_of(chunks::least_rows(&mut tiff).map_err(failure)?);
+    let strip = move |top: u32| read_rows(&mut tiff, kind, top..height.min(top + rows));
+    Ok(Box::new((0..height).step_by(rows as usize).map(strip)))
+}
+
+fn read_rows(tiff: &mut Tiff<'_>, kind: u8, rows: Range<u32>) -> Result<Samples> {
     let palette = (kind == PALETTE).then(|| tiff.get_tag_u16_vec(Tag::ColorMap)).transpose().map_err(failure)?;
-    let (channels, depth) = layout(&mut tiff)?;
+    let (channels, depth) = layout(tiff)?;
     let is_ycbcr = matches!(tiff.colortype(), Ok(ColorType::YCbCr(8)));
     let is_premultiplied = tiff.get_tag_u16_vec(Tag::ExtraSamples).is_ok_and(|extra| extra.first() == Some(&1));
-    let (buffer, stored) = read_samples(&mut tiff, header.size).map_err(failure)?;
-    let shape = Shape { size: header.size, channels, stored, is_premultiplied };
+    let size = Size::new(tiff.dimensions().map_err(failure)?.0, rows.len() as u32);
+    let (buffer, planes) = chunks::read(tiff, rows).map_err(failure)?;
+    let shape = Shape { size, channels, planes, is_premultiplied };
 
     let unit = |value: f32| (value.clamp(0.0, 1.0) * 65_535.0).round() as u16;
     let data = match buffer {
-        DecodingResult::U8(data) if depth < 8 => unpack_bits(&data, header.size, depth),
+        DecodingResult::U8(data) if depth < 8 => unpack_bits(&data, size, depth),
         DecodingResult::U8(data) => data,
         DecodingResult::U16(data) if depth == 16 => return shape.pack(data),
         DecodingResult::U32(data) => return shape.pack(data.into_iter().map(|value| (value >> 16) as u16).collect()),
@@ -118,40 +138,10 @@ pub(super) fn decode(bytes: &[u8], header: &Header) -> Result<Samples> {
     }
 }
 
-fn read_samples(tiff: &mut Tiff<'_>, size: Size) -> Result<(DecodingResult, BufferLayoutPreference), TiffError> {
-    let (mut buffer, stored) = (DecodingResult::U8(Vec::new()), tiff.image_buffer_layout()?);
-    if stored.planes == 1 || tiff.get_chunk_type() == ChunkType::Strip {
-        return tiff.read_image_to_buffer(&mut buffer).map(|stored| (buffer, stored));
-    }
-    // The decoder overruns the bottom edge of tiles in separate planes, so they are placed here.
-    buffer.resize_to(&stored, &allowed())?;
-    let (width, height) = (size.width as usize, size.height as usize);
-    let (tile_width, tile_height) = tiff.chunk_dimensions();
-    let (tile_width, tile_height) = (tile_width as usize, tile_height as usize);
-    let (mut samples, mut index) = (buffer.as_buffer(0), 0);
-    let sample_bytes = samples.byte_len() / stored.planes / size.len();
-    for plane in samples.as_bytes_mut().chunks_exact_mut(size.len() * sample_bytes) {
-        for (top, left) in
-            (0..height).step_by(tile_height).flat_map(|top| (0..width).step_by(tile_width).map(move |left| (top, left)))
-        {
-            let (mut tile, length) = (tiff.read_chunk(index)?, tile_width.min(width - left) * sample_bytes);
-            for (row, part) in plane
-                .chunks_exact_mut(width * sample_bytes)
-                .skip(top)
-                .zip(tile.as_buffer(0).as_bytes().chunks_exact(length))
-            {
-                row[left * sample_bytes..][..length].copy_from_slice(part);
-            }
-            index += 1;
-        }
-    }
-    Ok((buffer, stored))
-}
-
 struct Shape {
     size: Size,
     channels: Channels,
-    stored: BufferLayoutPreference,
+    planes: usize,
     is_premultiplied: bool,
 }
 
@@ -163,8 +153,8 @@ impl Shape {
         if present < wanted {
             return Err(truncated(Format::Tiff));
         }
-        if self.stored.planes > 1 || present > wanted {
-            let (per_pixel, per_channel) = if self.stored.planes > 1 { (1, pixels) } else { (present, 1) };
+        if self.planes > 1 || present > wanted {
+            let (per_pixel, per_channel) = if self.planes > 1 { (1, pixels) } else { (present, 1) };
             let places =
                 (0..pixels).flat_map(|pixel| (0..wanted).map(move |channel| pixel * per_pixel + channel * per_channel));
             data = places.map(|place| data[place]).collect();
@@ -183,8 +173,8 @@ fn unpack_bits(rows: &[u8], size: Size, depth: u8) -> Vec<u8> {
     rows.chunks_exact((width * depth).div_ceil(8)).flat_map(|row| (0..width).map(move |x| sample(row, x))).collect()
 }
 
-fn open(bytes: &[u8]) -> Result<Tiff<'_>> {
-    Ok(Decoder::new(Cursor::new(bytes)).map_err(failure)?.with_limits(allowed()))
+fn open(source: Source<'_>, patch: Option<(u64, u8)>) -> Result<Tiff<'_>> {
+    Ok(Decoder::new(Patched { file: source.reader()?, patch }).map_err(failure)?.with_limits(allowed()))
 }
 
 fn allowed() -> Limits {
@@ -212,20 +202,22 @@ fn layout(tiff: &mut Tiff<'_>) -> Result<(Channels, u8)> {
     })
 }
 
-/// The first page's kind of pixels, and a file that the decoder accepts. It refuses palettes and CIELAB, but reads
+/// The first page's kind of pixels, and a decoder that accepts it. The decoder refuses palettes and CIELAB, but reads
 /// their samples if the page calls them grey or RGB.
-fn readable(bytes: &[u8]) -> Result<(u8, Cow<'_, [u8]>)> {
-    let kind = open(bytes)?.get_tag_unsigned(Tag::PhotometricInterpretation).map_err(failure)?;
+fn readable(source: Source<'_>) -> Result<(u8, Tiff<'_>)> {
+    let mut tiff = open(source, None)?;
+    let kind = tiff.get_tag_unsigned(Tag::PhotometricInterpretation).map_err(failure)?;
     let label = match kind {
         PALETTE => GREY,
         LAB => RGB,
-        _ => return Ok((kind, Cow::Borrowed(bytes))),
+        _ => return Ok((kind, tiff)),
     };
-    let copy = relabelled(bytes, label).ok_or_else(|| unsupported(Format::Tiff, "a palette or CIELAB in a BigTIFF"))?;
-    Ok((kind, Cow::Owned(copy)))
+    let position = position_of_kind(source.outline())
+        .ok_or_else(|| unsupported(Format::Tiff, "a palette or CIELAB in a BigTIFF"))?;
+    Ok((kind, open(source, Some((position as u64, label)))?))
 }
 
-fn relabelled(bytes: &[u8], label: u8) -> Option<Vec<u8>> {
+fn position_of_kind(bytes: &[u8]) -> Option<usize> {
     let is_little_endian = bytes.starts_with(b"II");
     let number = |at: usize, length: usize| {
         let digits = bytes.get(at..)?.get(..length)?.iter();
@@ -235,9 +227,7 @@ fn relabelled(bytes: &[u8], label: u8) -> Option<Vec<u8>> {
     let directory = number(4, 4).filter(|_| number(2, 2) == Some(42))?;
     let mut entries = (0..number(directory, 2)?).map(|index| directory + 2 + 12 * index);
     let entry = entries.find(|&entry| number(entry, 2) == Some(Tag::PhotometricInterpretation.to_u16().into()))?;
-    let mut copy = bytes.to_vec();
-    *copy.get_mut(entry + 8..entry + 12)?.iter_mut().find(|byte| **byte != 0)? = label;
-    Some(copy)
+    Some(entry + 8 + bytes.get(entry + 8..entry + 12)?.iter().position(|&byte| byte != 0)?)
 }
 
 fn failure(cause: TiffError) -> Error {

@@ -1,8 +1,16 @@
-use std::io::Cursor;
+//! PNG and APNG, through the png crate, apart from the usual kind that `plain` takes.
+
+mod large;
+mod plain;
+mod unfilter;
+
+use std::io::{BufRead, Cursor, Seek};
 
 use png::{BitDepth, BlendOp, ColorType, Decoder, DecodingError, DisposeOp, Reader, Transformations, Unit};
 use trimsail_base::{Code, Error, Result};
 
+pub(crate) use self::large::outline;
+pub(super) use self::large::strips;
 use super::canvas::{Canvas, Disposal, Patch};
 use super::{Header, RawFrame, damaged, density, truncated};
 use crate::colour::{self, Colour, Model};
@@ -14,7 +22,7 @@ use crate::{Format, Size, limits};
 pub(crate) const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {
-    let mut decoder = decoder(bytes);
+    let mut decoder = decoder(Cursor::new(bytes));
     let size = decoder.read_header_info().map(|info| Size::new(info.width, info.height)).map_err(failure)?;
     limits::check_pixels(size, 1)?;
     let reader = decoder.read_info().map_err(failure)?;
@@ -49,13 +57,14 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
 }
 
 pub(super) fn each_frame(bytes: &[u8], header: &Header, visit: Visit<RawFrame>) -> Result<()> {
-    // The decoder learns that the pixels have ended from the chunk after them, which some writers leave out.
-    let ends_with_pixels =
-        chunks(bytes).last().is_some_and(|(name, _, rest)| matches!(name, b"IDAT" | b"fdAT") && rest.is_empty());
-    let ended = ends_with_pixels.then(|| [bytes, END].concat());
-    let mut reader = decoder(ended.as_deref().unwrap_or(bytes)).read_info().map_err(failure)?;
+    let ended = ends_with_pixels(bytes).then(|| [bytes, END].concat());
+    let mut reader = decoder(Cursor::new(ended.as_deref().unwrap_or(bytes))).read_info().map_err(failure)?;
     if reader.info().animation_control.is_none_or(|control| control.num_frames == 0) {
-        return visit(next_samples(&mut reader)?.into()).map(drop);
+        let samples = match plain::decode(bytes, reader.info()) {
+            Some(packed) => Samples::Eight(packed),
+            None => next_samples(&mut reader)?,
+        };
+        return visit(samples.into()).map(drop);
     }
     if reader.info().frame_control.is_none() {
         // This picture is only for viewers that know no APNG.
@@ -89,8 +98,13 @@ pub(super) fn each_frame(bytes: &[u8], header: &Header, visit: Visit<RawFrame>) 
     Ok(())
 }
 
-fn decoder(bytes: &[u8]) -> Decoder<Cursor<&[u8]>> {
-    let mut decoder = Decoder::new_with_limits(Cursor::new(bytes), png::Limits { bytes: usize::MAX });
+/// The decoder learns that the pixels have ended from the chunk after them, which some writers leave out.
+fn ends_with_pixels(bytes: &[u8]) -> bool {
+    chunks(bytes).last().is_some_and(|(name, _, rest)| matches!(name, b"IDAT" | b"fdAT") && rest.is_empty())
+}
+
+fn decoder<R: BufRead + Seek>(file: R) -> Decoder<R> {
+    let mut decoder = Decoder::new_with_limits(file, png::Limits { bytes: usize::MAX });
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
