@@ -8,17 +8,17 @@ import { openBrowser } from "./support/browser.js";
 import { writeJournal } from "./support/journal.js";
 import { catchMail } from "./support/mail.js";
 import { project, run, sandbox } from "./support/trimsail.js";
-import { logIn, openEditor, startWordPress } from "./support/wordpress.js";
+import { FORCED_SERVER, logIn, openEditor, startWordPress } from "./support/wordpress.js";
 
 const all = (pattern, html) => [...html.matchAll(pattern)].map((match) => match[1].trim());
 const titles = (html) => all(/<h2 ?>\s*<a [^>]*>([^<]*)/g, html);
 const words = (html) => html.replace(/<[^>]*>/g, "").replace(/\s+/g, " ");
 
-for (const server of ["apache", "nginx"]) {
+for (const server of FORCED_SERVER ? [FORCED_SERVER] : ["apache", "nginx"]) {
   test(`a real blog, under ${server}`, async (t) => {
     const box = sandbox(t);
     writeJournal(box.path("logbook"));
-    const [site, { stdout }] = await Promise.all([startWordPress(t, "/sub", { server }), run(box, ["theme", "logbook", "--json"])]);
+    const [site, { stdout }] = await Promise.all([startWordPress(t, { server }), run(box, ["theme", "logbook", "--json"])]);
     const { structure } = JSON.parse(stdout.trim().split("\n").at(-1)).data;
     await site.install(box.path("logbook.zip"));
     await site.imported();
@@ -68,6 +68,13 @@ for (const server of ["apache", "nginx"]) {
       for (const file of files.split(" ")) assert.equal(await site.get(file), "", file);
     });
 
+    await t.test("the source's search index has the new and the edited posts, and none that is trashed or locked", async () => {
+      await site.wp("eval", `wp_update_post(['ID' => ${post("calm")}, 'post_password' => 'x']);`);
+      const records = JSON.parse(await site.get("/wp-content/themes/logbook/site/search/index.json"));
+      assert.deepEqual(records.map(({ title, permalink }) => `${title} ${permalink}`), ["Hitches /sub/p/knots/", "Tides /sub/p/tides/", "Fog /sub/p/fog/"]);
+      assert.deepEqual(records.map(({ content }) => content.slice(0, 8)), ["All that", "Of Tides", "Words"]);
+    });
+
     await t.test("a change to the Single template reaches imported posts, which keep what only they had", async () => {
       await site.edit("templates/logbook//single", "<!-- wp:post-content", "<!-- wp:paragraph --><p>Ahoy</p><!-- /wp:paragraph --><!-- wp:post-content");
       assert.match(words(await site.get("/p/tides/")), /Jan 2 2024 ?Ahoy ?All that.*After Tides/);
@@ -98,7 +105,7 @@ for (const server of ["apache", "nginx"]) {
       assert.match(await site.get("/"), /themes\/crumb\/site\/loaf/);
       const mails = await catchMail(t, site);
       const url = /action="([^"]*trimsail-form[^"]*)"/.exec(await site.get("/contact/"))[1].replaceAll(/&(amp|#038);/g, "&");
-      const fields = { "trimsail-token": (await (await fetch(url)).json()).token, "trimsail-homepage": "", message: "Two loaves" };
+      const fields = { "trimsail-token": (await (await fetch(url)).json()).token, "trimsail-homepage": "", email: "someone@example.com", message: "Two loaves" };
       assert.equal((await fetch(url, { method: "POST", body: new URLSearchParams(fields) })).status, 200);
       assert.match(mails[0].text, /message: Two loaves/);
     });

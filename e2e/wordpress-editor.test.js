@@ -14,6 +14,8 @@ const body = (html) => html.slice(html.indexOf("<body")).replace(/<[^>]+>/g, (ta
 test("an owner edits a converted site", async (t) => {
   const box = sandbox(t);
   cpSync(join(project, "examples/site"), box.path("club"), { recursive: true });
+  const front = readFileSync(box.path("club/index.html"), "utf8");
+  writeFileSync(box.path("club/index.html"), front.replace("</main>", `<a href="about.html">Read on</a></main>`));
   const site = await startWordPress(t);
   async function publish() {
     assert.equal((await run(box, ["theme", "club", "--output", "club.zip"])).status, 0);
@@ -54,6 +56,15 @@ test("an owner edits a converted site", async (t) => {
       .replace("wind allowing.", "wind allowing. Do come.")
       .replace(/<img class="photo"[^>]+>/, `<img class="photo" sizes="1200px" srcset="${url} 1024w" src="${url}" alt=""/>`);
     assert.equal(edited, expected);
+  });
+
+  await t.test("a link's field searches the site's pages", async () => {
+    const canvas = await openEditor(tab, site, pages.home.id);
+    await canvas.getByText("Read on").click();
+    const field = tab.getByRole("group", { name: "Link" });
+    await field.getByRole("button", { name: "Edit link" }).click();
+    await field.getByRole("combobox").fill("first race");
+    await field.getByRole("option", { name: /log\/first-race/ }).waitFor();
   });
 
   await t.test("importing again keeps the edit and adds nothing", async () => {

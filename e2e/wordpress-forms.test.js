@@ -21,7 +21,12 @@ const APP = `
     <input type="file" aria-label="Photo"><button type="button" id="send">Request</button></form>
     <div><input type="email" placeholder="Your email"><button>Subscribe</button></div>
     <div><p id="slide">Slide 0</p><div><button id="back">Back</button><button id="on">On</button></div></div>
-    <svg aria-haspopup="menu" id="burger" width="20" height="20"></svg>\`;
+    <svg aria-haspopup="menu" id="burger" width="20" height="20"></svg><button id="scheme">Colours</button><p id="late">Unset</p>\`;
+  scheme.onclick = () => {
+    localStorage.setItem("scheme", (document.documentElement.dataset.scheme = document.documentElement.dataset.scheme === "dark" ? "light" : "dark"));
+    late.textContent = "Set";
+  };
+  document.documentElement.dataset.scheme = "light";
   let shown = 0;
   for (const [button, step] of [[back, -1], [on, 1]]) button.onclick = () => (slide.textContent = "Slide " + (shown = Math.min(2, Math.max(0, shown + step))));
   document.addEventListener("click", ({ target }) => target === burger && (popup("Opening hours")(), (document.documentElement.className = "dark")));
@@ -39,12 +44,16 @@ test("a captured booking form", async (t) => {
   writeFileSync(box.path("site/app.js"), APP);
   const radios = `<input type="radio" name="rating" value="good"><input type="radio" name="reply" value="no" checked>`;
   writeFileSync(box.path("site/poll.html"), `<!doctype html><title>Poll</title><h1>How was it?</h1><form>${radios}<textarea name="comment"></textarea><button>Vote</button></form>`);
-  const [site, browser] = await Promise.all([startWordPress(t), openBrowser(t), convert(box, "site")]);
+  const order = `<input name="Name, in full" aria-label="Name" required><input name="cake[size]" aria-label="Size" required><input name="later" required hidden>
+    <label><input type="checkbox" name="agree[]" required>Agree</label><input type="file" name="sketch" aria-label="Sketch" required>`;
+  writeFileSync(box.path("site/order.html"), `<!doctype html><title>Order</title><h1>Order</h1><form>${order}<button onclick="location.assign('about:blank')">Order</button></form>`);
+  const [site, browser] = await Promise.all([startWordPress(t, { server: "nginx" }), openBrowser(t), convert(box, "site")]);
   await site.install(box.path("theme.zip"));
   const mails = await catchMail(t, site);
   const [owner, visitor] = [await logIn(browser, site), await browser.newPage()];
   visitor.setDefaultTimeout(90_000);
-  await visitor.goto(site.url);
+  site.plugin("busy.php", "add_filter('trimsail_form_limit', fn() => 20);");
+  await visitor.goto(`${site.url}/`);
 
   await t.test("the recipient and the thanks are set in wp-admin", async () => {
     await owner.goto(`${site.url}/wp-admin/edit.php?post_type=trimsail_entry&page=trimsail_forms`);
@@ -59,8 +68,8 @@ test("a captured booking form", async (t) => {
     assert.equal(await visitor.locator(":focus").getAttribute("name"), "phone");
     const url = await visitor.locator("form").getAttribute("action");
     const hidden = { "trimsail-token": (await (await fetch(url)).json()).token, "trimsail-homepage": "" };
-    for (const full_name of [" ", "Someone"]) {
-      const body = new URLSearchParams({ ...hidden, full_name, phone: "", urgent: "No" });
+    for (const fields of [{ full_name: " ", phone: "" }, { full_name: "Someone", phone: "" }, { full_name: "Someone" }]) {
+      const body = new URLSearchParams({ ...hidden, ...fields, urgent: "No" });
       assert.equal((await fetch(url, { method: "POST", body })).status, 400);
     }
   });
@@ -97,8 +106,13 @@ test("a captured booking form", async (t) => {
       await visitor.getByRole("button", { name: "Subscribe" }).click();
       await eventually(() => mails.some(({ text }) => text.includes(address)));
     };
-    await visitor.evaluate("document.querySelector('[name=trimsail-token]').value = 'expired'");
+    await visitor.route(`${site.url}/`, async (route) => {
+      const response = await route.fetch();
+      await route.fulfill({ response, body: (await response.text()).replaceAll(/(?<=name="trimsail-token" value=")\w+/g, "expired") });
+    });
+    await visitor.reload();
     await subscribe("cached@example.com");
+    await visitor.unrouteAll();
     await visitor.reload();
     await visitor.evaluate("addEventListener('click', () => location.assign('about:blank'))");
     await subscribe("leaving@example.com");
@@ -115,7 +129,13 @@ test("a captured booking form", async (t) => {
     await visitor.getByText("Opening hours").waitFor();
   });
 
-  assert.equal(site.log(), "");
+  await t.test("a switch between light and dark works, though the app never returns to its first state", async () => {
+    for (const scheme of ["dark", "light", "dark"]) {
+      await visitor.getByRole("button", { name: "Colours" }).click();
+      await visitor.reload();
+      assert.equal(await visitor.locator("html").getAttribute("data-scheme"), scheme);
+    }
+  });
 
   await t.test("a chosen radio button is a message, and a preset one is not", async () => {
     await visitor.goto(`${site.url}/poll.html`);
@@ -124,4 +144,22 @@ test("a captured booking form", async (t) => {
     const send = async (fields) => (await fetch(url, { method: "POST", body: new URLSearchParams(fields) })).status;
     assert.deepEqual([await send(untouched), await send({ ...untouched, rating: "good" })], [400, 200]);
   });
+
+  await t.test("a large message arrives before the site's script leaves the page, and a hidden field is not required", async () => {
+    await visitor.goto(`${site.url}/order.html`);
+    const url = await visitor.locator("form").getAttribute("action");
+    const body = new URLSearchParams({ "trimsail-token": (await (await fetch(url)).json()).token, "trimsail-homepage": "", "Name, in full": "Someone" });
+    const { message } = await (await fetch(url, { method: "POST", body, headers: { accept: "application/json" } })).json();
+    assert.equal(message, "Please fill in: cake size, later, agree, sketch.");
+
+    await visitor.getByLabel("Name").fill("Someone");
+    await visitor.getByLabel("Size").fill("Three tiers");
+    await visitor.getByLabel("Agree").check();
+    await visitor.getByLabel("Sketch").setInputFiles({ name: "cake.txt", mimeType: "text/plain", buffer: Buffer.alloc(1 << 20, "x") });
+    await visitor.getByRole("button", { name: "Order" }).click();
+    await visitor.waitForURL("about:blank");
+    assert.equal(mails.filter(({ text }) => text.includes("Three tiers") && text.includes("cake.txt")).length, 1);
+  });
+
+  assert.equal(site.log(), "");
 });

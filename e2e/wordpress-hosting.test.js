@@ -55,8 +55,7 @@ test("a theme in a subfolder, on a site that has content, with styles and images
   assert.equal((await run(box, ["theme", "club", "--output", "club.zip", "--name", name])).status, 0);
 
   const source = await serve(t, box.path("club"));
-  // This test sets the permalinks by hand, which writes no `.htaccess`.
-  const site = await startWordPress(t, "/sub/site", { server: null });
+  const site = await startWordPress(t, { server: "nginx", folder: "/sub/site" });
   await site.wp("post", "create", "--post_title=Mine", "--post_status=publish");
   await site.install(box.path("club.zip"));
   const browser = await openBrowser(t);
@@ -78,13 +77,16 @@ test("a theme in a subfolder, on a site that has content, with styles and images
 
   for (const [kind, structure, address] of [["plain", "", /\/sub\/site\/\?page_id=\d+#join$/], ["pretty", "/%postname%/", /\/sub\/site\/about\/#join$/]]) {
     await t.test(`with ${kind} permalinks it is the source, element for element`, async () => {
-      await site.wp("eval", `$GLOBALS['wp_rewrite']->set_permalink_structure('${structure}'); delete_option('rewrite_rules');`);
+      await site.setPermalinks(structure);
       const [before, after] = [await browser.newPage(), await browser.newPage()];
       const faults = [];
       after.on("response", (response) => response.status() >= 400 && faults.push(response.url()));
       after.on("pageerror", (error) => faults.push(error.message));
       for (const path of ["/", "/about.html", "/log/", "/tag/boats/", "/log/page/2/", "/log/first-race.html"]) {
-        await Promise.all([before.goto(source + path), after.goto(site.url + path)]);
+        // With plain permalinks WordPress writes no rewrite rules, so Apache never hands it an old address.
+        const isRedirected = kind === "pretty" || site.server !== "apache";
+        const url = isRedirected ? site.url + path : await site.wp("eval", `echo Trimsail\\page_url('${path}');`);
+        await Promise.all([before.goto(source + path), after.goto(url)]);
         assert.deepEqual(await layout(after), await layout(before), path);
         assert.equal(await after.title(), await before.title());
       }
@@ -147,12 +149,12 @@ test("on a WordPress as its installer leaves it, with unfiltered HTML turned off
     writeFileSync(box.path("club", path), `<!doctype html><title>Club</title><main>${main}</main>${footer}`);
   }
   assert.equal((await run(box, ["theme", "club"])).status, 0);
-  const site = await startWordPress(t, "", { server: null });
+  const site = await startWordPress(t);
   site.plugin("host.php", `define('DISALLOW_UNFILTERED_HTML', true);
     add_filter('pre_wp_mail', '__return_true');
     add_action('init', fn() => register_post_type('event', ['public' => true]));
     add_action('wp_head', fn() => print apply_filters('wpseo_metadesc', ''));`);
-  await site.wp("option", "update", "permalink_structure", "/%year%/%monthnum%/%day%/%postname%/");
+  await site.setPermalinks("/%year%/%monthnum%/%day%/%postname%/");
   await site.install(box.path("club.zip"));
   await site.get("/");
 

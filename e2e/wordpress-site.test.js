@@ -4,19 +4,19 @@ import { test } from "node:test";
 
 import { writeBakery } from "./support/bakery.js";
 import { openBrowser } from "./support/browser.js";
+import { catchMail } from "./support/mail.js";
 import { run, sandbox } from "./support/trimsail.js";
 import { logIn, openEditor, openSiteEditor, publish, startWordPress } from "./support/wordpress.js";
 
 const PLUGIN = `
   add_shortcode('loaves', fn() => '<b id="loaves">12 loaves</b>');
   add_action('wp_head', fn() => print '<meta name="from-plugin">');
-  add_action('wp_footer', fn() => print '<i id="from-plugin"></i>');
-  add_filter('pre_wp_mail', fn($_, $mail) => update_option('last_mail', $mail) || true, 10, 2);`;
+  add_action('wp_footer', fn() => print '<i id="from-plugin"></i>');`;
 const style = (locator, name) => locator.evaluate((node, name) => globalThis.getComputedStyle(node)[name], name);
 
 test("an owner's first day", async (t) => {
   const box = sandbox(t);
-  const site = await startWordPress(t);
+  const site = await startWordPress(t, { server: "apache" });
   async function install(news) {
     writeBakery(box.path("crumb"), news);
     assert.equal((await run(box, ["theme", "crumb"])).status, 0);
@@ -114,6 +114,7 @@ test("an owner's first day", async (t) => {
 
   await t.test("a visitor's message is stored as typed, mailed and exported", async () => {
     const message = "=1+1 <img src=x> &amp; 100%20 \\o/";
+    const mails = await catchMail(t, site);
     await visit("/contact/");
     await visitor.getByLabel("Name").fill("Someone");
     await visitor.getByLabel("Email").fill("someone@example.com");
@@ -126,14 +127,14 @@ test("an owner's first day", async (t) => {
     assert.ok((await owner.locator("td.column-message").innerText()).includes(`message: ${message}`));
     const csv = await (await owner.request.get(await owner.getByRole("link", { name: "Export CSV" }).getAttribute("href"))).text();
     assert.ok(csv.includes(`"Someone","someone@example.com","Bread","'${message}"\r\n`), csv);
-    const mail = JSON.parse(await site.wp("option", "get", "last_mail", "--format=json"));
-    assert.ok(mail.to === "admin@example.com" && mail.message.includes(message) && mail.headers.includes("Reply-To: someone@example.com"));
+    const [{ to, text }] = mails;
+    assert.ok(to.join() === "admin@example.com" && text.includes(message) && text.includes("Reply-To: someone@example.com"), text);
   });
 
   await t.test("the trap and the rate limit keep entries out", async () => {
     const url = `${site.url}/?trimsail-form=${pages.contact.id}`;
     const { token } = await (await fetch(url)).json();
-    const post = async (fields) => (await fetch(url, { method: "POST", body: new URLSearchParams({ "trimsail-token": token, name: "x", ...fields }) })).status;
+    const post = async (fields) => (await fetch(url, { method: "POST", body: new URLSearchParams({ "trimsail-token": token, name: "x", email: "x@example.com", ...fields }) })).status;
     const empty = { "trimsail-homepage": "" };
     assert.deepEqual([await post({}), await post({ "trimsail-homepage": "x" }), await post({ ...empty, "trimsail-token": "old" })], [200, 200, 403]);
     for (const status of [200, 200, 200, 200, 429]) assert.equal(await post(empty), status);

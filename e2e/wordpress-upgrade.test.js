@@ -27,7 +27,7 @@ function writeShop(folder, { price = "Ten pounds", hours = "Nine to five", tone 
 
 test("updates that merge", async (t) => {
   const box = sandbox(t);
-  const site = await startWordPress(t, "/sub", { server: "nginx", rewrites: false });
+  const site = await startWordPress(t, { server: "nginx", rewrites: false });
   async function update(changes, name = "shop") {
     writeShop(box.path(name), changes);
     assert.equal((await run(box, ["theme", name])).status, 0);
@@ -118,10 +118,11 @@ test("updates that merge", async (t) => {
 
 test("content of version 2 migrates with its edits", async (t) => {
   const box = sandbox(t);
-  const site = await startWordPress(t);
+  const site = await startWordPress(t, { server: "apache" });
   const stored = readFileSync(join(project, "e2e/support/version-2.json"), "utf8").replaceAll("https://site.example", site.url);
   writeFileSync(box.path("stored.json"), stored);
   await site.wp("eval-file", join(project, "e2e/support/restore.php"), box.path("stored.json"));
+  await site.setPermalinks(await site.wp("option", "get", "permalink_structure"));
   writeBakery(box.path("crumb"), "Closed on Mondays.");
   assert.equal((await run(box, ["theme", "crumb"])).status, 0);
   await site.install(box.path("crumb.zip"));

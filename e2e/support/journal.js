@@ -1,4 +1,4 @@
-// A blog as a generator builds one: a paged listing, tag pages, redirect stubs, a feed and a translation.
+// A blog as a generator builds one: a paged listing, tag pages, redirect stubs, a feed, a search index and a translation.
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
@@ -41,6 +41,7 @@ export function writeJournal(folder) {
     page(`p/${post.slug}/`, post.title, `<article>${cover(post)}<h1>${post.title}</h1>${byline(post)}<div class="text">${prose(post.title)}</div><div class="terms">${tags}</div></article>${related}`);
     if (post.hasCover) cpSync(join(project, "examples/images/logo.png"), join(folder, `p/${post.slug}/${post.slug}.png`));
   }
+  write("search/index.json", JSON.stringify(POSTS.map(({ slug, title }) => ({ title, permalink: `/p/${slug}/`, content: `Of ${title}` }))));
   write("site.css", STYLE);
   write("index.xml", `<?xml version="1.0"?><rss version="2.0"><channel><item><title>Gales</title></item></channel></rss>`);
   cpSync(join(project, "examples/images/logo.png"), join(folder, "icon.png"));

@@ -2,16 +2,18 @@
 
 // Prints each merge that goes wrong. A word is a paragraph, and brackets are a group.
 
-$markup = fn(string $short) => strtr(preg_replace('/[\w-]+/', "<!-- wp:paragraph -->\n<p>$0</p>\n<!-- /wp:paragraph -->", $short), [
+$paragraph = fn(array $word) => "<!-- wp:paragraph -->\n<p>" . strtr($word[0], '-', ' ') . "</p>\n<!-- /wp:paragraph -->";
+$markup = fn(string $short) => strtr(preg_replace_callback('/[\w-]+/', $paragraph, $short), [
     '(' => '<!-- wp:group --><div>',
     ')' => '</div><!-- /wp:group -->',
     '[' => '<!-- wp:group --><section>',
     ']' => '</section><!-- /wp:group -->',
 ]);
+$short = fn(string $markup) => preg_replace('/\s+/', ' ', strip_tags(strtr($markup, ['<div>' => '(', '</div>' => ')', '<section>' => '[', '</section>' => ']'])));
 $hash = fn(string $markup) => Trimsail\Tree::hash_of(Trimsail\Tree::parse($markup));
 
 foreach ([
-    // Base, mine, theirs, the result, and the number of conflicts.
+    // Base, mine, theirs, the result, the number of conflicts, and the result if theirs wins those.
     ['a b c', 'A b c', 'a b C', 'A b C', 0],
     ['a b', 'a x b', 'a b y', 'a x b y', 0],
     ['a b', 'a x b', 'a x b', 'a x b', 0],
@@ -23,12 +25,34 @@ foreach ([
     ['(a b) (c d)', '(a b)', '[(a b) (c d)]', '[(a b)]', 0],
     ['a b', 'a x', 'a y', 'a x', 1],
     ['a b c', 'a B c', 'a c', 'a B c', 1],
-    ['a b c', 'a c', 'a B c', 'a c', 1],
-] as [$base, $mine, $theirs, $result, $conflicts]) {
+    ['a b c', 'a c', 'a B c', 'a c', 1, 'a B c'],
+    // Both sides change the order.
+    ['a b c d', 'b a c d', 'a b d c', 'b a d c', 0],
+    ['a b c', 'c a b', 'c a b x', 'c a b x', 0],
+    ['a b c', 'b a c', 'a c b', 'b a c', 1, 'a c b'],
+    ['a b c d', 'b x a c d', 'b c d a y', 'b x a y c d', 1, 'b x c d a y'],
+    // One side groups, ungroups, or moves a block to another group.
+    ['a b c', '[a b] c', 'a B c', '[a B] c', 0],
+    ['a b c', '[a b] c', 'a c', '[a] c', 0],
+    ['a b c', 'a [b] c', 'a x b y c', 'a x [b] y c', 0],
+    ['a a b', '[a a] b', 'a A b', '[a A] b', 0],
+    ['(a b)', '((a b) c)', '(a B d)', '((a B d) c)', 0],
+    ['(a b) c', 'a b c', '(a B) c', 'a B c', 0],
+    ['(a b) c', 'a b c', '(a b x) c', 'a b c', 1, '(x) a b c'],
+    ['(a b) [c]', '(a) [c b]', '(a B) [c]', '(a) [c B]', 0],
+    ['a fresh-rye-loaf', '[a fresh-rye-bun]', 'a fresh-rye-roll', '[a fresh-rye-bun]', 1, '[a fresh-rye-roll]'],
+    ['a fresh-rye-loaf', '[a fresh-rye-loaf]', '[a fresh-rye-roll]', '[a fresh-rye-roll]', 0],
+    ['a b', '[a b]', '(a b)', '[a b]', 1, '(a b)'],
+    // They move a block that I edited into a group that I deleted.
+    ['[a] fresh-rye-loaf', 'fresh-rye-bun', '[a fresh-rye-loaf]', 'fresh-rye-bun', 1, '[a fresh-rye-bun]'],
+] as $case) {
+    [$base, $mine, $theirs, $result, $conflicts] = $case;
     $merge = new Trimsail\Merge();
     $merged = $merge->markup($markup($base), $markup($mine), $markup($theirs));
-    if ($hash($merged) !== $hash($markup($result)) || count($merge->conflicts) !== $conflicts) {
-        echo "{$base} | {$mine} | {$theirs}: ", strip_tags($merged), "\n";
+    $taken = (new Trimsail\Merge(true))->markup($markup($base), $markup($mine), $markup($theirs));
+    $is_right = $hash($merged) === $hash($markup($result)) && count($merge->conflicts) === $conflicts;
+    if (!$is_right || isset($case[5]) && $hash($taken) !== $hash($markup($case[5]))) {
+        echo "{$base} | {$mine} | {$theirs}: ", $short($merged), ' | ', count($merge->conflicts), ' | ', $short($taken), "\n";
     }
 }
 
@@ -52,6 +76,26 @@ for ($turn = 0; $turn < 100; $turn++) {
         if ($hash((new Trimsail\Merge())->markup($markup($base), $markup($mine), $markup($theirs))) !== $hash($markup($changed))) {
             echo "{$base} | {$mine} | {$theirs}\n";
         }
+    }
+}
+
+// Whatever the two sides do to the structure, an edit of mine is never lost, and no block that I kept is doubled.
+$shuffled = function (array $words): string {
+    array_splice($words, mt_rand(0, 5), 0, array_splice($words, mt_rand(0, 5), 1));
+    $start = mt_rand(0, 5);
+    $end = mt_rand($start, 5);
+    [$open, $close] = [['', ''], ['(', ')'], ['[', ']']][mt_rand(0, 2)];
+    $words[$start] = $open . $words[$start];
+    $words[$end] .= $close;
+    return implode(' ', $words);
+};
+for ($turn = 0; $turn < 300; $turn++) {
+    $words = ['a', 'b', 'c', 'd', 'fresh-rye-loaf', 'old-oat-cake'];
+    [$base, $mine, $theirs] = [$shuffled($words), strtr($shuffled($words), ['loaf' => 'bun']), strtr($shuffled($words), ['cake' => 'pie'])];
+    $merged = $short((new Trimsail\Merge())->markup($markup($base), $markup($mine), $markup($theirs)));
+    $counts = array_count_values(str_word_count($merged, 1));
+    if (array_diff(['a', 'b', 'c', 'd', 'bun', 'oat'], array_keys($counts)) !== [] || max($counts) > 1) {
+        echo "{$base} | {$mine} | {$theirs}: {$merged}\n";
     }
 }
 

@@ -52,7 +52,7 @@ export async function startMariaDb(running, scratch) {
   return { DB_HOST: `localhost:${socket}`, DB_USER: "root" };
 }
 
-const apacheSettings = ({ scratch, documents, port, php }) => `
+const apacheSettings = ({ scratch, documents, port, php, rewrites }) => `
   ${["mpm_event", "authz_core", "dir", "mime", "rewrite", "proxy", "proxy_fcgi"].map((name) => `LoadModule ${name}_module /usr/lib/apache2/modules/mod_${name}.so`).join("\n")}
   ServerName 127.0.0.1
   Listen 127.0.0.1:${port}
@@ -65,7 +65,7 @@ const apacheSettings = ({ scratch, documents, port, php }) => `
   DocumentRoot ${documents}
   DirectoryIndex index.php
   <Directory ${documents}>
-    AllowOverride All
+    AllowOverride ${rewrites ? "All" : "None"}
   </Directory>
   <FilesMatch \\.php$>
     SetHandler "proxy:unix:${php}|fcgi://localhost"
@@ -77,6 +77,7 @@ const nginxSettings = ({ scratch, documents, port, php, folder, rewrites }) => `
   events {}
   http {
     access_log off;
+    client_max_body_size 8m;
     ${["client_body", "fastcgi", "proxy", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${scratch}/${kind};`).join(" ")}
     types { text/css css; text/javascript js; }
     server {

@@ -20,11 +20,16 @@ async function startBuiltIn(running, cwd, folder) {
   return /http:\/\/[\d.:]+/.exec(await once(server.stderr, "data"))[0];
 }
 
+/** Set to "apache" or "nginx", it runs every test under that server and in a subfolder. */
+export const FORCED_SERVER = process.env.TRIMSAIL_TEST_SERVER;
+
 /**
- * Starts WordPress at `folder` (such as "/blog") on a free port, until the test `t` ends. With a `server`, "apache" or
- * "nginx", it runs on MariaDB, and otherwise on SQLite behind PHP's built-in server.
+ * Starts WordPress on a free port, until the test `t` ends. With a `server`, "apache" or "nginx", it runs on MariaDB in
+ * a subfolder, and otherwise on SQLite behind PHP's built-in server.
  */
-export async function startWordPress(t, folder = "", { server = process.env.TRIMSAIL_TEST_SERVER, rewrites = true } = {}) {
+export async function startWordPress(t, options = {}) {
+  const server = FORCED_SERVER || options.server;
+  const { folder = server ? "/sub" : "", rewrites = true } = options;
   if (!existsSync(kit)) throw new Error("WordPress is not installed; run scripts/test");
   const running = [];
   // A server's workers are its process group. They must go before their folder does.
@@ -61,6 +66,7 @@ export async function startWordPress(t, folder = "", { server = process.env.TRIM
 
   return {
     url,
+    server,
     wp,
     install: (zip) => wp("theme", "install", zip, "--activate", "--force"),
     get: async (path) => (await fetch(url + path)).text(),
@@ -77,6 +83,11 @@ export async function startWordPress(t, folder = "", { server = process.env.TRIM
         $write = new WP_REST_Request('POST', "/wp/v2/$route");
         $write['content'] = str_replace($old, $now, rest_do_request($read)->data['content']['raw'], $count);
         exit($count && rest_do_request($write)->status === 200 ? 0 : 1);`),
+    /** As Settings > Permalinks does, with the `.htaccess` that Apache needs. */
+    setPermalinks: (structure) =>
+      wp("eval", `$GLOBALS['wp_rewrite']->set_permalink_structure('${structure}');
+        insert_with_markers(ABSPATH . '.htaccess', 'WordPress', $GLOBALS['wp_rewrite']->mod_rewrite_rules());
+        delete_option('rewrite_rules');`),
     plugin: (name, code) => writeFileSync(join(content, "mu-plugins", name), `<?php ${code}`),
     /** The imported and other published pages, by slug. */
     async pages() {

@@ -33,6 +33,7 @@ mod report;
 mod runtime;
 mod screenshot;
 mod script;
+mod search_index;
 mod shell;
 mod site;
 mod slot;

@@ -18,7 +18,7 @@ use crate::relink::Links;
 use crate::site::{Page, Site};
 use crate::structure::{self, Draft};
 use crate::styles::Styles;
-use crate::{Report, Warning, WarningKind, feeds, relink, runtime, screenshot, shell, titles};
+use crate::{Report, Warning, WarningKind, feeds, relink, runtime, screenshot, search_index, shell, titles};
 
 /// The version of what is under `content/`, and of the notes that the import keeps in the database.
 const FORMAT: u32 = 3;
@@ -100,6 +100,12 @@ impl Theme {
         let mut places = naming::places(&titles.pages, &site.front);
         let feeds = feeds::replaced(&site, structure.blog.single.is_some())?;
         summary["feeds"] = json!(feeds);
+        let indexes = search_index::find(&site, &pages.iter().map(|page| page.path.as_str()).collect())?;
+        summary["search_indexes"] = indexes.keys().cloned().collect();
+        for (path, index) in &indexes {
+            entries
+                .push(entry(&format!("content/search/{}.json", key(&slug, path)), json!(index).to_string().as_bytes()));
+        }
         let favicon = site.files.contains_key("favicon.ico").then(|| relink::file_url("favicon.ico"));
         let posts: Vec<_> =
             pages.iter().filter_map(|page| Some((&*page.path, &*page.article.as_ref()?.title))).collect();
@@ -116,14 +122,15 @@ impl Theme {
         };
         entries.extend(content.write(&mut report, cancel)?);
 
+        let is_replaced = |path: &str| feeds.contains_key(path) || indexes.contains_key(path);
         let is_copy = |path: &str| {
             let original = [".gz", ".br", ".zst"].iter().find_map(|ending| path.strip_suffix(ending));
-            original.is_some_and(|original| paths.contains(original) || feeds.contains_key(original))
+            original.is_some_and(|original| paths.contains(original) || is_replaced(original))
         };
         // A compressed copy of a page would go on showing it after its owner has deleted it.
         let is_needed =
             |path: &&String| !is_copy(path) && pictures.get(*path).is_none_or(|picture| picture.needs_original);
-        report.files = site.files.keys().filter(is_needed).filter(|path| !feeds.contains_key(*path)).cloned().collect();
+        report.files = site.files.keys().filter(is_needed).filter(|path| !is_replaced(path)).cloned().collect();
         let files = report.files.par_iter().map(|path| {
             cancel.check()?;
             Ok(entry(&format!("site/{path}"), &links.file(path, site.folder.read(path)?)))

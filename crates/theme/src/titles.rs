@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use crate::dom::Element;
 use crate::naming::{as_title, route};
 use crate::paths::file_name;
 use crate::relink::page_key;
@@ -23,20 +24,47 @@ pub fn find(pages: &[Draft], structure: &Structure) -> Titles {
     let mut counts = HashMap::new();
     pages.iter().flat_map(|page| pieces(page.shell.title())).for_each(|piece| *counts.entry(piece).or_insert(0) += 1);
     let site = pages.iter().find(|page| page.is_front).and_then(|front| site_name(front, &counts, structure));
-    let items = structure.menus.menus.first().into_iter().flat_map(|menu| &menu.items);
-    let labels: HashMap<_, _> = items.filter_map(|item| Some((page_key(&item.url)?, item.label.as_str()))).collect();
+    let labels = menu_labels(structure);
     let short = |page: &Draft| {
+        if page.is_404() {
+            return "Page not found".to_owned();
+        }
         // Templates often give every page one title, which would not tell them apart in the list of pages.
         let own = pieces(page.shell.title()).into_iter().find(|piece| counts[piece] == 1);
         let is_the_sites = |own: &str| {
             own.len() > MAX_FRONT_BYTES || is_starter_title(own) || (Some(own) == site && own != page.shell.title())
         };
         let own = own.filter(|own| !page.is_front || !is_the_sites(own));
-        let label = labels.get(&(page.key.as_str(), "")).copied();
-        let label = label.filter(|label| own.is_none_or(|own| label.len() < own.len() && own.contains(label)));
-        label.or(own).map_or_else(|| name_of_path(&page.path), str::to_owned)
+        let label = labels.get(page.key.as_str()).copied();
+        match own {
+            Some(own) => shortened(own, label, page),
+            None => label.map_or_else(|| name_of_path(&page.path), str::to_owned),
+        }
     };
     Titles { site: site.map(str::to_owned), pages: pages.iter().map(|page| (page.path.clone(), short(page))).collect() }
+}
+
+/// The main menu's label for each page, by the page's key.
+fn menu_labels(structure: &Structure) -> HashMap<&str, &str> {
+    let mut labels = HashMap::new();
+    let mut items: Vec<_> = structure.menus.menus.iter().take(1).flat_map(|menu| &menu.items).collect();
+    while let Some(item) = items.pop() {
+        // A link to a section names that section, and not its page.
+        if let Some((key, "")) = page_key(&item.url) {
+            labels.insert(key, item.label.as_str());
+        }
+        items.extend(&item.children);
+    }
+    labels
+}
+
+/// A title that was written for search engines, such as "Gas Line in Metro City", holds the page's name: its label in
+/// the menu, or its heading.
+fn shortened(title: &str, label: Option<&str>, page: &Draft) -> String {
+    let heading = page.body.descendants().find(|element| element.name == "h1").map(Element::text);
+    let is_in_title = |name: &&str| !name.is_empty() && title.to_lowercase().contains(&name.to_lowercase());
+    let names = [label, heading.as_deref()].into_iter().flatten().filter(is_in_title);
+    names.min_by_key(|name| name.len()).unwrap_or(title).to_owned()
 }
 
 /// What the social tags say, or else the piece of the front page's title that most pages repeat.

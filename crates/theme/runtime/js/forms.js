@@ -78,58 +78,142 @@
     return !unticked;
   }
 
+  /** @param {string} name */
+  const hiddenField = (name) => /** @type {Field | null} */ (document.querySelector(`[name=${name}]`));
+
+  /**
+   * `form.action` would be a field, if one has that name.
+   * @param {HTMLElement} form
+   */
+  const urlOf = (form) => form.getAttribute("action") ?? "";
+
+  let token = hiddenField("trimsail-token")?.value ?? "";
+
+  /**
+   * The page may come from a cache, with a token that has expired.
+   * @param {HTMLElement} form
+   */
+  async function renewToken(form) {
+    const answer = await fetch(urlOf(form), { cache: "no-store" });
+    token = (await answer.json()).token;
+  }
+
+  /**
+   * Whether the browser goes on sending this message after the page has been left.
+   * @param {HTMLElement} form
+   */
+  const outlivesPage = (form) => new Blob(valuesOf(form).flat()).size < MAX_KEEPALIVE_BYTES;
+
   /** @param {HTMLElement} form */
-  async function send(form) {
-    // `form.action` would be a field, if one has that name.
-    const url = form.getAttribute("action") ?? "";
-    const [values, body] = [valuesOf(form), new FormData()];
+  function bodyOf(form) {
+    const values = valuesOf(form);
+    const body = new FormData();
     for (const [name, value] of values) {
       // PHP keeps only the last of several values with one name.
       const isRepeated = values.filter(([other]) => other === name).length > 1 && !name.endsWith("]");
       body.append(isRepeated ? `${name}[]` : name, value);
     }
     // The trap joins its form by id, and a section or another form may have the same one.
-    body.set(TRAP, /** @type {Field | null} */ (document.querySelector(`[name=${TRAP}]`))?.value ?? "");
-    // The site's own script may leave the page at once, so the message goes first and outlives it.
-    const keepalive = new Blob(values.flat()).size < MAX_KEEPALIVE_BYTES;
-    /** @param {string} token */
-    const post = (token) => {
-      body.set("trimsail-token", token);
-      return fetch(url, { method: "POST", body, keepalive, headers: { accept: "application/json" } });
-    };
-    let answer = await post(/** @type {Field | null} */ (document.querySelector("[name=trimsail-token]"))?.value ?? "");
-    // The page may come from a cache, with a token that has expired.
-    if (answer.status === 403) answer = await post((await (await fetch(url, { cache: "no-store" })).json()).token);
-    tell(form, (await answer.json()).message);
-    if (!answer.ok) return;
-    if (form instanceof HTMLFormElement) HTMLFormElement.prototype.reset.call(form);
-    else for (const field of fieldsOf(form)) if (field.matches("textarea, input:read-write")) field.value = "";
+    body.set(TRAP, hiddenField(TRAP)?.value ?? "");
+    const shown = fieldsOf(form).filter((field) => field.required && field.checkVisibility());
+    body.set("trimsail-shown", JSON.stringify(shown.map((field) => field.name)));
+    return body;
   }
 
-  /** @type {(form: HTMLElement, event: Event) => void} */
-  function submit(form, event) {
+  /**
+   * Shows WordPress's answer, and tells whether it stored the message.
+   * @param {HTMLElement} form
+   */
+  async function send(form) {
+    const request = { method: "POST", body: bodyOf(form), keepalive: outlivesPage(form), headers: { accept: "application/json" } };
+    const post = () => {
+      request.body.set("trimsail-token", token);
+      return fetch(urlOf(form), request);
+    };
+    let answer = await post();
+    if (answer.status === 403) {
+      await renewToken(form);
+      answer = await post();
+    }
+    tell(form, (await answer.json()).message);
+    return answer.ok;
+  }
+
+  /** @param {HTMLElement} form */
+  function clear(form) {
+    if (form instanceof HTMLFormElement) return HTMLFormElement.prototype.reset.call(form);
+    for (const field of fieldsOf(form)) {
+      if (field.matches("textarea, input:read-write")) field.value = "";
+    }
+  }
+
+  /** True while the site's script is given an event whose message has been sent already. */
+  let isRepeating = false;
+
+  /** @param {Event} event */
+  function repeat(event) {
+    isRepeating = true;
+    event.target?.dispatchEvent(Reflect.construct(event.constructor, [event.type, event]));
+    isRepeating = false;
+  }
+
+  /**
+   * The site's script may leave the page at once. If that would cut the message off, the script gets its turn afterwards.
+   * @type {(form: HTMLElement, event: Event, holdsScript: boolean) => Promise<void>}
+   */
+  async function submit(form, event, holdsScript) {
     event.preventDefault();
     // The site's own script would post to a program that is no longer there.
-    if (form.dataset.trimsailForm === "entries-only") event.stopImmediatePropagation();
+    if (holdsScript || form.dataset.trimsailForm === "entries-only") event.stopImmediatePropagation();
     if (form.ariaBusy === "true" || !isComplete(form)) return;
     form.ariaBusy = "true";
-    send(form)
-      .catch(() => tell(form, "The message could not be sent. Please try again."))
-      .finally(() => (form.ariaBusy = "false"));
+    try {
+      if (!(await send(form))) return;
+      if (holdsScript) repeat(event);
+      clear(form);
+    } catch {
+      tell(form, "The message could not be sent. Please try again.");
+    } finally {
+      form.ariaBusy = "false";
+    }
   }
 
   /** @type {(target: EventTarget | null) => HTMLElement | null} */
   const formAround = (target) => (target instanceof Element ? target.closest(FORMS) : null);
 
+  /** @type {(event: Event, form: HTMLElement) => boolean} */
+  function asksToSend(event, form) {
+    const target = /** @type {Element} */ (event.target);
+    if (event.type === "click") return target.closest("[data-trimsail-submit]") !== null;
+    if (!(event instanceof KeyboardEvent)) return true;
+    return event.key === "Enter" && !event.isComposing && target.matches("input") && form.localName !== "form";
+  }
+
+  /**
+   * Its own handlers run before the form's `submit` event, and may leave the page too.
+   * @param {Event} event
+   */
+  function isClickOnSubmitButton({ type, target }) {
+    const button = /** @type {HTMLButtonElement | null} */ (/** @type {Element} */ (target).closest("button, input"));
+    return type === "click" && Boolean(button?.form) && /^(submit|image)$/.test(button?.type ?? "");
+  }
+
   /** @param {Event} event */
   function onEvent(event) {
-    const [form, target] = [formAround(event.target), /** @type {Element} */ (event.target)];
+    const form = formAround(event.target);
     if (!form || event.defaultPrevented) return;
-    const isEnter = event instanceof KeyboardEvent && event.key === "Enter" && !event.isComposing && target.matches("input");
-    const isSent = event.type === "click" ? target.closest("[data-trimsail-submit]") : event.type === "submit" || (isEnter && form.localName !== "form");
     // A calculator's own script gets the first turn. Any other form is read before a script can empty it.
-    const waits = form.dataset.trimsailForm === "entries-unless-handled";
-    if (isSent && waits === (event.eventPhase === Event.BUBBLING_PHASE)) submit(form, event);
+    const goesLast = form.dataset.trimsailForm === "entries-unless-handled";
+    if (goesLast !== (event.eventPhase === Event.BUBBLING_PHASE)) return;
+    const isAsked = asksToSend(event, form);
+    if (!isAsked && !isClickOnSubmitButton(event)) return;
+    const holdsScript = !goesLast && !isRepeating && !outlivesPage(form);
+    if (isAsked || holdsScript) submit(form, event, holdsScript);
+  }
+
+  // The site's script may leave the page before there is time for a second try, so the first has to succeed.
+  for (const form of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(FORMS))) {
+    form.addEventListener("input", () => renewToken(form).catch(() => {}), { once: true });
   }
 
   for (const type of ["submit", "click", "keydown"]) {

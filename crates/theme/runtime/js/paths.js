@@ -1,7 +1,7 @@
 // Sends what the site's scripts ask for by its old path to the theme's copy of the file.
 (() => {
-  /** @type {{files: string, base: string, tops: string[]}} */
-  const { files, base, tops } = JSON.parse(document.currentScript?.dataset.paths ?? "");
+  /** @type {{files: string, base: string, tops: string[], indexes: Record<string, string>}} */
+  const { files, base, tops, indexes } = JSON.parse(document.currentScript?.dataset.paths ?? "");
 
   /** @type {<T>(url: T) => T | string} */
   const moved = (url) => {
@@ -25,8 +25,17 @@
     Reflect.set(owner, method, new Proxy(Reflect.get(owner, method), handler));
   };
 
-  intercept(window, "fetch", (values) => (values[0] = moved(values[0])));
-  intercept(XMLHttpRequest.prototype, "open", (values) => (values[1] = moved(values[1])));
+  /**
+   * A search index is no file, since WordPress keeps it up to date.
+   * @param {unknown} url
+   */
+  const requested = (url) => {
+    const file = moved(url);
+    return indexes[String(file).split(/[?#]/)[0]] ?? file;
+  };
+
+  intercept(window, "fetch", (values) => (values[0] = requested(values[0])));
+  intercept(XMLHttpRequest.prototype, "open", (values) => (values[1] = requested(values[1])));
   intercept(Element.prototype, "setAttribute", (values, element) => {
     if (values[0] === "src" || (values[0] === "href" && element instanceof HTMLLinkElement)) values[1] = moved(values[1]);
   });

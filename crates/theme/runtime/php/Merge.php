@@ -11,17 +11,17 @@ namespace Trimsail;
  */
 final class Merge
 {
-    /** @var list<array{?Tree, ?Tree}> Mine and theirs, always in the same order. A deleted block is null. */
+    /** @var list<array{list<Tree>, list<Tree>}> Mine and theirs, always in the same order. A deletion has no blocks. */
     public array $conflicts = [];
 
-    /** @param list<int>|true $conceded The numbers of the conflicts that theirs wins, or all. */
+    /** @param list<int>|true $won_by_theirs The numbers of the conflicts that theirs wins, or all. */
     public function __construct(
-        private readonly array|bool $conceded = [],
+        private readonly array|bool $won_by_theirs = [],
     ) {}
 
     public function markup(string $base, string $mine, string $theirs): string
     {
-        return Tree::markup($this->lists(Tree::parse($base), Tree::parse($mine), Tree::parse($theirs)));
+        return Tree::markup($this->trees(Tree::parse($base), Tree::parse($mine), Tree::parse($theirs)));
     }
 
     /**
@@ -30,40 +30,45 @@ final class Merge
      * @param list<Tree> $theirs
      * @return list<Tree>
      */
-    public function lists(array $base, array $mine, array $theirs): array
+    public function trees(array $base, array $mine, array $theirs): array
     {
-        $mine = labelled($mine, pairs_of($base, $mine), 'mine');
-        $theirs = labelled($theirs, pairs_of($base, $theirs), 'theirs');
-        $merged = array_filter($mine, is_string(...), ARRAY_FILTER_USE_KEY);
-        $added = added_only_in($theirs, $merged);
-        foreach ($base as $index => $tree) {
-            [$own, $other] = [$mine[$index] ?? null, $theirs[$index] ?? null];
-            $moved = $other === null ? with_edits_of($tree, $own, $added) : null;
-            $added = $moved ?? $added;
-            $merged[$index] = $moved === null ? $this->block($tree, $own, $other) : null;
-        }
-        return in_order($merged + $added, array_keys($mine), array_keys($theirs));
-    }
-
-    private function block(Tree $base, ?Tree $mine, ?Tree $theirs): ?Tree
-    {
-        if (in_array($theirs?->hash, [$base->hash, $mine?->hash], strict: true)) {
+        if (Tree::hash_of($theirs) === Tree::hash_of($base)) {
             return $mine;
         }
-        if ($mine?->hash === $base->hash) {
+        if (Tree::hash_of($mine) === Tree::hash_of($base)) {
             return $theirs;
         }
-        if ($mine === null || $theirs === null || $mine->name !== $theirs->name) {
-            return $this->conflict($mine, $theirs);
+        $my_matching = with_moves(new Matching($base, $mine));
+        $their_matching = with_moves(new Matching($base, $theirs));
+        if (!has_move_between_siblings($my_matching, $their_matching)) {
+            return merged_siblings($this, $base, $mine, $theirs);
         }
-        $own = merged_own_parts($base, $mine, $theirs) ?? $this->conflict($mine->with([]), $theirs->with([]));
-        return $own?->with($this->lists($base->inner, $mine->inner, $theirs->inner));
+        $earlier_conflicts = $this->conflicts;
+        $moves = new Moves($this, $my_matching, $their_matching);
+        $merged = $moves->finish(merged_siblings(
+            $this,
+            $base,
+            $moves->apply_to_mine($mine),
+            $moves->apply_to_theirs($theirs),
+        ));
+        if ($merged !== null) {
+            return $merged;
+        }
+        // The two sides have rebuilt these blocks in ways that do not fit together.
+        $this->conflicts = $earlier_conflicts;
+        return $this->theirs_wins($mine, $theirs) ? $theirs : $mine;
     }
 
-    private function conflict(?Tree $mine, ?Tree $theirs): ?Tree
+    /**
+     * Notes a conflict, and tells which side wins it.
+     *
+     * @param list<Tree> $mine
+     * @param list<Tree> $theirs
+     */
+    public function theirs_wins(array $mine, array $theirs): bool
     {
-        $is_conceded = $this->conceded === true || in_array(count($this->conflicts), $this->conceded, strict: true);
+        $number = count($this->conflicts);
         $this->conflicts[] = [$mine, $theirs];
-        return $is_conceded ? $theirs : $mine;
+        return $this->won_by_theirs === true || in_array($number, $this->won_by_theirs, strict: true);
     }
 }

@@ -47,10 +47,10 @@ final class Tree
         return $trees;
     }
 
-    /** @param array<?Tree> $trees */
+    /** @param list<Tree> $trees */
     public static function markup(array $trees): string
     {
-        return implode("\n\n", array_map(static fn(Tree $tree): string => $tree->to_markup(), array_filter($trees)));
+        return implode("\n\n", array_map(static fn(Tree $tree): string => $tree->to_markup(), $trees));
     }
 
     /** @param list<Tree> $trees */

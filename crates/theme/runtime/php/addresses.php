@@ -38,11 +38,7 @@ function kept_address(string $url, int|WP_Post $post, bool $is_pattern = false):
         && has_clean_permalinks()
         && is_published($id)
         && (int) get_option('page_on_front') !== $id;
-    return (
-        $is_kept
-            ? home_url(user_trailingslashit(implode('/', array_map(rawurlencode(...), explode('/', $address)))))
-            : $url
-    );
+    return $is_kept ? home_url(user_trailingslashit(encoded_path($address))) : $url;
 }
 
 function has_clean_permalinks(): bool

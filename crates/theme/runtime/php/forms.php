@@ -61,10 +61,12 @@ function form_rules(string $html): array
         } elseif ($tags->get_tag() === 'FORM') {
             $open = null;
         }
-        // PHP renames a field in this way.
-        $name = strtr(attribute_value($tags, 'name'), ' .', '__');
-        foreach ($open === null || $name === '' ? [] : rules_of_field($tags) as $rule) {
-            $forms[(int) $open][$rule][] = rawurlencode($name);
+        $name = attribute_value($tags, 'name');
+        if ($open === null || $name === '') {
+            continue;
+        }
+        foreach (rules_of_field($tags) as $rule) {
+            $forms[$open][$rule][] = received_name($name);
         }
     }
     return array_values($forms);
@@ -78,7 +80,10 @@ function rules_of_field(WP_HTML_Tag_Processor $field): array
     return array_keys(array_filter([
         'typed' => $field->get_tag() === 'TEXTAREA' || $field->get_tag() === 'INPUT' && !$is_chosen,
         'preset' => $type === 'radio' && $field->get_attribute('checked') !== null,
-        'required' => $field->get_attribute('required') !== null,
+        'required' =>
+            $field->get_attribute('required') !== null
+                && $field->get_attribute('disabled') === null
+                && $field->get_attribute('form') === null,
     ]));
 }
 
@@ -90,7 +95,8 @@ function connect_for_entries(WP_HTML_Tag_Processor $form, array $rules): void
     $form->set_attribute('id', $id);
     $query = [FORM => is_singular() ? get_queried_object_id() : 0];
     foreach ($rules as $rule => $names) {
-        $query["trimsail-{$rule}"] = implode(',', $names);
+        // PHP decodes the list once, and a comma in a name has to outlast that.
+        $query["trimsail-{$rule}"] = rawurlencode(implode(',', array_map(rawurlencode(...), array_unique($names))));
     }
     $form->set_attribute('action', add_query_arg($query, home_url('/')));
     $form->set_attribute('method', 'post');

@@ -123,7 +123,12 @@ function enqueue_admin_bar_style(): void
 function print_path_script(Shell $shell): void
 {
     if ($shell->scripted) {
-        $paths = (string) wp_json_encode(['files' => files_url(), 'base' => $shell->base, 'tops' => Site::get()->tops]);
+        $paths = (string) wp_json_encode([
+            'files' => files_url(),
+            'base' => $shell->base,
+            'tops' => Site::get()->tops,
+            'indexes' => (object) search_index_urls(),
+        ]);
         wp_print_inline_script_tag(theme_text('js/paths.js'), ['data-paths' => $paths]);
     }
 }

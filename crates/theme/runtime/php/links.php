@@ -71,3 +71,8 @@ function without_own_host(string $url): string
 {
     return str_starts_with($url, home_url('/')) ? wp_make_link_relative($url) : $url;
 }
+
+function encoded_path(string $path): string
+{
+    return implode('/', array_map(rawurlencode(...), explode('/', $path)));
+}

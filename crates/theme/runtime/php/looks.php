@@ -71,7 +71,7 @@ function dressed(int $id, array $design, array $base, ?array $look): array
     $live = Tree::parse(fill_placeholders($look['live']));
     // A post that has been given its first picture gets the design's place for one, as if the owner had added that.
     $unplaced = array_diff($edited, array_map(field_shown_by(...), Tree::flatten($live)));
-    return (new Merge())->lists(without_fields($base, array_values($unplaced)), $design, $live);
+    return (new Merge())->trees(without_fields($base, array_values($unplaced)), $design, $live);
 }
 
 function field_shown_by(Tree $tree): string

@@ -15,27 +15,48 @@ const MAX_COMPARISONS = 40_000;
 /**
  * @param list<Tree> $old
  * @param list<Tree> $new
+ * @param array<string, mixed> $unchanged The hashes of blocks that are known to be on both sides, if not in these lists.
  * @return array<int, int> For the index of each old block that is still there, its new index.
  */
-function pairs_of(array $old, array $new): array
+function pairs_of(array $old, array $new, array $unchanged = []): array
 {
     $pairs = equal_ends($old, $new);
-    foreach ([equal_pairs(...), alike_pairs(...)] as $find) {
-        $pairs += $find(array_diff_key($old, $pairs), array_diff_key($new, array_flip($pairs)));
-    }
-    // A block that was rewritten still follows the one that it followed, or comes before the one that it preceded.
+    $pairs += equal_pairs(array_diff_key($old, $pairs), array_diff_key($new, array_flip($pairs)));
+
+    $may_be_edited = static fn(Tree $tree): bool => !isset($unchanged[$tree->hash]);
+    $old = array_filter($old, $may_be_edited);
+    $new = array_filter($new, $may_be_edited);
+    $pairs += alike_pairs(array_diff_key($old, $pairs), array_diff_key($new, array_flip($pairs)));
     foreach (array_diff_key($old, $pairs) as $index => $tree) {
-        $places = [($index === 0 ? -1 : $pairs[$index - 1] ?? -2) + 1, ($pairs[$index + 1] ?? 0) - 1];
-        $fits = static fn(int $place): bool => (
-            isset($new[$place])
-            && (are_of_a_kind($tree, $new[$place]) || $new[$place]->name === 'core/template-part')
-        );
-        foreach (array_filter(array_diff($places, $pairs), $fits) as $place) {
-            $pairs[$index] ??= $place;
+        foreach (array_diff(likely_places($index, $pairs), $pairs) as $place) {
+            if (
+                isset($new[$place])
+                && (are_of_a_kind($tree, $new[$place]) || $new[$place]->name === 'core/template-part')
+            ) {
+                $pairs[$index] ??= $place;
+            }
         }
     }
     ksort($pairs);
     return $pairs;
+}
+
+/**
+ * A block that was rewritten still follows the one that it followed, or comes before the one that it preceded.
+ *
+ * @param array<int, int> $pairs
+ * @return list<int>
+ */
+function likely_places(int $index, array $pairs): array
+{
+    $places = $index === 0 ? [0] : [];
+    if (isset($pairs[$index - 1])) {
+        $places[] = $pairs[$index - 1] + 1;
+    }
+    if (isset($pairs[$index + 1])) {
+        $places[] = $pairs[$index + 1] - 1;
+    }
+    return $places;
 }
 
 /**
@@ -112,10 +133,32 @@ function alike_pairs(array $old, array $new): array
     return $pairs;
 }
 
+/**
+ * The alike blocks that still have most of their words. Far from its place, a block's markup alone does not identify it.
+ *
+ * @param array<int, Tree> $old
+ * @param array<int, Tree> $new
+ * @return array<int, int>
+ */
+function reworded_pairs(array $old, array $new): array
+{
+    $has_same_words = static fn(int $to, int $from): bool => likeness(
+        words_in(Tree::markup([$old[$from]])),
+        words_in(Tree::markup([$new[$to]])),
+    ) >= MIN_LIKENESS;
+    return array_filter(alike_pairs($old, $new), $has_same_words, ARRAY_FILTER_USE_BOTH);
+}
+
 function are_of_a_kind(Tree $one, Tree $other): bool
 {
     $has_same_tag = strtok($one->html[0], "<> \n") === strtok($other->html[0], "<> \n");
-    return $one->name === $other->name && ($has_same_tag || $one->inner === []);
+    // A new group around a group is not that group.
+    return (
+        $one->name === $other->name
+        && ($has_same_tag || $one->inner === [])
+        && !holds($one, $other)
+        && !holds($other, $one)
+    );
 }
 
 /** @return array{array<true>, array<true>} What it says, and how it and the blocks directly in it are built. */
@@ -125,4 +168,18 @@ function traits_of(Tree $tree): array
     $inside = array_map(static fn(Tree $inner): string => (string) $inner->name . $inner->html[0], $tree->inner);
     $words = words_in(Tree::markup([$tree]));
     return [$words === [] ? ['' => true] : $words, array_fill_keys([...$build, ...$inside], true)];
+}
+
+/**
+ * @param list<Tree> $trees
+ * @return array<string, int> Its keys are the hashes that only one block has, at any depth.
+ */
+function unique_hashes(array $trees): array
+{
+    return array_intersect(array_count_values(array_column(Tree::flatten($trees), 'hash')), [1]);
+}
+
+function holds(Tree $outer, Tree $inner): bool
+{
+    return in_array($inner->hash, array_column(Tree::flatten($outer->inner), 'hash'), strict: true);
 }

@@ -6,6 +6,9 @@ declare(strict_types=1);
 
 namespace Trimsail;
 
+/** A field that `js/forms.js` adds: the names of the required fields that the visitor could see, as JSON. */
+const SHOWN = 'trimsail-shown';
+
 const MAX_FIELDS = 200;
 
 const MAX_ENTRY_BYTES = 100_000;
@@ -47,7 +50,7 @@ function receive_form(int $page): array
     if (($posted[TRAP] ?? null) !== '') {
         return $thanks;
     }
-    $fields = flat_fields(array_diff_key($posted, [TRAP => true, 'trimsail-token' => true]));
+    $fields = flat_fields(array_diff_key($posted, [TRAP => true, 'trimsail-token' => true, SHOWN => true]));
     $files = uploaded_files();
     if ($files === null) {
         return $too_large;
@@ -70,20 +73,48 @@ function receive_form(int $page): array
  */
 function fault_in(array $fields, bool $has_files): ?array
 {
-    $named_in = static fn(string $rule): array => array_intersect_key(
-        array_map(trim(...), $fields),
-        array_flip(explode(',', (string) filter_input(INPUT_GET, "trimsail-{$rule}"))),
-    );
+    $filled = array_keys(array_diff(array_map(trim(...), $fields), ['']));
     // A list, a switch or a preset radio button has a value even in a form that nobody has touched.
-    $typed = $named_in('typed') === [] ? $fields : array_diff_key($named_in('typed'), $named_in('preset'));
-    $missing = array_keys(array_intersect($named_in('required'), ['']));
+    $typed = names_with_rule('typed') === []
+        ? $filled
+        : array_diff(names_with_rule('typed'), names_with_rule('preset'));
+    $missing = array_diff(required_names(), $filled, names_of_uploads());
     $bytes = strlen(implode('', [...array_keys($fields), ...array_values($fields)]));
     return match (true) {
-        trim(implode('', $typed)) === '' && !$has_files => [400, 'Please fill in the form first.'],
+        array_intersect($filled, $typed) === [] && !$has_files => [400, 'Please fill in the form first.'],
         $missing !== [] => [400, 'Please fill in: ' . strtr(implode(', ', $missing), '_', ' ') . '.'],
         count($fields) > MAX_FIELDS || $bytes > MAX_ENTRY_BYTES => [413, 'The message is too long. Please shorten it.'],
         default => null,
     };
+}
+
+/** @return list<string> The fields that the form's address lists under `$rule`. */
+function names_with_rule(string $rule): array
+{
+    $list = (string) filter_input(INPUT_GET, "trimsail-{$rule}");
+    return $list === '' ? [] : array_map(rawurldecode(...), explode(',', $list));
+}
+
+/** @return array<string> A field that the page had hidden cannot be filled in, so it is not among them. */
+function required_names(): array
+{
+    /** @var mixed $shown */
+    $shown = json_decode((string) filter_input(INPUT_POST, SHOWN));
+    if (!is_array($shown)) {
+        return names_with_rule('required');
+    }
+    return array_intersect(
+        names_with_rule('required'),
+        array_map(received_name(...), array_filter($shown, is_string(...))),
+    );
+}
+
+/** The name that a field has in an entry. PHP rewrites dots and spaces, and reads brackets as an array. */
+function received_name(string $name): string
+{
+    $parsed = [];
+    parse_str(rawurlencode($name) . '=', $parsed);
+    return (string) array_key_first(flat_fields($parsed));
 }
 
 /**

@@ -55,7 +55,7 @@ function follow_old_path(): void
 function redirect_to_source(string $path, string $asked, string $query, bool $is_certain): void
 {
     $page = page_url($path) ?? replacement_url($path);
-    $url = $page ?? file_url($path);
+    $url = $page ?? search_index_url($path) ?? file_url($path);
     if ($page !== null && $page === page_url('404.html')) {
         answer_404();
     } elseif ($url !== null && wp_make_link_relative($url) !== $asked) {
@@ -154,7 +154,7 @@ function file_url(string $path): ?string
     // A picture that was converted has `.webp` added to its name.
     foreach ([$path, "{$path}.webp"] as $file) {
         if (is_file(get_parent_theme_file_path("site/{$file}"))) {
-            return files_url() . implode('/', array_map(rawurlencode(...), explode('/', $file)));
+            return files_url() . encoded_path($file);
         }
     }
     return null;

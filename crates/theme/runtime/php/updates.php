@@ -83,10 +83,10 @@ function merge_noting_conflicts(int $id, string $base, string $mine, string $the
 {
     $trees = [Tree::parse($base), Tree::parse($mine), Tree::parse($theirs)];
     $merge = new Merge();
-    $merged = Tree::markup($merge->lists(...$trees));
+    $merged = Tree::markup($merge->trees(...$trees));
     foreach ($merge->conflicts as $number => [$own, $other]) {
-        $conceded = Tree::markup((new Merge([$number]))->lists(...$trees));
-        note_conflict($id, 'post_content', [Tree::markup([$own]), Tree::markup([$other])], [$merged, $conceded]);
+        $conceded = Tree::markup((new Merge([$number]))->trees(...$trees));
+        note_conflict($id, 'post_content', [Tree::markup($own), Tree::markup($other)], [$merged, $conceded]);
     }
     return $merged;
 }

@@ -51,6 +51,15 @@ function uploaded_files(): ?array
         : $files;
 }
 
+/** @return list<string> The file fields in which a file was chosen. */
+function names_of_uploads(): array
+{
+    /** @var array<array<string, mixed>> $uploads */
+    $uploads = $_FILES;
+    $file_names = flat_fields(array_map(static fn(array $upload): mixed => $upload['name'], $uploads));
+    return array_map(strval(...), array_keys(array_diff($file_names, [''])));
+}
+
 /** @return list<string> */
 function leaves(mixed $tree): array
 {

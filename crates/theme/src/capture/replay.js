@@ -171,8 +171,10 @@
     if (!active.delete(state)) return;
     const panels = passing.filter(({ needs }) => needs.includes(state));
     for (const [inner, control] of active) {
-      if (control && !listed(control, "closes").includes(state) && panels.some(({ element }) => element.contains(control)))
-        close(inner);
+      if (!control || !panels.some(({ element }) => element.contains(control))) continue;
+      // A choice of colours outlasts the menu in which it was made.
+      const lasts = listed(control, "closes").includes(state) || control.hasAttribute(`${PREFIX}remembers`);
+      if (!lasts) close(inner);
     }
   }
 

@@ -275,3 +275,35 @@ fn pages_have_short_names_and_the_site_its_own() {
     assert_eq!(theme.report.pages.iter().map(|page| &*page.title).collect::<Vec<_>>(), ["About", "Rye", "Start"]);
     assert!(theme.text("content/import.json").contains(r#""title":"Crumb""#));
 }
+
+#[test]
+fn a_title_for_search_engines_gives_way_to_the_label_or_the_heading_in_it() {
+    let titled = |title: &str, heading: &str| {
+        page("<nav><a href=index.html>Start</a><a href=a.html>About</a><a href=a.html#team>Us</a></nav>", heading)
+            .replace("<title>T", &format!("<title>{title} | Crumb"))
+    };
+    let theme = built(&[
+        ("404.html", titled("Fresh bread daily", "")),
+        ("a.html", titled("About us in Leith", "<h1>Our story</h1>")),
+        ("b.html", titled("Rye loaves in Leith", "<h1>Rye loaves</h1>")),
+        ("index.html", titled("Home", "")),
+    ]);
+    let titles: Vec<_> = theme.report.pages.iter().map(|page| &*page.title).collect();
+    assert_eq!(titles, ["Page not found", "About", "Rye loaves", "Home"]);
+}
+
+#[test]
+fn a_search_index_is_no_public_file_and_a_scripts_own_data_is() {
+    let records = r#"[{"location":"a.html#top","text":"Ours"},{"location":"gone.html","text":"Gone"}]"#;
+    let theme = built(&[
+        ("index.html", page("", "")),
+        ("a.html", page("", "")),
+        ("index.json", records.to_owned()),
+        ("index.json.gz", String::new()),
+        ("search/search_index.json", format!(r#"{{"config":{{"lang":"en"}},"docs":{records}}}"#)),
+        ("search/by-number.json", r#"{"0":{"url":"/a.html","content":"Ours"}}"#.to_owned()),
+        ("search/settings.json", r#"{"url":"/a.html"}"#.to_owned()),
+        ("prices.json", records.to_owned()),
+    ]);
+    assert_eq!(theme.report.files, ["prices.json", "search/settings.json"]);
+}

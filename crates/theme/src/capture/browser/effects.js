@@ -7,7 +7,7 @@
  * @property {boolean} [inNewTab]
  * @property {boolean} [goesBack] To go to the page before.
  * @property {Element | number} [scroll] To scroll to this element or height.
- * @property {boolean} [stores] To remember something.
+ * @property {string} [stores] To remember something under this key.
  * @property {boolean} [needsApp] Something that no replay can do. It may be a side matter, such as counting the click.
  * @property {boolean} [plays] To start or stop a sound or a video.
  */
@@ -32,8 +32,8 @@ export class Effects {
       if (target) this.#listeners.set(target, (this.#listeners.get(target) ?? new Set()).add(type));
       return call();
     });
-    wrap(page.Storage.prototype, "setItem", (call) => {
-      this.latest.stores = true;
+    wrap(page.Storage.prototype, "setItem", (call, [key]) => {
+      this.latest.stores = String(key);
       return call();
     });
     this.#holdNavigation(page);

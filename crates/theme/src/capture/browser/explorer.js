@@ -31,6 +31,8 @@ export class Explorer {
   #idle = new Set();
   /** @type {Set<string>} Of controls that need the app. Their twins on other cards are not tried. */
   #lostShapes = new Set();
+  /** @type {Map<string, State>} The colour schemes that a switch turns on, by the key under which the app stores its choice. */
+  #schemes = new Map();
   #states;
   #notes;
   #recorder;
@@ -125,6 +127,7 @@ export class Explorer {
       return "replayed";
     }
     if (control.live.matches(PICKERS)) return "lost";
+    if (this.#markSchemeSwitch(model, effect)) return "replayed";
     // That is the browser following an `href="#"`.
     if (effect.url?.href === Reflect.get(control.live, "href")) delete effect.url;
     const [trial, there] = [{ from, control, model, effect, sheets }, known.get(tree.key)];
@@ -167,7 +170,10 @@ export class Explorer {
     if (sightings[0].edits.some(isToast) && !sightings[0].overlay?.isModal) return false;
     let last = first;
     while (isVisible(control.live) && !sightings[0].overlay?.coversControl && sightings.length <= MAX_CYCLE) {
-      last = (await this.#states.take(click)).tree;
+      const { tree: now, effect } = await this.#states.take(click);
+      last = now;
+      // An app stores nothing for a click that leads to the choice that it has stored already.
+      trial.effect.stores ??= effect.stores;
       if (last.key === from.tree.key || sightings.some(({ tree }) => tree.key === last.key)) break;
       sightings.push(this.#sight(trial, last));
     }
@@ -183,10 +189,12 @@ export class Explorer {
         if (!known.has(sighting.tree.key)) await this.#recorder.add(trial, sighting, way, found()[0]);
       }
       mark(model, "toggles", ...found().map((state) => state.id));
+      if (sightings.length === 1 && trial.effect.stores && hasOtherColours(first, from.tree)) this.#schemes.set(trial.effect.stores, found()[0]);
       if (sightings.length === 1) await this.#recorder.markDismissal(model, found()[0]);
       return true;
     }
 
+    if (last.key === sightings.at(-2)?.tree.key && (await this.#addSchemeSwitch(trial, sightings.slice(-2)))) return true;
     if (last.key !== first.key) return !isTooDeep && last.key === sightings.at(-1)?.tree.key && this.#addSlides(trial, sightings);
     const latest = sightings.length > 1 ? this.#sight(trial, last) : sightings[0];
     const state = known.get(last.key) ?? (isTooDeep ? undefined : await this.#addWithWayBack(trial, latest));
@@ -283,6 +291,33 @@ export class Explorer {
   }
 
   /**
+   * A switch between light and dark in an app that never returns to how it first drew itself, because its components
+   * start with different ideas of the scheme. The page as it loaded stands for the one of the `pair` that it resembles.
+   * @type {(trial: Trial, pair: Sighting[]) => Promise<boolean>}
+   */
+  async #addSchemeSwitch(trial, pair) {
+    const { from, model, effect } = trial;
+    const others = pair.filter(({ tree }) => hasOtherColours(tree, from.tree));
+    if (!effect.stores || others.length !== 1) return false;
+    const state = await this.#recorder.add(trial, others[0], { enter: [], leave: [] });
+    this.#schemes.set(effect.stores, state);
+    mark(model, "toggles", state.id);
+    return true;
+  }
+
+  /**
+   * While the classes of `<html>` are held, a second switch, such as a phone's, is known only by the key that it stores.
+   * @type {(model: Model, effect: Trial["effect"]) => boolean}
+   */
+  #markSchemeSwitch(model, { stores = "" }) {
+    const scheme = this.#schemes.get(stores);
+    if (!scheme || this.#states.rootClasses === undefined || model.attributes["aria-haspopup"]) return false;
+    mark(model, "toggles", scheme.id);
+    model.marks.remembers = "";
+    return true;
+  }
+
+  /**
    * An item of a menu that closes the menu and leaves the page in other colours. The other items undo that.
    * @type {(trial: Trial, tree: Tree) => Promise<boolean>}
    */
@@ -290,7 +325,7 @@ export class Explorer {
     const { from, control, model, effect } = trial;
     const { parent } = from;
     if (!parent || !effect.stores || control.live.isConnected || textOf(tree) !== textOf(parent.tree)) return false;
-    if (JSON.stringify(tree.look) === JSON.stringify(parent.tree.look)) return false;
+    if (!hasOtherColours(tree, parent.tree)) return false;
     const sighting = { tree, edits: compare(parent.tree, tree, () => true), controls: [] };
     const state = await this.#recorder.add({ ...trial, from: parent }, sighting, { enter: [], leave: [] });
     for (const item of model.parent?.children ?? []) mark(item, "closes", state.id);
@@ -335,6 +370,12 @@ export class Explorer {
     return { tree, edits, controls: controlsIn(tree, this.#states.stage), overlay: measureOverlay(edits, control.live) };
   }
 }
+
+/**
+ * Apps keep their colour scheme in the attributes of `<html>`.
+ * @type {(one: Tree, other: Tree) => boolean}
+ */
+const hasOtherColours = (one, other) => JSON.stringify(one.look) !== JSON.stringify(other.look);
 
 /** @param {Tree} tree */
 const fieldsOf = (tree) =>
