@@ -88,6 +88,7 @@ test("a captured booking form", async (t) => {
     const lines = ["full_name: Someone", "phone: 555 0100", "urgent: Yes", "time: Evening", "service: Fitting", "day: 2031-05-04"];
     assert.ok(mails[0].text.includes(lines.join("\n\n")) && mails[0].text.includes("leak.txt"), mails[0].text);
     await owner.goto(`${site.url}/wp-admin/edit.php?post_type=trimsail_entry`);
+    assert.doesNotMatch(await owner.locator("#wpbody-content .wrap").innerText(), /Published/);
     const link = await owner.getByRole("link", { name: "leak.txt" }).getAttribute("href");
     assert.equal(await (await owner.request.get(link)).text(), "drip");
     assert.notEqual((await fetch(link)).status, 200);

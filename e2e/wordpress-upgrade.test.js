@@ -106,7 +106,8 @@ test("updates that merge", async (t) => {
     const code = `namespace Trimsail;
       $kept = post_id(ImportList::get()->menus()[0]->key);
       $phone = wp_insert_post(wp_slash(['post_type' => 'wp_navigation', 'post_status' => 'publish', 'post_content' => str_replace('"label":"about"', '"label":"history"', base_of($kept))]));
-      store_base(post_id(source_key("menu\\nphone"), $phone), '', base_of($kept));
+      set_post_id(source_key("menu\\nphone"), $phone);
+      store_base($phone, '', base_of($kept));
       update_option('trimsail_kept_shop-final', ['texts' => ['content/menus/phone.json' => '']]);
       join_menus();
       foreach (conflicts_of($kept) as $conflict) echo implode(' ', array_map(readable(...), $conflict['sides']));`;

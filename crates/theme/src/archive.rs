@@ -70,6 +70,9 @@ pub fn write<'a>(
 
 /// The name of the theme's folder, if the file at `path` is a theme that trimsail made.
 pub fn theme_folder(path: &Path) -> Option<String> {
-    let archive = ZipArchive::new(BufReader::new(path.is_file().then(|| File::open(path))?.ok()?)).ok()?;
+    if !path.is_file() {
+        return None;
+    }
+    let archive = ZipArchive::new(BufReader::new(File::open(path).ok()?)).ok()?;
     str::from_utf8(archive.comment()).ok()?.strip_prefix(MARK).map(str::to_owned)
 }

@@ -47,9 +47,12 @@ impl Block {
 
     fn write(&self, markup: &mut String) {
         let mut attributes = self.attributes.clone();
-        let spaces = [("spaceBefore", &self.space_before), ("spaceAfter", &self.space_after)];
         let mut metadata = self.metadata.clone();
-        metadata.extend(spaces.iter().filter_map(|(side, space)| Some(((*side).to_owned(), space.as_deref()?.into()))));
+        for (side, space) in [("spaceBefore", &self.space_before), ("spaceAfter", &self.space_after)] {
+            if let Some(space) = space {
+                metadata.insert(side.to_owned(), space.as_str().into());
+            }
+        }
         let is_prose = matches!(self.name, "paragraph" | "heading" | "list" | "quote" | "separator" | "image");
         if is_prose && metadata.is_empty() && !attributes.contains_key("className") {
             // What has neither is the owner's, and `runtime/php/own.php` may style it.
@@ -63,7 +66,8 @@ impl Block {
             markup.extend([&comment_json(attributes), " "]);
         }
         if self.before_inner.is_empty() && self.inner.is_empty() {
-            return markup.push_str("/-->");
+            markup.push_str("/-->");
+            return;
         }
         markup.extend(["-->\n", &without_delimiters(&self.before_inner)]);
         write_all(&self.inner, markup);

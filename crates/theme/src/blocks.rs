@@ -62,12 +62,13 @@ struct Row {
 
 impl Row {
     fn take_exact_gap(&mut self) -> Option<String> {
-        Some(std::mem::take(&mut self.gap)).filter(|gap| self.in_pre || !gap.contains('\n'))
+        let gap = std::mem::take(&mut self.gap);
+        if self.in_pre || !gap.contains('\n') { Some(gap) } else { None }
     }
 
     fn push(&mut self, mut block: Block) {
         block.space_before = self.take_exact_gap();
-        if let Some((previous, gap)) = self.blocks.last_mut().zip(block.space_before.as_mut()) {
+        if let (Some(previous), Some(gap)) = (self.blocks.last_mut(), &mut block.space_before) {
             // The editor shows a space only beside bare text, so that is what should hold it.
             previous.space_after = Some(if previous.is_bare { std::mem::take(gap) } else { String::new() });
         }
@@ -92,7 +93,7 @@ fn element(element: &Element, in_pre: bool) -> Block {
     if element.foreign || CODE.contains(&name) {
         return Block::leaf("html", element.to_html());
     }
-    if let Some(block) = (!in_pre).then(|| wordpress::block(element)).flatten() {
+    if !in_pre && let Some(block) = wordpress::block(element) {
         return block;
     }
     if name == "img" || (name == "picture" && element.elements().any(|child| child.name == "img")) {

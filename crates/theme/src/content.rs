@@ -32,7 +32,10 @@ pub struct Content<'a> {
 impl Content<'_> {
     pub fn write(&self, report: &mut Report, cancel: &Cancel) -> Result<Vec<Entry>> {
         let Structure { parts, menus, blog, redirects, forms } = self.structure;
-        let pages = self.pages.par_iter().map(|page| cancel.check().map(|()| self.page(page)));
+        let pages = self.pages.par_iter().map(|page| {
+            cancel.check()?;
+            Ok(self.page(page))
+        });
         let (page_reports, files): (Vec<_>, Vec<_>) = pages.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let mut entries: Vec<_> = files.into_iter().flatten().collect();
         let mut add = |path: String, text: String| entries.push(Entry::new(self.slug, &path, text.as_bytes()));
@@ -104,15 +107,12 @@ impl Content<'_> {
             files.push(("cards.json", json!(cards).to_string()));
         }
         let Place { title, permalink, .. } = &self.places[&page.path];
-        (
-            PageReport { source: page.path.clone(), title: title.clone(), permalink: permalink.clone(), blocks },
-            files
-                .iter()
-                .map(|(kind, text)| {
-                    Entry::new(self.slug, &format!("content/pages/{}.{kind}", page.key), text.as_bytes())
-                })
-                .collect(),
-        )
+        let report =
+            PageReport { source: page.path.clone(), title: title.clone(), permalink: permalink.clone(), blocks };
+        let entry = |(kind, text): &(&str, String)| {
+            Entry::new(self.slug, &format!("content/pages/{}.{kind}", page.key), text.as_bytes())
+        };
+        (report, files.iter().map(entry).collect())
     }
 
     fn theme_json(&self) -> Value {
@@ -132,7 +132,11 @@ fn links(items: &[Item], by_key: &HashMap<&str, &Draft>) -> Vec<Block> {
             .with("label", dom::escape(&item.label))
             .with("url", item.url.as_str())
             .with_metadata("source", json!({ "item": item.id }));
-        match page_key(&item.url).filter(|(_, rest)| rest.is_empty()).and_then(|(key, _)| by_key.get(key)) {
+        let page = match page_key(&item.url) {
+            Some((key, "")) => by_key.get(key),
+            _ => None,
+        };
+        match page {
             Some(page) => block.with("kind", "post-type").with("type", post_type(page)).with("id", post_id(&page.key)),
             None => block.with("kind", "custom"),
         }

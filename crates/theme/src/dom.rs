@@ -221,7 +221,8 @@ impl Element {
         if let Some(slot) = &self.slot {
             let [start, end] =
                 if self.name.is_empty() { Default::default() } else { [self.start_tag(), self.end_tag()] };
-            return html.extend([&start, "<!--", slot.name(), "-->", &end]);
+            html.extend([&start, "<!--", slot.name(), "-->", &end]);
+            return;
         }
         html.push_str(&self.start_tag());
         if self.eats_line_break() {

@@ -14,11 +14,12 @@ pub fn replaced(site: &Site, has_posts: bool) -> Result<BTreeMap<String, &'stati
         let bytes = site.folder.read(path)?;
         let text = String::from_utf8_lossy(&bytes);
         let root = text.split('<').skip(1).find(|tag| tag.starts_with(char::is_alphabetic)).unwrap_or_default();
-        match root.split([' ', '>', '\n', '\r', '\t']).next() {
-            Some("urlset" | "sitemapindex") => found.insert(path.clone(), "sitemap"),
-            Some("rss" | "feed") if has_posts && !text.contains("\"audio/") => found.insert(path.clone(), "feed"),
-            _ => None,
+        let kind = match root.split([' ', '>', '\n', '\r', '\t']).next() {
+            Some("urlset" | "sitemapindex") => "sitemap",
+            Some("rss" | "feed") if has_posts && !text.contains("\"audio/") => "feed",
+            _ => continue,
         };
+        found.insert(path.clone(), kind);
     }
     Ok(found)
 }

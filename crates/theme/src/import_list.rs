@@ -17,7 +17,7 @@ const NOON: Time = Time::constant(12, 0, 0, 0);
 
 #[derive(Default, Serialize)]
 pub struct ImportList {
-    media: Vec<Medium>,
+    media: Vec<Attachment>,
     terms: Vec<Term>,
     /// A page comes after the one above it.
     pages: Vec<Item>,
@@ -30,7 +30,7 @@ pub struct ImportList {
 }
 
 #[derive(Serialize)]
-struct Medium {
+struct Attachment {
     key: String,
     /// What the key was made from, beside the theme's slug.
     source: String,
@@ -71,16 +71,19 @@ impl ImportList {
     pub fn of(content: &Content<'_>) -> Self {
         let mut list = Self { title: content.site_title.to_owned(), ..Self::default() };
         for picture in content.pictures.values() {
-            let medium = |key: &String| Medium {
-                key: key.clone(),
-                source: picture.identity.clone(),
-                file: picture.path.clone(),
-                alt: picture.alt.clone(),
-            };
-            list.media.extend(picture.library_key.as_ref().map(medium));
+            if let Some(key) = &picture.library_key {
+                list.media.push(Attachment {
+                    key: key.clone(),
+                    source: picture.identity.clone(),
+                    file: picture.path.clone(),
+                    alt: picture.alt.clone(),
+                });
+            }
         }
         let mut repeats = HashMap::new();
-        content.pages.iter().for_each(|page| *repeats.entry(page.shell.social_tag("description")).or_insert(0) += 1);
+        for page in content.pages {
+            *repeats.entry(page.shell.social_tag("description")).or_insert(0) += 1;
+        }
         let mut pages = Vec::from_iter(content.pages);
         pages.sort_by_key(|page| page.path.trim_end_matches("/index.html").matches('/').count());
         for page in pages {
@@ -101,7 +104,7 @@ impl ImportList {
                 ..Item::default()
             });
         }
-        let terms = content.pages.iter().filter_map(|page| page.article.as_ref()).flat_map(|post| &post.facts.terms);
+        let terms = content.pages.iter().filter_map(|page| page.article.as_ref()).flat_map(|post| &post.metadata.terms);
         let terms: BTreeMap<_, _> = terms.map(|term| (term.key.clone(), term)).collect();
         for (key, term) in terms {
             list.terms.push(Term {
@@ -131,10 +134,13 @@ impl ImportList {
         if let Some(post) = &page.article {
             // Posts of one day keep their order by the second.
             item.date = format!("{} {}", post.date, NOON.saturating_sub(SignedDuration::from_secs(post.rank as i64)));
-            item.excerpt = post.facts.excerpt.as_deref().map_or(item.excerpt, dom::escape);
-            item.image = post.facts.image.as_ref().and_then(|url| self.medium(url, content.slug)).unwrap_or_default();
-            item.author = post.facts.author.clone().unwrap_or_default();
-            item.terms = post.facts.terms.iter().map(|term| term.key.clone()).collect();
+            if let Some(excerpt) = &post.metadata.excerpt {
+                item.excerpt = dom::escape(excerpt);
+            }
+            item.image =
+                post.metadata.image.as_ref().and_then(|url| self.attachment(url, content.slug)).unwrap_or_default();
+            item.author = post.metadata.author.clone().unwrap_or_default();
+            item.terms = post.metadata.terms.iter().map(|term| term.key.clone()).collect();
         }
         if page.is_front {
             self.description = item.excerpt.clone();
@@ -143,22 +149,25 @@ impl ImportList {
                 .icons
                 .iter()
                 .chain(content.favicon)
-                .find_map(|url| self.medium(url, content.slug))
+                .find_map(|url| self.attachment(url, content.slug))
                 .unwrap_or_default();
         }
         self.pages.push(item);
     }
 
     /// The key of the picture at `url`. One that no `<img>` shows is added to the list.
-    fn medium(&mut self, url: &str, theme_slug: &str) -> Option<String> {
+    fn attachment(&mut self, url: &str, theme_slug: &str) -> Option<String> {
         if let Some(key) = media_key(url) {
             return Some(key.to_owned());
         }
-        let file = file_path(url).filter(|_| is_own_picture(url))?;
+        if !is_own_picture(url) {
+            return None;
+        }
+        let file = file_path(url)?;
         let source = format!("file\n{file}");
         let key = key(theme_slug, &source);
         if self.files.insert(file.clone()) {
-            self.media.push(Medium { key: key.clone(), source, file, alt: String::new() });
+            self.media.push(Attachment { key: key.clone(), source, file, alt: String::new() });
         }
         Some(key)
     }

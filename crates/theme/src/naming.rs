@@ -76,8 +76,8 @@ pub fn places(titles: &BTreeMap<String, String>, front: &str) -> BTreeMap<String
     let mut places: BTreeMap<String, Place> = BTreeMap::new();
     for (_, path, mut place) in claims {
         let above = place.parent.as_ref().map(|parent| &places[parent]);
-        let (own, kept) =
-            (format!("{}{}/", above.map_or("/", |above| &above.permalink), place.slug), format!("/{}/", route(path)));
+        let own = format!("{}{}/", above.map_or("/", |above| &above.permalink), place.slug);
+        let kept = format!("/{}/", route(path));
         let can_keep = by_route[route(path)] == path && is_plain(route(path));
         place.is_routed = can_keep && (own != kept || above.is_some_and(|above| above.is_routed));
         place.permalink = if path == front {
@@ -110,7 +110,9 @@ pub fn place_posts(places: &mut BTreeMap<String, Place>, posts: &[(&str, &str)])
     };
     for (path, title) in posts {
         if let Some(place) = places.get_mut(*path) {
-            (place.title, place.parent, place.is_routed) = ((*title).to_owned(), None, is_plain(route(path)));
+            place.title = (*title).to_owned();
+            place.parent = None;
+            place.is_routed = is_plain(route(path));
             if place.is_routed {
                 place.slug = page_slug(file_name(route(path)));
             } else {

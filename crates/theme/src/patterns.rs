@@ -21,22 +21,34 @@ pub fn collect(pages: &[Draft]) -> Vec<Pattern> {
     let mut pages: Vec<_> = pages.iter().filter(|page| page.article.is_none() && page.is_typical()).collect();
     pages.sort_by_key(|page| !page.is_front);
     let mut seen = HashSet::new();
-    let sections = pages.iter().flat_map(|page| sections(&page.body)).filter_map(|section| {
+    let mut patterns = Vec::new();
+    for section in pages.iter().flat_map(|page| sections(&page.body)) {
+        let title = title(&heading_of(section));
         let tags: String = section
             .descendants()
             .flat_map(|element| [&*element.name, element.get("class").unwrap_or_default()])
             .collect();
-        let heading = section.descendants().find(|element| element.is_heading()).map(Element::text);
-        let title = title(&heading.or_else(|| Some(section.texts().first()?.1.to_owned()))?);
-        (!title.is_empty() && seen.insert(tags.clone())).then(|| (key("", &tags), title, section))
-    });
-    let pattern = |(key, title, section): (String, String, &Element)| {
+        if title.is_empty() || !seen.insert(tags.clone()) {
+            continue;
+        }
         let mut section = section.clone();
         // A page may hold a pattern twice.
         section.remove("id");
-        Pattern { key, title, markup: block_markup::serialize(&blocks::convert(&[Node::Element(section)])) }
-    };
-    sections.take(MAX_PATTERNS).map(pattern).collect()
+        let markup = block_markup::serialize(&blocks::convert(&[Node::Element(section)]));
+        patterns.push(Pattern { key: key("", &tags), title, markup });
+        if patterns.len() == MAX_PATTERNS {
+            break;
+        }
+    }
+    patterns
+}
+
+/// The section's first heading, or else its first text.
+fn heading_of(section: &Element) -> String {
+    match section.descendants().find(|element| element.is_heading()) {
+        Some(heading) => heading.text(),
+        None => section.texts().first().map_or_else(String::new, |(_, text)| (*text).to_owned()),
+    }
 }
 
 impl Pattern {
@@ -63,7 +75,9 @@ fn sections(body: &Element) -> Vec<&Element> {
         let is_section = !path.is_empty()
             && (matches!(&*element.name, "section" | "header") || (!has_sections && is_headed(element) && has_peers()))
             && !element.has(|part| part.slot.is_some());
-        found.extend(is_section.then_some(element));
+        if is_section {
+            found.push(element);
+        }
         !is_section
     });
     found

@@ -53,8 +53,10 @@ impl Presets {
             .filter_map(|(name, value)| {
                 let value = resolve(value, &variables);
                 // Some design systems keep only the numbers of `hsl()` in a variable.
-                let colour = Colour::parse(&value)
-                    .or_else(|| Colour::parse(&format!("hsl({value})")).filter(|_| value.contains('%')))?;
+                let colour = match Colour::parse(&value) {
+                    None if value.contains('%') => Colour::parse(&format!("hsl({value})")),
+                    colour => colour,
+                }?;
                 Some((colour, name.trim_start_matches('-').trim_start_matches("bs-").trim_start_matches("color-")))
             })
             .collect();
@@ -157,7 +159,9 @@ fn resolve(value: &str, variables: &BTreeMap<&str, &str>) -> String {
 
 fn by_frequency<T: Ord>(values: impl Iterator<Item = T>) -> Vec<T> {
     let mut counts = BTreeMap::new();
-    values.for_each(|value| *counts.entry(value).or_insert(0) += 1);
+    for value in values {
+        *counts.entry(value).or_insert(0) += 1;
+    }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|(_, count)| -count);
     counts.into_iter().map(|(value, _)| value).collect()

@@ -92,10 +92,9 @@ pub fn in_page(html: &mut Element, visit: &mut Visit<'_>) {
     html.each_mut(&mut |element| {
         for index in 0..element.attributes.len() {
             let (name, value) = &element.attributes[index];
-            element.attributes[index].1 = match in_attribute(element, name, value, visit) {
-                Some(changed) => changed,
-                None => continue,
-            };
+            if let Some(changed) = in_attribute(element, name, value, visit) {
+                element.attributes[index].1 = changed;
+            }
         }
         let text = element.own_text();
         let edits = match element.name.as_str() {
@@ -146,7 +145,7 @@ fn in_unparsed_html(html: &str, visit: &mut Visit<'_>) -> Vec<Edit> {
     let mut edits = Vec::new();
     for tag in trimsail_markup::html::tags(html) {
         for name in ["href", "src", "srcset"] {
-            if let Some((holds, value)) = Holds::of(&tag.name, name).zip(tag.get(name)) {
+            if let (Some(holds), Some(value)) = (Holds::of(&tag.name, name), tag.get(name)) {
                 edits.push(tag.set(name, &holds.rewrite(value, |url| visit(url, Role::Exact))));
             }
         }
@@ -164,7 +163,7 @@ pub fn in_css(sheet: &str, visit: &mut Visit<'_>) -> Vec<Edit> {
 
 pub fn in_script(code: &str, is_import_map: bool, visit: &mut Visit<'_>) -> Vec<Edit> {
     let edit = |found: script::PathString| {
-        let url = &code[found.range.clone()];
+        let url = &found.url;
         let is_module = (found.is_import || is_import_map) && url.starts_with(['.', '/']);
         let text = visit(url, if is_module { Role::Hint } else { Role::Mention })?;
         is_module.then_some(Edit { range: found.range, text })

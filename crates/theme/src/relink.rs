@@ -40,7 +40,7 @@ pub fn post_id(key: &str) -> String {
     format!("{ID}{key}/")
 }
 
-/// The same for a category or a tag.
+/// Stands for the number of the category or the tag with this key.
 pub fn term_id(key: &str) -> String {
     format!("{TERM}{key}/")
 }
@@ -89,8 +89,11 @@ impl Links<'_> {
             if is_own && (element.name == "script" || element.has_word("rel", "stylesheet")) {
                 // The file may have been relinked itself.
                 element.remove("integrity");
-                let inherited = page.legacy_charset.filter(|_| element.get("charset").is_none());
-                element.attributes.extend(inherited.map(|charset| ("charset".to_owned(), charset.to_owned())));
+                if let Some(charset) = page.legacy_charset
+                    && element.get("charset").is_none()
+                {
+                    element.set("charset", charset);
+                }
             }
         });
     }
@@ -133,7 +136,7 @@ impl Links<'_> {
     }
 
     fn picture(&self, path: &str, role: Role) -> Option<&Picture> {
-        self.pictures.get(path).filter(|_| matches!(role, Role::Image | Role::Backdrop))
+        if matches!(role, Role::Image | Role::Backdrop) { self.pictures.get(path) } else { None }
     }
 }
 

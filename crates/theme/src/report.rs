@@ -54,7 +54,7 @@ pub struct StructureReport {
     pub listings: Vec<String>,
     /// The pages with a form whose entries WordPress stores and mails.
     pub forms: Vec<String>,
-    /// The page whose design new pages wear.
+    /// The page whose design new pages take.
     pub model: String,
     pub patterns: Vec<String>,
     pub colours: Vec<String>,

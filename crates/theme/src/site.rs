@@ -167,20 +167,26 @@ impl Site {
                 }
                 for (used, role) in &scan.uses {
                     self.files.entry(used.clone()).or_default().insert(*role);
-                    unread.extend(reached.insert(used.clone()).then(|| used.clone()));
+                    if reached.insert(used.clone()) {
+                        unread.push_back(used.clone());
+                    }
                 }
                 let unreported = scan.broken.iter().filter(|(target, _)| reported.insert(target.clone()));
                 self.warnings.extend(unreported.map(|(target, why)| broken_reference(path, target, why)));
                 scan.uses.retain(|(used, _)| !is_html(used));
                 scan.uses.shrink_to_fit();
-                self.pages.extend(scan.page.map(|page| (path.clone(), Page { uses: scan.uses, ..page })));
+                if let Some(page) = scan.page {
+                    self.pages.insert(path.clone(), Page { uses: scan.uses, ..page });
+                }
             }
         }
         let mut linked = Vec::from_iter(linked);
         while let Some(path) = linked.pop() {
             linked.extend(unsure.remove(&path).unwrap_or_default());
         }
-        self.pages.iter_mut().for_each(|(path, page)| page.is_unpublished = unsure.contains_key(path));
+        for (path, page) in &mut self.pages {
+            page.is_unpublished = unsure.contains_key(path);
+        }
         // A piece of HTML that nothing links to is there for a script to load, and stays a file.
         let is_piece = |path: &String, page: &mut Page| !page.is_whole && !self.files[path].contains(&Role::Exact);
         let pieces: Vec<_> = self.pages.extract_if(.., is_piece).map(|(path, _)| path).collect();
@@ -189,7 +195,9 @@ impl Site {
         // A script may load the rest by names that it puts together, so the originals that they name must stay.
         let rest: Vec<_> = self.files.keys().filter(|path| !reached.contains(*path)).cloned().chain(pieces).collect();
         for (used, _) in self.scan_all(&rest, &pool, cancel)?.into_iter().flat_map(|scan| scan.uses) {
-            self.files.entry(used).and_modify(|roles| _ = roles.insert(Role::Mention));
+            if let Some(roles) = self.files.get_mut(&used) {
+                roles.insert(Role::Mention);
+            }
         }
         Ok(())
     }
@@ -198,7 +206,9 @@ impl Site {
         let one = |path: &String| {
             cancel.check()?;
             let mut scan = self.scan(path)?;
-            scan.page.iter_mut().for_each(|page| pool.share(&mut page.document.html));
+            if let Some(page) = &mut scan.page {
+                pool.share(&mut page.document.html);
+            }
             Ok(scan)
         };
         paths.par_iter().map(one).collect()
@@ -231,7 +241,8 @@ impl Site {
                 // A script's strings start from the script or from the page that runs it, most often at the root.
                 let (bytes, own, top) = (self.folder.read(path)?, Base::of_file(path), Base::of_file(""));
                 references::in_script(&String::from_utf8_lossy(&bytes), false, &mut |url, role| {
-                    note(&own, url, role).or_else(|| note(&top, url, Role::Mention))
+                    note(&own, url, role);
+                    note(&top, url, Role::Mention)
                 });
             }
             _ => {}

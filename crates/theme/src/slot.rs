@@ -45,7 +45,7 @@ pub enum Slot {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
-    /// The name of the listing whose cards it wears, if any.
+    /// The name of the listing whose cards it uses, if any.
     pub listing: String,
     /// The posts on each page. Without a number it shows what the address asks for.
     pub count: Option<usize>,
@@ -117,7 +117,8 @@ impl Element {
 
     /// Gives up the element's children for `slot`.
     pub fn fill_with(&mut self, slot: Slot) {
-        (self.slot, self.children) = (Some(Box::new(slot)), Vec::new().into());
+        self.slot = Some(Box::new(slot));
+        self.children = Vec::new().into();
     }
 
     /// Puts `slot` in place of `words` in the text at `path`. The text's later siblings may move.

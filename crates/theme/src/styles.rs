@@ -41,7 +41,9 @@ impl<'a> Styles<'a> {
         for rule in self.sheets.iter().flat_map(|sheet| rules::of(sheet)) {
             let declared = rule.groups.first().copied().unwrap_or(rule.prelude).strip_prefix("@layer ");
             for layer in declared.into_iter().flat_map(|names| names.split(',')).map(str::trim) {
-                layers.extend((!layers.contains(&layer)).then_some(layer));
+                if !layers.contains(&layer) {
+                    layers.push(layer);
+                }
             }
             let classes = rule.classes();
             // A file that it names would be gone with this version.

@@ -17,7 +17,7 @@ pub type Template = (&'static str, Vec<Node>);
 
 pub struct Templates {
     pub templates: Vec<Template>,
-    /// The page whose head and scripts each kind of view wears: `page`, `post` and `list`.
+    /// The page whose head and scripts each kind of view uses: `page`, `post` and `list`.
     pub models: [(&'static str, usize); 3],
     /// For `page` and `post`, what the editor's canvas must imitate.
     pub around: [(&'static str, Vec<String>); 2],
@@ -35,10 +35,12 @@ pub fn derive(pages: &[Draft], blog: &Blog) -> Templates {
     let post = blog.single.as_ref().and_then(|(key, _)| number(key)).unwrap_or(page);
     let listing = blog.listings.first().and_then(|listing| Some((listing, number(&listing.page)?)));
     // A front page lends its design only if it is a blog's.
-    let list =
-        listing.filter(|(listing, index)| *index != front || listing.pager.is_some()).map_or(page, |(_, index)| index);
+    let list = match listing {
+        Some((listing, index)) if index != front || listing.pager.is_some() => index,
+        _ => page,
+    };
 
-    let frame = |index: usize| frame::cut(&pages[index].body, Some(&pages[front].body).filter(|_| index != front));
+    let frame = |index: usize| frame::cut(&pages[index].body, (index != front).then(|| &pages[front].body));
     let (page_frame, list_frame) = (frame(page), frame(list));
     let post_frame =
         completed(blog.single.as_ref().map_or(&page_frame, |(_, frame)| frame).clone(), blog.single.is_none());
@@ -69,7 +71,10 @@ fn titled(frame: &Element, heading: Heading, content: Vec<Node>) -> Vec<Node> {
     if let Some(title) = frame.find(|element| element.holds(&Slot::Title)) {
         let title = frame.at_mut(&title);
         match heading {
-            Heading::Words(words) => (title.slot, title.children) = (None, text(words).into()),
+            Heading::Words(words) => {
+                title.slot = None;
+                title.children = text(words).into();
+            }
             Heading::Query(kind) => title.fill_with(Slot::QueryTitle(kind)),
         }
     }
@@ -83,11 +88,9 @@ fn text(words: &str) -> Vec<Node> {
 
 /// Puts `content` where the frame has its content slot.
 fn fill(frame: &mut Element, content: Vec<Node>) {
-    if let Some((&index, parent)) =
-        frame.find(|element| element.holds(&Slot::Content)).as_deref().and_then(<[_]>::split_last)
-    {
-        frame.at_mut(parent).children.splice(index..=index, content);
-    }
+    let Some(place) = frame.find(|element| element.holds(&Slot::Content)) else { return };
+    let Some((&index, parent)) = place.split_last() else { return };
+    frame.at_mut(parent).children.splice(index..=index, content);
 }
 
 /// Gives a frame for posts the date and the picture that the source's did not show.
@@ -95,14 +98,20 @@ fn completed(mut frame: Element, is_of_a_page: bool) -> Element {
     let has = |is_wanted: fn(&Slot) -> bool| frame.has(|element| element.slot.as_deref().is_some_and(is_wanted));
     let has_picture = has(|slot| matches!(slot, Slot::FeaturedImage(_)))
         || frame.has(|element| element.get("data-trimsail-backdrop").is_some());
-    let date = (!has(|slot| matches!(slot, Slot::Date(_)))).then(|| own(Slot::Date(None), "p"));
-    let content = date.into_iter().chain((!has_picture).then(picture)).chain([Slot::Content.bare()]);
-    let terms = is_of_a_page.then(|| {
+    let mut content = Vec::new();
+    if !has(|slot| matches!(slot, Slot::Date(_))) {
+        content.push(own(Slot::Date(None), "p"));
+    }
+    if !has_picture {
+        content.push(picture());
+    }
+    content.push(Slot::Content.bare());
+    if is_of_a_page {
         let terms =
             [Taxonomy::Category, Taxonomy::Tag].map(|taxonomy| Slot::Terms(taxonomy, " ".to_owned()).inside("a"));
-        Node::Element(Element::new("p", &[("class", OWN)], terms.into()))
-    });
-    fill(&mut frame, content.chain(terms).collect());
+        content.push(Node::Element(Element::new("p", &[("class", OWN)], terms.into())));
+    }
+    fill(&mut frame, content);
     frame
 }
 

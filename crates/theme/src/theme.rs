@@ -76,7 +76,7 @@ impl Theme {
             links.page(&mut page);
             pool.share(&mut page.document.html);
             let is_unpublished = page.is_unpublished;
-            let is_translation = language(&page).zip(own_language.as_ref()).is_some_and(|(its, own)| its != *own);
+            let is_translation = matches!((language(&page), &own_language), (Some(its), Some(own)) if its != *own);
             let (shell, body) = shell::split(page);
             let (is_front, has_children) = (path == site.front, routes.contains(naming::route(&path)));
             Ok(Draft {
@@ -143,7 +143,9 @@ impl Theme {
         report.files.sort();
 
         let mut build = blake3::Hasher::new();
-        entries.iter().for_each(|entry| _ = build.update(entry.hash.as_bytes()));
+        for entry in &entries {
+            build.update(entry.hash.as_bytes());
+        }
         let build = &build.finalize().to_hex()[..12];
         summary["build"] = build.into();
         entries.push(entry("content/site.json", summary.to_string().as_bytes()));

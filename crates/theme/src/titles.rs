@@ -22,7 +22,9 @@ pub struct Titles {
 
 pub fn find(pages: &[Draft], structure: &Structure) -> Titles {
     let mut counts = HashMap::new();
-    pages.iter().flat_map(|page| pieces(page.shell.title())).for_each(|piece| *counts.entry(piece).or_insert(0) += 1);
+    for piece in pages.iter().flat_map(|page| pieces(page.shell.title())) {
+        *counts.entry(piece).or_insert(0) += 1;
+    }
     let site = pages.iter().find(|page| page.is_front).and_then(|front| site_name(front, &counts, structure));
     let labels = menu_labels(structure);
     let short = |page: &Draft| {

@@ -5,7 +5,7 @@
   const page = JSON.parse(document.currentScript?.dataset.page ?? "");
 
   /** @type {(element: HTMLElement, attributes: Record<string, string>) => void} */
-  function wear(element, attributes) {
+  function addAttributes(element, attributes) {
     for (const [name, value] of Object.entries(attributes)) {
       if (name === "class") {
         // These wait for a script to say that the page has loaded.
@@ -19,27 +19,27 @@
 
   /** The classes by which WordPress would restyle an element of the source. */
   const RESTYLING = ["wp-block-image", "wp-block-table", "wp-block-separator", "wp-block-post-featured-image"];
-  const worn = new WeakSet();
+  const styled = new WeakSet();
 
   /**
    * Gives a core block, or the picture or table in it, the attributes that source.js lists.
    * @param {HTMLElement} block
    */
-  function wearSource(block) {
+  function applySourceAttributes(block) {
     /** @type {[string, Record<string, string>]} */
-    const [inner, { style = "", ...attributes }] = JSON.parse(block.dataset.trimsailWear ?? "");
+    const [inner, { style = "", ...attributes }] = JSON.parse(block.dataset.trimsailAttributes ?? "");
     if (RESTYLING.some((name) => block.classList.contains(name))) block.classList.remove(...RESTYLING);
     const element = /** @type {HTMLElement | null} */ (inner ? block.querySelector(inner) : block);
     if (!element) return;
-    wear(element, attributes);
+    addAttributes(element, attributes);
     for (const name of inner === "img" ? ["width", "height"] : []) {
       if (attributes[name] === undefined) element.removeAttribute(name);
       else element.setAttribute(name, attributes[name]);
     }
     // The editor sets this, and would undo a height from the site's CSS.
     if (element.style.height === "auto" && !element.style.width) element.style.removeProperty("height");
-    if (!worn.has(element)) element.style.cssText = `${style};${element.style.cssText}`;
-    worn.add(element);
+    if (!styled.has(element)) element.style.cssText = `${style};${element.style.cssText}`;
+    styled.add(element);
   }
 
   /**
@@ -50,7 +50,7 @@
     const links = /** @type {NodeListOf<HTMLElement>} */ (
       menu.querySelectorAll(":scope > * > .wp-block-navigation-item > .wp-block-navigation-item__content")
     );
-    const fresh = [...links].filter((link) => !worn.has(link));
+    const fresh = [...links].filter((link) => !styled.has(link));
     if (!fresh.length) return;
     const [itemClass, linkClass] = JSON.parse(menu.dataset.trimsailItems ?? "");
     const link = Object.assign(document.createElement("a"), { className: linkClass, href: "#" });
@@ -63,7 +63,7 @@
     standIn.remove();
     for (const one of fresh) {
       one.style.cssText = copied.join(";");
-      worn.add(one);
+      styled.add(one);
     }
   }
 
@@ -120,8 +120,8 @@
     if (!inner) return;
     const classes = [...inner.classList].filter((name) => /prose|content|body|post|entry|article/.test(name));
     if (!classes.every((name) => root.classList.contains(name))) root.classList.add(...classes);
-    if (worn.has(root)) return;
-    worn.add(root);
+    if (styled.has(root)) return;
+    styled.add(root);
     document.body.append(outer);
     const { color, fontFamily, fontSize, lineHeight } = getComputedStyle(inner);
     const backgroundColor = chain.map((element) => getComputedStyle(element).backgroundColor).findLast((colour) => colour !== "rgba(0, 0, 0, 0)");
@@ -132,11 +132,11 @@
   const seen = new WeakSet();
   let isDue = false;
 
-  function dress() {
+  function updateCanvas() {
     isDue = false;
     if (!document.body) return;
-    wear(document.documentElement, page.html);
-    wear(document.body, page.body);
+    addAttributes(document.documentElement, page.html);
+    addAttributes(document.body, page.body);
     document.body.toggleAttribute("data-trimsail-column", !page.isWhole);
     const root = /** @type {HTMLElement | null} */ (document.querySelector(".is-root-container:not(.wp-site-blocks)"));
     if (root && !page.isWhole) wearSurroundings(root);
@@ -144,7 +144,7 @@
       button.classList.remove("wp-element-button", "wp-block-button__link");
       button.classList.add(...page.button.split(" "));
     }
-    /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-trimsail-wear]")).forEach(wearSource);
+    /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-trimsail-attributes]")).forEach(applySourceAttributes);
     /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-trimsail-items]")).forEach(wearMenu);
     for (const block of document.querySelectorAll("[data-trimsail-id]")) {
       block.id = block.getAttribute("data-trimsail-id") ?? "";
@@ -163,11 +163,11 @@
       if (sheet.href?.startsWith(`${origin}/`) && /\/wp-(includes|admin)\//.test(sheet.href)) disarm(sheet);
     }
     const observer = new MutationObserver(() => {
-      if (!isDue) requestAnimationFrame(dress);
+      if (!isDue) requestAnimationFrame(updateCanvas);
       isDue = true;
     });
     observer.observe(document.documentElement, { childList: true, subtree: true, attributeFilter: ["class"] });
-    dress();
+    updateCanvas();
   });
 
   // In a button the space bar means "press", even while its text is being edited.
@@ -195,6 +195,6 @@
   addEventListener("submit", (event) => event.preventDefault(), true);
   addEventListener("click", (event) => {
     const control = event.target instanceof Element && event.target.closest("a, label, summary, input");
-    if (control && control.closest("[data-block]")?.matches("[data-type^='trimsail/'], [data-trimsail-wear], [data-type='core/group']")) event.preventDefault();
+    if (control && control.closest("[data-block]")?.matches("[data-type^='trimsail/'], [data-trimsail-attributes], [data-type='core/group']")) event.preventDefault();
   });
 })();

@@ -16,7 +16,7 @@
       props["data-trimsail-items"] = JSON.stringify([source.itemClass, source.linkClass]);
     } else if (source || name === "core/separator") {
       const inner = source?.tag === "img" || source?.tag === "table" ? source.tag : "";
-      props["data-trimsail-wear"] = JSON.stringify([inner, source?.attributes ?? {}]);
+      props["data-trimsail-attributes"] = JSON.stringify([inner, source?.attributes ?? {}]);
     }
     if (name.startsWith("core/post-") && source?.tag === "" && !WRAPPERS.test(name)) props["data-trimsail-inline"] = "";
     if (name === "core/paragraph" && source?.tag !== undefined) {

@@ -109,9 +109,9 @@ final class Import
         );
         /** @var list<callable(): void> */
         return [
-            fn() => $this->predecessor === '' ? null : succeed($this->predecessor),
+            fn() => take_over_content($this->predecessor),
             follow_renamed_menus(...),
-            make_way_for_posts(...),
+            prepare_for_posts(...),
             ...$for_each($this->import_picture(...), $list->media),
             ...$for_each(import_term(...), $list->terms),
             ...$for_each(reserve_page(...), $list->items),
@@ -148,7 +148,7 @@ final class Import
         }
         // Addresses that are already public must not change.
         if ($this->takes_over && !has_own_content()) {
-            introduce_site();
+            set_site_identity();
             use_pretty_permalinks();
         }
         $this->takes_over = false;

@@ -21,9 +21,11 @@ final class KnownMarkup
     public function learn(string $content): void
     {
         each_block(parse_blocks($content), function (array $block): array {
-            array_walk_recursive($block['attrs'], fn(mixed $value) => is_string($value)
-                ? ($this->strings[$value] = true)
-                : null);
+            array_walk_recursive($block['attrs'], function (mixed $value): void {
+                if (is_string($value)) {
+                    $this->strings[$value] = true;
+                }
+            });
             if ($block['blockName'] === 'core/html' && $block['innerBlocks'] === []) {
                 $this->pieces[trim($block['innerHTML'])] = true;
             }

@@ -20,11 +20,10 @@ final class Menu
     public function look(string $item, int $level, bool $has_children, bool $is_current): array
     {
         $own = $this->items[$item] ?? null;
-        return (
-            $own !== null && str_contains($own[0], '<!--items-->') === $has_children
-                ? $own
-                : [$this->added_look($level, $has_children, $is_current), null]
-        );
+        if ($own !== null && str_contains($own[0], '<!--items-->') === $has_children) {
+            return $own;
+        }
+        return [$this->added_look($level, $has_children, $is_current), null];
     }
 
     private function added_look(int $level, bool $has_children, bool $is_current): string

@@ -54,12 +54,15 @@ function imported_at(string $path): ?WP_Post
     if ($page instanceof WP_Post) {
         return key_of($page->ID) === '' ? null : $page;
     }
+    if (!str_contains($path, '/')) {
+        return null;
+    }
     $query = [
         'post_type' => ['page', 'post'],
         'numberposts' => 1,
         'meta_query' => [['key' => ADDRESS, 'value' => rawurldecode($path)]],
     ];
-    $post = str_contains($path, '/') ? get_posts($query)[0] ?? null : null;
+    $post = get_posts($query)[0] ?? null;
     return $post instanceof WP_Post ? $post : null;
 }
 
@@ -80,8 +83,9 @@ function prefer_imported_page(array $variables): array
         return $variables;
     }
     $from_path = wp_parse_args($wp->matched_query) + ['error' => true];
-    $paged = isset($parts[2]) ? ['paged' => $parts[2]] : [];
-    return (
-        [$post->post_type === 'page' ? 'page_id' : 'p' => $post->ID] + $paged + array_diff_key($variables, $from_path)
-    );
+    $own = [$post->post_type === 'page' ? 'page_id' : 'p' => $post->ID];
+    if (isset($parts[2])) {
+        $own['paged'] = $parts[2];
+    }
+    return $own + array_diff_key($variables, $from_path);
 }

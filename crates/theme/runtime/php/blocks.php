@@ -53,7 +53,7 @@ add_filter('render_block_data', restore_white_space(...));
  */
 function restore_white_space(array $block): array
 {
-    $block = completed($block);
+    $block = with_default_keys($block);
     $chunks = $block['innerContent'];
     $last = count($chunks) - 1;
     for ($index = 1; $index < $last; $index++) {
@@ -73,7 +73,7 @@ function restore_white_space(array $block): array
 }
 
 /**
- * The same for a block that saves no HTML.
+ * Puts the source's white space around a block that saves no HTML.
  *
  * @param array{attrs: array<string, mixed>, ...} $block
  */
@@ -112,7 +112,7 @@ function styled_blocks(string ...$more): array
  * @param array<mixed> $block
  * @return array{blockName: ?string, attrs: array<string, mixed>, innerBlocks: list<array<mixed>>, innerContent: list<?string>}
  */
-function completed(array $block): array
+function with_default_keys(array $block): array
 {
     /** @var array{blockName: ?string, attrs: array<string, mixed>, innerBlocks: list<array<mixed>>, innerContent: list<?string>} */
     return (
@@ -140,9 +140,12 @@ function render_blocks_as_source(): void
  */
 function render_in_place(?string $html, array $block, ?\WP_Block $parent): ?string
 {
-    $block = completed($block);
-    if ($html !== null || is_left_out($block)) {
-        return $html ?? '';
+    $block = with_default_keys($block);
+    if ($html !== null) {
+        return $html;
+    }
+    if (!admit_card($block)) {
+        return '';
     }
     $own = match ($block['blockName']) {
         'core/template-part' => is_plain($block) ? render_part($block) : null,
@@ -180,12 +183,14 @@ function finish_block(?string $html, array $block): string
 {
     global $wp_embed;
     /** @var \WP_Embed $wp_embed */
-    $block = completed($block);
+    $block = with_default_keys($block);
     $html = with_current_title($html ?? '', $block);
     $name = $block['blockName'];
-    $html = $name === null || $name === 'core/shortcode' ? $html : as_own($html, $block);
     if ($name === null) {
         return $html === "\n\n" ? '' : do_shortcode($html);
+    }
+    if ($name !== 'core/shortcode') {
+        $html = as_own($html, $block);
     }
     if (trim($html) === '' || str_starts_with($name, 'trimsail/') || is_plain($block)) {
         return $html;

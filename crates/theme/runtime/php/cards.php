@@ -17,39 +17,49 @@ function block_mark(array $block, string $name): string
 {
     $html = $block['innerHTML'] ?? '';
     $tags = new WP_HTML_Tag_Processor($html);
-    $is_on_tag = str_contains($html, "data-trimsail-{$name}=") && $tags->next_tag();
-    return $is_on_tag
-        ? attribute_value($tags, "data-trimsail-{$name}")
-        : source_attributes($block)["data-trimsail-{$name}"] ?? '';
+    if (str_contains($html, "data-trimsail-{$name}=") && $tags->next_tag()) {
+        return attribute_value($tags, "data-trimsail-{$name}");
+    }
+    return source_attributes($block)["data-trimsail-{$name}"] ?? '';
 }
 
 /**
- * A card goes when its post does. One below a loop also needs room there.
+ * Tells whether the block is printed. A card goes when its post does, and one below a loop also uses up a place there.
  *
  * @param array{attrs: array<string, mixed>, innerHTML?: string, ...} $block
  */
-function is_left_out(array $block): bool
+function admit_card(array $block): bool
 {
     $key = block_mark($block, 'card');
-    $is_gone = $key !== '' && !is_published(post_id($key));
-    [$loop, $kind] = [Loop::$last, block_mark($block, 'rest')];
+    $has_post = $key === '' || is_published(post_id($key));
+    $loop = Loop::$last;
+    $kind = block_mark($block, 'rest');
     if ($loop === null || $kind === '') {
-        return $is_gone;
+        return $has_post;
     }
     if ($kind === 'card') {
-        $loop->shows_gap = !$is_gone && $loop->room > 0;
+        $loop->shows_gap = $has_post && $loop->room > 0;
         $loop->room -= (int) $loop->shows_gap;
     }
-    return !$loop->shows_gap;
+    return $loop->shows_gap;
 }
 
 /** @param array{attrs: array<string, mixed>, innerHTML?: string, ...} $block */
 function with_current_title(string $html, array $block): string
 {
     $key = block_mark($block, 'card');
-    $old = $key === '' ? '' : stored_base(post_id($key))['title'] ?? '';
-    $title = static fn(): string => esc_html(plain_text(field_value(post_id($key), 'post_title')));
-    return $old === '' || is_untouched(post_id($key), 'post_title')
-        ? $html
-        : (string) preg_replace_callback('/(?<=>)\s*' . preg_quote($old, '/') . '\s*(?=<)/', $title, $html);
+    if ($key === '') {
+        return $html;
+    }
+    $id = post_id($key);
+    $old = stored_base($id)['title'] ?? '';
+    if ($old === '' || is_untouched($id, 'post_title')) {
+        return $html;
+    }
+    $title = esc_html(plain_text(field_value($id, 'post_title')));
+    return (string) preg_replace_callback(
+        '/(?<=>)\s*' . preg_quote($old, '/') . '\s*(?=<)/',
+        static fn(): string => $title,
+        $html,
+    );
 }

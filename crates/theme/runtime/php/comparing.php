@@ -19,7 +19,8 @@ use WP_HTML_Tag_Processor;
 function split_block(array $chunks, array $inner): array
 {
     $places = array_keys(array_filter($chunks, is_null(...)));
-    [$first, $last] = [$places[0] ?? count($chunks), max([-1, ...$places])];
+    $first = $places[0] ?? count($chunks);
+    $last = max([-1, ...$places]);
     $open = implode('', array_slice($chunks, 0, $first));
     $close = $places === [] ? '' : implode('', array_slice($chunks, $last + 1));
     if (trim(implode('', array_slice($chunks, $first, max(0, $last - $first)))) !== '') {

@@ -53,8 +53,8 @@ function has_page(string $key): bool
     );
 }
 
-/** The same for a part or a menu's design, which an edited page may still use after the source has dropped it. */
-function lasting_text(string $path): string
+/** The text of a part or a menu's design, which an edited page may still use after the source has dropped it. */
+function current_or_kept_text(string $path): string
 {
     $text = theme_text($path);
     return $text !== '' ? $text : kept_texts()[$path] ?? '';
@@ -75,7 +75,7 @@ function kept_texts(): array
     return kept('texts');
 }
 
-/** Copies this version's parts and designs to where `lasting_text` and the next version find them. */
+/** Copies this version's parts and designs to where `current_or_kept_text` and the next version find them. */
 function keep_texts(): void
 {
     $kept = [
@@ -89,11 +89,14 @@ function keep_texts(): void
 /** @return array<string> Where each of the source's pages that is no page here leads, by its key. */
 function redirects(): array
 {
-    /** @var array<array<string>> $read */
-    static $read = [];
-    /** @var array<string> $redirects */
-    $redirects = $read[0] ?? theme_json('content/redirects.json');
-    return $read[0] = $redirects;
+    /** @var null|array<string> $redirects */
+    static $redirects = null;
+    if ($redirects === null) {
+        /** @var array<string> $read */
+        $read = theme_json('content/redirects.json');
+        $redirects = $read;
+    }
+    return $redirects;
 }
 
 /** @return array<mixed> The `card` and the `pager` of one of the source's listings. */

@@ -20,7 +20,7 @@ add_action('enqueue_block_editor_assets', static function (): void {
     }
 });
 
-add_filter('block_editor_settings_all', dress_canvas(...), 10, 2);
+add_filter('block_editor_settings_all', configure_canvas(...), 10, 2);
 
 // It makes the editor ask for every picture and stylesheet with CORS, which most other hosts refuse.
 add_filter('wp_client_side_media_processing_enabled', '__return_false');
@@ -31,7 +31,7 @@ add_filter('wp_client_side_media_processing_enabled', '__return_false');
  * @param array{__unstableResolvedAssets: array{styles: string, scripts: string}, ...} $settings
  * @return array<mixed>
  */
-function dress_canvas(array $settings, WP_Block_Editor_Context $context): array
+function configure_canvas(array $settings, WP_Block_Editor_Context $context): array
 {
     $id = $context->post->ID ?? 0;
     $shell = Shell::of_post($id);

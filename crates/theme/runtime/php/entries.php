@@ -58,7 +58,20 @@ add_filter('manage_' . ENTRY . '_posts_columns', static fn(array $columns): arra
 ]);
 add_action(
     'manage_' . ENTRY . '_posts_custom_column',
-    static fn(string $column, int $id) => $column === 'message' ? print_entry($id) : null,
+    static function (string $column, int $id): void {
+        if ($column === 'message') {
+            print_entry($id);
+        }
+    },
+    10,
+    2,
+);
+
+// WordPress would call the entries "Published", though no visitor can read them.
+add_filter('views_edit-' . ENTRY, static fn(array $views): array => array_diff_key($views, ['publish' => true]));
+add_filter(
+    'post_date_column_status',
+    static fn(string $status, WP_Post $post): string => $post->post_type === ENTRY ? '' : $status,
     10,
     2,
 );
@@ -89,10 +102,7 @@ function store_entry(int $page, array $fields, array $files): bool
 {
     $addresses = array_filter($fields, static fn(string $value): bool => is_email($value) !== false);
     $sender = array_values([...$addresses, ...array_filter($fields)])[0] ?? '';
-    $title =
-        $page !== 0 && get_post_status($page) === 'publish'
-            ? wp_specialchars_decode(field_value($page, 'post_title'))
-            : '';
+    $title = is_published($page) ? wp_specialchars_decode(field_value($page, 'post_title')) : '';
     $lines = array_map(
         static fn(int|string $name, string $value): string => "{$name}: {$value}",
         array_keys($fields),
@@ -117,7 +127,10 @@ function store_entry(int $page, array $fields, array $files): bool
         return false;
     }
     $subject = '[' . wp_specialchars_decode(get_bloginfo('name'), ENT_QUOTES) . "] New form entry: {$title}";
-    $headers = ['Content-Type: text/plain; charset=utf-8', ...($addresses === [] ? [] : ["Reply-To: {$sender}"])];
+    $headers = ['Content-Type: text/plain; charset=utf-8'];
+    if ($addresses !== []) {
+        $headers[] = "Reply-To: {$sender}";
+    }
     if (!wp_mail(form_recipient($page), $subject, implode("\n\n", $lines), $headers, $files)) {
         update_post_meta($id, NOT_MAILED, true);
     }

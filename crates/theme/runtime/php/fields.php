@@ -38,12 +38,7 @@ function render_field(string $html, string $tag, array $block): string
             ? get_the_excerpt()
             : wp_trim_words(get_the_excerpt(), (int) ($block['attrs']['excerptLength'] ?? 55)),
         'core/post-author-name' => esc_html(get_the_author()),
-        'core/post-time-to-read' => (string) max(
-            1,
-            round(
-                count(split_words(wp_strip_all_tags(field_value((int) get_the_ID(), 'post_content')))) / READING_SPEED,
-            ),
-        ),
+        'core/post-time-to-read' => (string) minutes_to_read((int) get_the_ID()),
         default => null,
     };
     if ($value !== null && ($block['attrs']['isLink'] ?? false) === true && $tag !== 'a') {
@@ -71,7 +66,7 @@ function render_featured_image(string $html, array $block): string
     $style = 'object-fit:cover' . (isset($set['class']) ? '' : ';max-width:100%');
     $alt = (string) get_post_meta((int) get_post_thumbnail_id(), '_wp_attachment_image_alt', true);
     $image = sprintf('<img src="%s" alt="%s" style="%s">', esc_url($url), esc_attr($alt), $style);
-    return with_white_space($html === '' ? $image : unframe(retag($html, 'figure', $image), $block), $block);
+    return with_white_space($html === '' ? $image : without_figure(retag($html, 'figure', $image), $block), $block);
 }
 
 /**
@@ -95,9 +90,15 @@ function render_terms(string $html, string $tag, array $block): string
             'li' => "<li>{$link}</li>",
             default => "<{$tag}>" . esc_html($term->name) . "</{$tag}>",
         };
-        return wear($element, null, $block);
+        return add_source_attributes($element, null, $block);
     };
     $terms = shown_terms((int) get_the_ID(), (string) ($block['attrs']['term'] ?? ''));
     $items = implode(wp_kses_post((string) ($block['attrs']['separator'] ?? ', ')), array_map($item, $terms));
     return with_white_space(is_plain($block) ? $items : retag($html, 'div', $items), $block);
+}
+
+function minutes_to_read(int $id): int
+{
+    $words = split_words(wp_strip_all_tags(field_value($id, 'post_content')));
+    return max(1, (int) round(count($words) / READING_SPEED));
 }

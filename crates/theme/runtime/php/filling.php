@@ -30,11 +30,12 @@ function reserve_page(Item $item): void
         'post_parent' => post_id($item->parent),
         'post_author' => get_current_user_id() !== 0 ? get_current_user_id() : first_administrator(),
         'comment_status' => 'closed',
-        'meta_input' =>
-            [KEY => $item->key, HASHES => $hashes]
-                + ($item->type === 'page' ? ['_wp_page_template' => 'imported'] : []),
+        'meta_input' => [KEY => $item->key, HASHES => $hashes],
     ];
-    post_id($item->key, saved(wp_insert_post($post, true)));
+    if ($item->type === 'page') {
+        $post['meta_input']['_wp_page_template'] = 'imported';
+    }
+    set_post_id($item->key, saved(wp_insert_post($post, true)));
 }
 
 /** A new WordPress holds `/privacy-policy/` for a draft. Unless someone has worked on that, it gives way. */
@@ -114,9 +115,10 @@ function wanted_fields(Item $item): array
 function note_field_conflicts(int $id, array $edited): void
 {
     // Version 2 wrote these two otherwise, so against its hashes every one would seem changed.
-    $texts = stored_base($id) === null
-        ? []
-        : array_intersect_key($edited, ['post_title' => true, 'post_excerpt' => true]);
+    if (stored_base($id) === null) {
+        return;
+    }
+    $texts = array_intersect_key($edited, ['post_title' => true, 'post_excerpt' => true]);
     foreach ($texts as $field => $theirs) {
         $sides = [field_value($id, $field), $theirs];
         if ($sides[0] !== $theirs && hash('sha256', $theirs) !== (import_hashes($id)[$field] ?? null)) {
@@ -139,10 +141,8 @@ function updated_content(int $id, Item $item): array
     $frame = fill_placeholders((string) (theme_json("content/pages/{$item->key}.frame.json")['exact'] ?? ''));
     $whole = (string) preg_replace_callback('~<!-- wp:post-content .*?/-->~', static fn(): string => $theirs, $frame);
     $merged = merged_content($id, base_of($id), $whole);
-    $text = conflicts_of($id) === [] && is_untouched($id, 'post_type')
-        ? text_within(Tree::parse($frame), Tree::parse($merged))
-        : null;
-    if ($text === null) {
+    $text = text_within(Tree::parse($frame), Tree::parse($merged));
+    if ($text === null || conflicts_of($id) !== [] || !is_untouched($id, 'post_type')) {
         return [$merged, $whole];
     }
     delete_post_meta($id, '_wp_page_template');
@@ -162,15 +162,14 @@ function text_within(array $frame, array $whole): ?array
     $length = max(0, count($whole) - count($frame) + 1);
     $middle = array_slice($whole, $place, $length);
     $around = [...array_slice($whole, 0, $place), $frame[$place], ...array_slice($whole, $place + $length)];
-    return match (true) {
-        Tree::hash_of($around) !== Tree::hash_of($frame) => null,
-        $frame[$place]->name === 'core/post-content' => $middle,
-        $length === 1 && $middle[0]->own_hash() === $frame[$place]->own_hash() => text_within(
-            $frame[$place]->inner,
-            $middle[0]->inner,
-        ),
-        default => null,
-    };
+    if (Tree::hash_of($around) !== Tree::hash_of($frame)) {
+        return null;
+    }
+    if ($frame[$place]->name === 'core/post-content') {
+        return $middle;
+    }
+    $is_same_wrapper = $length === 1 && $middle[0]->own_hash() === $frame[$place]->own_hash();
+    return $is_same_wrapper ? text_within($frame[$place]->inner, $middle[0]->inner) : null;
 }
 
 /**

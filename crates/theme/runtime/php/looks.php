@@ -27,13 +27,14 @@ function render_single(string $template): string
     /** @var null|array{exact: string, live: string} $look */
     $look = own_looks($id, 'frame');
     $design = Tree::parse($template);
-    $trees = dressed($id, $design, Tree::parse(fill_placeholders(theme_text('templates/single.html'))), $look);
+    $trees = with_own_look($id, $design, Tree::parse(fill_placeholders(theme_text('templates/single.html'))), $look);
     // An excerpt that WordPress makes up would only repeat the text below it.
-    $empty = [...empty_fields($id), ...(has_excerpt($id) ? [] : ['post_excerpt'])];
-    return for_this_post(do_blocks(Tree::markup(without_fields(
-        count_texts($trees) === count_texts($design) ? $trees : $design,
-        $empty,
-    ))));
+    $empty = has_excerpt($id) ? empty_fields($id) : [...empty_fields($id), 'post_excerpt'];
+    if (count_texts($trees) !== count_texts($design)) {
+        // The merge has lost or doubled the post's text.
+        $trees = $design;
+    }
+    return for_this_post(do_blocks(Tree::markup(without_fields($trees, $empty))));
 }
 
 /** @param list<Tree> $trees */
@@ -45,8 +46,10 @@ function count_texts(array $trees): int
 /** @return null|array<mixed> */
 function own_looks(int $id, string $kind): ?array
 {
-    $is_known = has_page(key_of($id)) && !post_password_required($id);
-    $looks = $is_known ? theme_json('content/pages/' . key_of($id) . ".{$kind}.json") : [];
+    if (!has_page(key_of($id)) || post_password_required($id)) {
+        return null;
+    }
+    $looks = theme_json('content/pages/' . key_of($id) . ".{$kind}.json");
     return $looks === [] ? null : $looks;
 }
 
@@ -56,7 +59,7 @@ function own_looks(int $id, string $kind): ?array
  * @param null|array{exact: string, live: string} $look
  * @return list<Tree>
  */
-function dressed(int $id, array $design, array $base, ?array $look): array
+function with_own_look(int $id, array $design, array $base, ?array $look): array
 {
     if ($look === null) {
         return $design;
@@ -119,19 +122,20 @@ function for_this_post(string $html): string
         'href="#post-link"' => 'href="' . esc_url(post_link()) . '"',
         'href="#author-link"' => 'href="' . esc_url(without_own_host($author)) . '"',
     ]);
+    if (!str_contains($html, 'data-trimsail-backdrop') || !has_post_thumbnail()) {
+        return $html;
+    }
+    $picture = 'url("' . esc_url_raw((string) get_the_post_thumbnail_url(null, 'full')) . '")';
     $tags = new WP_HTML_Tag_Processor($html);
-    while (str_contains($html, 'data-trimsail-backdrop') && has_post_thumbnail() && $tags->next_tag()) {
+    while ($tags->next_tag()) {
         if ($tags->get_attribute('data-trimsail-backdrop') !== null) {
-            $picture = 'url("' . esc_url_raw((string) get_the_post_thumbnail_url(null, 'full')) . '")';
-            $tags->set_attribute(
-                'style',
-                (string) preg_replace_callback(
-                    '/url\([^)]*\)/',
-                    static fn(): string => $picture,
-                    attribute_value($tags, 'style'),
-                    1,
-                ),
+            $style = preg_replace_callback(
+                '/url\([^)]*\)/',
+                static fn(): string => $picture,
+                attribute_value($tags, 'style'),
+                1,
             );
+            $tags->set_attribute('style', (string) $style);
         }
     }
     return $tags->get_updated_html();

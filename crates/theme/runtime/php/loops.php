@@ -12,12 +12,12 @@ use WP_Query;
 // A loop of version 2 stands above cards that are copies, and stays in an edited page until its conflict is settled.
 add_filter(
     'query_loop_block_query_vars',
-    static fn(array $variables, WP_Block $block): array => _wp_array_get(
-        $block->context,
-        ['query', 'writtenInWordPress'],
-    ) === true
-            ? $variables + ['meta_query' => [['key' => KEY, 'compare' => 'NOT EXISTS']]]
-            : $variables,
+    static function (array $variables, WP_Block $block): array {
+        if (_wp_array_get($block->context, ['query', 'writtenInWordPress']) === true) {
+            $variables += ['meta_query' => [['key' => KEY, 'compare' => 'NOT EXISTS']]];
+        }
+        return $variables;
+    },
     10,
     2,
 );
@@ -48,7 +48,10 @@ function render_cards(array $block, ?WP_Block $parent): ?string
         $id = (int) get_the_ID();
         /** @var null|array{exact: string, live: string} $look */
         $look = own_looks($id, 'cards')[$name] ?? null;
-        $card = parse_blocks(Tree::markup(without_fields(dressed($id, $design, $base, $look), empty_fields($id))));
+        $card = parse_blocks(Tree::markup(without_fields(
+            with_own_look($id, $design, $base, $look),
+            empty_fields($id),
+        )));
         $html .= for_this_post(implode('', array_map(render_block(...), $card)));
     }
     wp_reset_postdata();
@@ -75,7 +78,8 @@ function loop_query(array $block, array $context, bool $has_pager): WP_Query
     $pages = max(1, $query->max_num_pages);
     $room = match (true) {
         source_note($block, 'isTeaser') === true => (int) $query->get('posts_per_page') - $query->post_count,
-        default => $page === $pages ? PHP_INT_MAX : 0,
+        $page === $pages => PHP_INT_MAX,
+        default => 0,
     };
     Loop::$last = new Loop($page, $pages, $room);
     return $query;

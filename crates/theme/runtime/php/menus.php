@@ -20,7 +20,7 @@ function render_menu(array $block): ?string
     /** @var null|array{items: array<string, array{string, string}>, levels: list<array{link: ?string, current: ?string, parent: ?string}>} $design */
     $design = $name === ''
         ? null
-        : json_decode(fill_placeholders(lasting_text("content/menus/{$name}.json")), associative: true);
+        : json_decode(fill_placeholders(current_or_kept_text("content/menus/{$name}.json")), associative: true);
     if ($design === null) {
         return null;
     }

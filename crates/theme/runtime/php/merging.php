@@ -36,9 +36,9 @@ function merged_own_parts(Tree $base, Tree $mine, Tree $theirs): ?Tree
     foreach ([0, 1, 2] as $piece) {
         // Whether white space counts in the text depends on the tag before it.
         $before = $piece === 1 ? $base->html[0] : '';
-        [$old, $own, $other] = array_map(static fn(Tree $tree): string => canonical_html(
-            $before . $tree->html[$piece],
-        ), [$base, $mine, $theirs]);
+        $old = canonical_html($before . $base->html[$piece]);
+        $own = canonical_html($before . $mine->html[$piece]);
+        $other = canonical_html($before . $theirs->html[$piece]);
         if ($own !== $old && $other !== $old && $own !== $other) {
             return null;
         }
@@ -77,6 +77,9 @@ function merged_value(mixed $base, mixed $mine, mixed $theirs): ?array
         return [$mine];
     }
     $are_groups = is_array($mine) && is_array($theirs) && !array_is_list($mine) && !array_is_list($theirs);
-    $merged = $are_groups ? merged_settings(is_array($base) ? $base : [], $mine, $theirs) : null;
+    if (!$are_groups) {
+        return null;
+    }
+    $merged = merged_settings(is_array($base) ? $base : [], $mine, $theirs);
     return $merged === null ? null : [$merged];
 }

@@ -79,19 +79,24 @@ function with_site_controls(string $html): string
     while ($tags->next_tag()) {
         $type = attribute_value($tags, 'type');
         if ($tags->has_class('wp-element-button') === true || $type === 'submit') {
-            $tags->set_attribute(
-                'class',
-                $button === '' ? trim(attribute_value($tags, 'class') . ' wp-element-button') : $button,
-            );
-            $tags->set_attribute(
-                'style',
-                $button === '' || str_contains($button, 'flex') ? false : 'display:inline-block',
-            );
+            style_button($tags, $button);
         } elseif ($field !== '' && in_array($type, ['search', 'password'], strict: true)) {
             $tags->set_attribute('class', attribute_value($tags, 'class') . " {$field}");
         }
     }
     return $tags->get_updated_html();
+}
+
+/** @param string $classes Those of the site's buttons. Without any, `theme.json` styles it. */
+function style_button(WP_HTML_Tag_Processor $button, string $classes): void
+{
+    if ($classes === '') {
+        $button->add_class('wp-element-button');
+        $button->remove_attribute('style');
+        return;
+    }
+    $button->set_attribute('class', $classes);
+    $button->set_attribute('style', str_contains($classes, 'flex') ? false : 'display:inline-block');
 }
 
 function enqueue_own_styles(string $content): void

@@ -90,7 +90,9 @@ function equal_ends(array $old, array $new): array
  */
 function equal_pairs(array $old, array $new): array
 {
-    [$places, $taken, $pairs] = [[], [], []];
+    $places = [];
+    $taken = [];
+    $pairs = [];
     foreach ($new as $index => $tree) {
         $places[$tree->hash][] = $index;
     }
@@ -128,7 +130,9 @@ function alike_pairs(array $old, array $new): array
     sort($candidates);
     $pairs = [];
     foreach ($candidates as [, , $from, $to]) {
-        $pairs += in_array($to, $pairs, strict: true) ? [] : [$from => $to];
+        if (!in_array($to, $pairs, strict: true)) {
+            $pairs[$from] ??= $to;
+        }
     }
     return $pairs;
 }

@@ -44,7 +44,7 @@ function render_part(array $block): string
     }
     $part = get_block_template(get_stylesheet() . "//{$slug}", 'wp_template_part');
     $open[$slug] = true;
-    $blocks = parse_blocks($part->content ?? fill_placeholders(lasting_text("parts/{$slug}.html")));
+    $blocks = parse_blocks($part->content ?? fill_placeholders(current_or_kept_text("parts/{$slug}.html")));
     $html = implode('', array_map(render_block(...), $blocks));
     unset($open[$slug]);
     return $html;
@@ -72,15 +72,12 @@ function change_attribute(WP_HTML_Tag_Processor $tags, string $name, ?string $us
     $now = $tags->get_attribute($name);
     $now = $now === true ? '' : $now;
     if ($name === 'class') {
-        $words = static fn(?string $classes): array => (array) preg_split(
-            '/\s+/',
-            $classes ?? '',
-            flags: PREG_SPLIT_NO_EMPTY,
-        );
-        $classes = [...$words($own), ...array_diff($words($now), $words($usual), $words($own))];
-        [$usual, $own] = [$now, $classes === [] ? null : implode(' ', $classes)];
+        $added_by_owner = array_diff(split_words($now ?? ''), split_words("{$usual} {$own}"));
+        $classes = [...split_words($own ?? ''), ...$added_by_owner];
+        $usual = $now;
+        $own = $classes === [] ? null : implode(' ', $classes);
     }
     if ($now === $usual) {
-        $own === null ? $tags->remove_attribute($name) : $tags->set_attribute($name, $own);
+        $tags->set_attribute($name, $own ?? false);
     }
 }

@@ -31,7 +31,8 @@ function import_picture(array $picture): void
         'post_mime_type' => $upload['type'],
         'meta_input' => [KEY => $picture['key'], '_wp_attachment_image_alt' => $picture['alt']],
     ];
-    $id = post_id($picture['key'], saved(wp_insert_attachment(wp_slash($attachment), $file, 0, true)));
+    $id = saved(wp_insert_attachment(wp_slash($attachment), $file, 0, true));
+    set_post_id($picture['key'], $id);
     // Thumbnails would take most of the import's time, and no imported page shows one.
     $size = wp_getimagesize($file);
     if ($size !== false) {

@@ -22,34 +22,45 @@ const DELETED = 'trimsail_deleted';
 /** The title of a page between its reservation and its content. */
 const RESERVED_TITLE = '(importing)';
 
-/** The post that was imported under `$key`, in any status, or 0. Give `$id` to announce a new one, or -1 for none. */
-function post_id(string $key, int $id = 0): int
+/** The post that was imported under `$key`, in any status, or 0. */
+function post_id(string $key): int
 {
-    /** @var null|array<string, int> $ids */
+    return post_ids()[$key] ?? 0;
+}
+
+/** Keeps `post_id` right for the rest of the request. 0 stands for no post. */
+function set_post_id(string $key, int $id): void
+{
+    post_ids()->offsetSet($key, $id);
+}
+
+/** @return \ArrayObject<string, int> Read from the database once for each request. */
+function post_ids(): \ArrayObject
+{
+    /** @var null|\ArrayObject<string, int> $ids */
     static $ids = null;
-    if ($ids === null) {
-        global $wpdb;
-        /** @var \wpdb $wpdb */
-        // A copy of a page copies its meta too. The original is the oldest, so it comes last and wins.
-        // One query serves a whole import; `get_posts` would scan the meta table for every link.
-        // @mago-expect lint:no-direct-db-query(2)
-        /** @var list<array{string, string}> $rows */
-        $rows = $wpdb->get_results(
-            $wpdb->prepare(
-                "SELECT meta_value, post_id FROM {$wpdb->postmeta} WHERE meta_key = %s ORDER BY post_id DESC",
-                KEY,
-            ),
-            'ARRAY_N',
-        );
-        $ids = [];
-        foreach ($rows as [$found, $post]) {
-            $ids[$found] = (int) $post;
-        }
-    }
-    if ($id !== 0) {
-        $ids[$key] = max(0, $id);
-    }
-    return $ids[$key] ?? 0;
+    $ids ??= new \ArrayObject(read_post_ids());
+    return $ids;
+}
+
+/** @return array<string, int> */
+function read_post_ids(): array
+{
+    global $wpdb;
+    /** @var \wpdb $wpdb */
+    // A copy of a page copies its meta too. The original is the oldest, so it comes last and wins.
+    // One query serves a whole import; `get_posts` would scan the meta table for every link.
+    // @mago-expect lint:no-direct-db-query(2)
+    /** @var list<array{string, string}> $rows */
+    $rows = $wpdb->get_results(
+        $wpdb->prepare(
+            "SELECT meta_value, post_id FROM {$wpdb->postmeta} WHERE meta_key = %s ORDER BY post_id DESC",
+            KEY,
+        ),
+        'ARRAY_N',
+    );
+    /** @var array<string, int> */
+    return array_map(intval(...), array_column($rows, 1, 0));
 }
 
 function key_of(int $id): string
@@ -138,10 +149,11 @@ function change_keys(array $keys): void
         array_combine($keys, array_keys($keys)),
     );
     foreach (array_keys($keys) as $old) {
-        post_id((string) $old, -1);
+        set_post_id((string) $old, 0);
     }
     foreach (array_filter($ids) as $key => $id) {
-        update_post_meta(post_id($key, $id), KEY, $key);
+        set_post_id($key, $id);
+        update_post_meta($id, KEY, $key);
     }
 }
 
@@ -193,5 +205,8 @@ function first_administrator(): int
 /** @throws RuntimeException */
 function saved(int|WP_Error $result): int
 {
-    return $result instanceof WP_Error ? throw new RuntimeException($result->get_error_message()) : $result;
+    if ($result instanceof WP_Error) {
+        throw new RuntimeException($result->get_error_message());
+    }
+    return $result;
 }

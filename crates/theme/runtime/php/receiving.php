@@ -62,9 +62,10 @@ function receive_form(int $page): array
     if (!is_within_rate()) {
         return [429, 'You have sent several messages just now. Please wait ten minutes.'];
     }
-    return (
-        store_entry($page, $fields, $files) ? $thanks : [500, 'The message could not be saved. Please try again later.']
-    );
+    if (!store_entry($page, $fields, $files)) {
+        return [500, 'The message could not be saved. Please try again later.'];
+    }
+    return $thanks;
 }
 
 /**

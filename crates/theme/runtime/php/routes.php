@@ -41,12 +41,12 @@ function follow_old_path(): void
     // The source may have been served from a folder that WordPress is not in.
     $folder = Site::get()->served_at;
     $inside = str_starts_with("{$path}/", $folder) ? substr($path, strlen($folder)) : $path;
-    foreach (array_unique([$path, $inside, ...readings($inside)]) as $reading) {
+    foreach (array_unique([$path, $inside, ...shallower_paths($inside)]) as $candidate) {
         redirect_to_source(
-            $reading,
+            $candidate,
             $whole_path,
             $query,
-            is_certain: in_array($reading, [$path, $inside], strict: true),
+            is_certain: in_array($candidate, [$path, $inside], strict: true),
         );
     }
 }
@@ -78,15 +78,15 @@ function path_below(string $url, string $path): ?string
  *
  * @return list<string>
  */
-function readings(string $path): array
+function shallower_paths(string $path): array
 {
-    $readings = [];
+    $paths = [];
     $parts = explode('/', $path);
     $folders = str_contains(basename($path), '.') ? min(count($parts) - 1, 16) : 0;
     for ($skipped = $folders - 1; $skipped >= 0; $skipped--) {
-        $readings[] = implode('/', array_diff_key($parts, [$skipped => true]));
+        $paths[] = implode('/', array_diff_key($parts, [$skipped => true]));
     }
-    return $readings;
+    return $paths;
 }
 
 /** @return list<string> The files that a static host would look for. */
@@ -104,21 +104,33 @@ function sources_of(string $path): array
 /** Where a redirect of the source leads, or what WordPress has in the place of its feed or its sitemap. */
 function replacement_url(string $path): ?string
 {
+    $kind = Site::get()->feeds[$path] ?? null;
+    if ($kind === 'feed') {
+        return is_feed() ? null : get_feed_link();
+    }
+    if ($kind === 'sitemap') {
+        $url = get_sitemap_url('index');
+        return $url === false ? null : $url;
+    }
     // The later pages of a listing are still at their addresses.
     $is_answered = get_option('permalink_structure') !== '' && is_singular();
+    return $is_answered ? null : redirect_target($path);
+}
+
+function redirect_target(string $path): ?string
+{
+    $keys = array_map(source_key(...), sources_of($path));
     // An earlier version may have had a page for it, at an address of its own.
-    $retired = get_page_by_path($path, OBJECT, ['page']);
-    $keys = [
-        ...array_map(source_key(...), sources_of($path)),
-        $retired instanceof \WP_Post ? key_of($retired->ID) : '',
-    ];
-    $keys = array_intersect($keys, array_keys(redirects()));
-    $key = $is_answered ? null : array_values($keys)[0] ?? null;
-    return match (Site::get()->feeds[$path] ?? null) {
-        'feed' => is_feed() ? null : get_feed_link(),
-        'sitemap' => get_sitemap_url('index') === false ? null : (string) get_sitemap_url('index'),
-        default => $key === null ? null : wp_specialchars_decode(use_permalinks(fill_placeholders(redirects()[$key]))),
-    };
+    $earlier = get_page_by_path($path, OBJECT, ['page']);
+    if ($earlier instanceof \WP_Post) {
+        $keys[] = key_of($earlier->ID);
+    }
+    foreach ($keys as $key) {
+        if (isset(redirects()[$key])) {
+            return wp_specialchars_decode(use_permalinks(fill_placeholders(redirects()[$key])));
+        }
+    }
+    return null;
 }
 
 function answer_404(): void

@@ -77,7 +77,7 @@ function has_own_content(): bool
 }
 
 /** On a site without posts, keeps "Hello world!" out of the listings, and lets the articles keep their addresses. */
-function make_way_for_posts(): void
+function prepare_for_posts(): void
 {
     global $wp_rewrite;
     /** @var \WP_Rewrite $wp_rewrite */
@@ -106,7 +106,7 @@ function has_plugin_posts(): bool
 }
 
 /** Gives a fresh WordPress the site's title, description and icon, and unpublishes its sample page. */
-function introduce_site(): void
+function set_site_identity(): void
 {
     $list = ImportList::get();
     update_option('blogname', $list->title);

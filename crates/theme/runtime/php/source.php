@@ -76,14 +76,16 @@ function as_source(string $html, array $block): string
     $html = match (true) {
         $block['blockName'] === 'core/post-featured-image' && $tag === 'img' => render_featured_image($html, $block),
         !is_string($tag) || trim($html) === '' => $html,
-        $block['blockName'] === 'core/image' => unframe(fit_replacement($html, $block), $block),
-        $block['blockName'] === 'core/table' => unframe(order_sections($html, $block), $block),
+        $block['blockName'] === 'core/image' => without_figure(fit_replacement($html, $block), $block),
+        $block['blockName'] === 'core/table' => without_figure(order_sections($html, $block), $block),
         $block['blockName'] === 'core/query' => is_plain($block) ? retag($html, '') : $html,
         $block['blockName'] === 'core/paragraph' => retag($html, text_tag($tag, $block)),
         in_array($block['blockName'], FIELD_BLOCKS, strict: true) => render_field($html, $tag, $block),
         default => $html,
     };
-    return $tag === '' ? $html : wear($html, in_array($tag, ['img', 'table'], strict: true) ? $tag : null, $block);
+    return $tag === ''
+        ? $html
+        : add_source_attributes($html, in_array($tag, ['img', 'table'], strict: true) ? $tag : null, $block);
 }
 
 /**
@@ -116,7 +118,7 @@ function retag(string $html, string $tag, ?string $content = null): string
  *
  * @param array{attrs: array<string, mixed>, ...} $block
  */
-function wear(string $html, ?string $tag, array $block): string
+function add_source_attributes(string $html, ?string $tag, array $block): string
 {
     $attributes = source_attributes($block);
     $tags = new WP_HTML_Tag_Processor($html);
@@ -138,7 +140,7 @@ function wear(string $html, ?string $tag, array $block): string
  *
  * @param array{attrs: array<string, mixed>, ...} $block
  */
-function unframe(string $html, array $block): string
+function without_figure(string $html, array $block): string
 {
     $figure = new WP_HTML_Tag_Processor($html);
     $has_style =
@@ -169,10 +171,8 @@ function fit_replacement(string $html, array $block): string
     }
     $image->remove_class("wp-image-{$id}");
     $original = (int) source_note($block, 'picture');
-    $new = $id === $original
-        ? false
-        : wp_get_attachment_image_src($id, (string) ($block['attrs']['sizeSlug'] ?? 'full'));
-    if ($new === false || $new[1] <= 0) {
+    $new = wp_get_attachment_image_src($id, (string) ($block['attrs']['sizeSlug'] ?? 'full'));
+    if ($id === $original || $new === false || $new[1] <= 0) {
         return $image->get_updated_html();
     }
     $set = source_attributes($block);

@@ -41,11 +41,16 @@ function with_dropped_styles(string $head, ?string $content): string
     /** @var array{rules?: array<string, list<string>>, named?: array<string, string>, layers?: string} $dropped */
     $dropped = get_option(DROPPED_STYLES, []);
     $present = isset($dropped['rules']) && $dropped['rules'] !== [] && $content !== null ? classes_in($content) : [];
-    [$early, $late] = ['', ''];
+    $early = '';
+    $late = '';
     foreach ($dropped['rules'] ?? [] as $rule => $classes) {
-        if ($content === null || array_intersect_key(array_flip($classes), $present) !== []) {
-            $is_late = str_contains(implode('', $classes), ':');
-            [$early, $late] = $is_late ? [$early, $late . $rule] : [$early . $rule, $late];
+        if ($content !== null && array_intersect_key(array_flip($classes), $present) === []) {
+            continue;
+        }
+        if (str_contains(implode('', $classes), ':')) {
+            $late .= $rule;
+        } else {
+            $early .= $rule;
         }
     }
     if ($early . $late === '') {

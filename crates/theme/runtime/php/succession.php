@@ -24,8 +24,11 @@ add_action('after_switch_theme', static function (): void {
 /** @return list<string> The slugs of the other themes whose front page is here, while this one's is not. */
 function earlier_themes(): array
 {
+    if (post_id(source_key(Site::get()->front)) !== 0) {
+        return [];
+    }
     $slugs = [];
-    foreach (post_id(source_key(Site::get()->front)) === 0 ? array_keys(wp_load_alloptions()) : [] as $option) {
+    foreach (array_keys(wp_load_alloptions()) as $option) {
         $slug = substr((string) $option, strlen(Import::OPTION));
         if (str_starts_with((string) $option, Import::OPTION) && post_id(source_key(Site::get()->front, $slug)) !== 0) {
             $slugs[] = $slug;
@@ -36,7 +39,8 @@ function earlier_themes(): array
 
 function is_same_site(string $slug): bool
 {
-    [$old, $new] = ['', ''];
+    $old = '';
+    $new = '';
     foreach (array_slice(ImportList::get()->items, 0, COMPARED_PAGES) as $item) {
         $id = post_id(source_key($item->source, $slug));
         if ($id !== 0) {
@@ -47,9 +51,12 @@ function is_same_site(string $slug): bool
     return likeness(words_in($old), words_in($new)) >= MIN_SAME_WORDS;
 }
 
-/** Makes the database what it would be if the earlier theme had had this one's name. */
-function succeed(string $slug): void
+/** Makes the database what it would be if the earlier theme had had this one's name. `$slug` is empty if there is none. */
+function take_over_content(string $slug): void
 {
+    if ($slug === '') {
+        return;
+    }
     $list = ImportList::get();
     $keys = [];
     foreach ([...array_column($list->items, 'source'), ...array_column($list->media, 'source')] as $source) {

@@ -62,10 +62,13 @@ function shown_terms(int $id, string $taxonomy): array
 function author_id(string $name): int
 {
     $login = 'author-' . substr(md5($name), 0, 8);
-    $named = get_users(['search' => $name, 'search_columns' => ['display_name'], 'number' => 1, 'fields' => 'ID']);
     $known = username_exists($login);
-    if ($known !== false || $named !== []) {
-        return (int) ($known === false ? $named[0] : $known);
+    if ($known !== false) {
+        return $known;
+    }
+    $named = get_users(['search' => $name, 'search_columns' => ['display_name'], 'number' => 1, 'fields' => 'ID']);
+    if ($named !== []) {
+        return (int) $named[0];
     }
     $user = [
         'user_login' => $login,

@@ -21,6 +21,9 @@ const CONFLICT = '_trimsail_conflict';
 /** An import of version 2 took at most this long to save its first revision of a page. */
 const FIRST_REVISION_SECONDS = 600;
 
+/** Set by judgement, so that a part keeps its name where a near copy of it, such as a translation's, scores about the same. */
+const RENAME_MARGIN = 0.15;
+
 /** @return null|array{title: string, content: string} */
 function stored_base(int $id): ?array
 {
@@ -158,7 +161,7 @@ function saved_designs(string $stylesheet): array
 }
 
 /**
- * The same for the parts and the templates, whose base is the last theme's file.
+ * Merges the parts and the templates that the owner has saved. Their base is the last theme's file.
  *
  * @throws RuntimeException
  */
@@ -199,7 +202,7 @@ function successor(string $name, string $base, array $candidates): string
     $words = words_in($base);
     $scores = array_map(static fn(string $markup): float => likeness($words, words_in($markup)), $candidates);
     $own = $scores[$name] ?? 0.0;
-    $scores[$name] = max($own + 0.15, 0.6);
+    $scores[$name] = max($own + RENAME_MARGIN, MIN_SAME_WORDS);
     arsort($scores);
     return (string) array_key_first($scores);
 }
@@ -237,7 +240,8 @@ function follow_renamed_menus(): void
 function join_menus(): void
 {
     foreach (menu_successors() as $old => $new) {
-        [$gone, $kept] = [get_post(post_id((string) $old)), post_id($new)];
+        $gone = get_post(post_id((string) $old));
+        $kept = post_id($new);
         if ((string) $old !== $new && $gone instanceof WP_Post && $kept !== 0) {
             $content = merge_noting_conflicts(
                 $kept,

@@ -11,7 +11,8 @@ const MAX_UPLOAD_BYTES = 8_000_000;
 
 add_action('admin_post_trimsail_file', static function (): void {
     check_admin_referer(ENTRY);
-    [$entry, $index] = [(int) filter_input(INPUT_GET, 'entry'), (int) filter_input(INPUT_GET, 'file')];
+    $entry = (int) filter_input(INPUT_GET, 'entry');
+    $index = (int) filter_input(INPUT_GET, 'file');
     $name = read_entry($entry)['files'][$index] ?? null;
     if ($name === null || !current_user_can(READS_ENTRIES)) {
         wp_die('Only an editor can open the files of an entry.', 403);
@@ -37,7 +38,8 @@ function uploaded_files(): ?array
     /** @var array<array<string, mixed>> $uploads */
     $uploads = $_FILES;
     foreach ($uploads as $upload) {
-        [$names, $paths] = [leaves($upload['name']), leaves($upload['tmp_name'])];
+        $names = leaves($upload['name']);
+        $paths = leaves($upload['tmp_name']);
         foreach (array_diff(leaves($upload['error']), [(string) UPLOAD_ERR_NO_FILE]) as $index => $error) {
             if ($error !== (string) UPLOAD_ERR_OK) {
                 return null;
@@ -46,9 +48,8 @@ function uploaded_files(): ?array
             $files[isset($files[$name]) ? count($files) . "-{$name}" : $name] = $paths[$index];
         }
     }
-    return array_sum(array_map(static fn(string $path): int => (int) filesize($path), $files)) > MAX_UPLOAD_BYTES
-        ? null
-        : $files;
+    $bytes = array_sum(array_map(static fn(string $path): int => (int) filesize($path), $files));
+    return $bytes > MAX_UPLOAD_BYTES ? null : $files;
 }
 
 /** @return list<string> The file fields in which a file was chosen. */

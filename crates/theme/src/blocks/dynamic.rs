@@ -39,7 +39,10 @@ pub fn block(source: &Element, slot: &Slot) -> Block {
         Slot::Title => field(block.with("level", level), source),
         Slot::Date(format) => {
             let binding = json!({ "datetime": { "source": "core/post-data", "args": { "field": "date" } } });
-            let block = format.iter().fold(block, |block, format| block.with("format", *format));
+            let block = match format {
+                Some(format) => block.with("format", *format),
+                None => block,
+            };
             field(block.with_metadata("bindings", binding), source)
         }
         Slot::Excerpt => field(block.with("excerptLength", 30), source),
@@ -60,19 +63,22 @@ pub fn block(source: &Element, slot: &Slot) -> Block {
         Slot::FeaturedImage(stand_in) => {
             let mut notes = notes(source, &["src"]);
             notes.insert("tag".to_owned(), "img".into());
-            notes.extend(stand_in.iter().map(|url| ("standIn".to_owned(), url.as_str().into())));
+            if let Some(url) = stand_in {
+                notes.insert("standIn".to_owned(), url.as_str().into());
+            }
             block.with_metadata("source", notes.into())
         }
         Slot::QueryTitle(kind) => field(block.with("type", *kind).with("level", level), source),
         Slot::Core(name, attributes) => {
             let [start, end] =
                 if source.name.is_empty() { Default::default() } else { [source.start_tag(), source.end_tag()] };
-            let block = Block::parent(name, start, convert(&source.children), end);
-            attributes
-                .as_object()
-                .into_iter()
-                .flatten()
-                .fold(block, |block, (name, value)| block.with(name, value.clone()))
+            let mut block = Block::parent(name, start, convert(&source.children), end);
+            if let Some(attributes) = attributes.as_object() {
+                for (name, value) in attributes {
+                    block = block.with(name, value.clone());
+                }
+            }
+            block
         }
         Slot::Content | Slot::Label | Slot::Items => block,
     }

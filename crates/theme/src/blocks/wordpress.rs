@@ -81,7 +81,9 @@ pub fn block(source: &Element) -> Option<Block> {
         return None;
     }
     let (name, children) = (source.name.as_str(), &source.children[..]);
-    if let Some(block) = (name == "figure").then(|| figure(source)).flatten() {
+    if name == "figure"
+        && let Some(block) = figure(source)
+    {
         return Some(block);
     }
     // Several links or labels side by side are easier to edit as several blocks.
@@ -128,7 +130,11 @@ pub fn fits_attribute(name: &str, value: &str) -> bool {
 pub fn notes(source: &Element, known: &[&str]) -> Map<String, Value> {
     let rest = source.attributes.iter().filter(|(name, _)| !known.contains(&name.as_str()));
     let rest: Map<_, _> = rest.map(|(name, value)| (name.clone(), value.as_str().into())).collect();
-    (!rest.is_empty()).then(|| ("attributes".to_owned(), rest.into())).into_iter().collect()
+    let mut notes = Map::new();
+    if !rest.is_empty() {
+        notes.insert("attributes".to_owned(), rest.into());
+    }
+    notes
 }
 
 /// Gives the block the source's class and id, as the settings that WordPress has for them.
@@ -194,8 +200,15 @@ fn image(source: &Element) -> Option<Block> {
     let is_kept = |(name, value): &(String, String)| {
         matches!(name.as_str(), "src" | "alt") || (fits_attribute(name, value) && !name.starts_with("data-src"))
     };
+    if !source.attributes.iter().all(is_kept) {
+        return None;
+    }
     // The block always has an `alt`, and an empty one changes how a picture that fails to load is drawn.
-    let alt = source.get("alt").or(media_key(url).map(|_| "")).filter(|_| source.attributes.iter().all(is_kept))?;
+    let alt = match source.get("alt") {
+        Some(alt) => alt,
+        None if media_key(url).is_some() => "",
+        None => return None,
+    };
     let mut image = Element::new("img", &[("src", url), ("alt", alt)], Vec::new());
     let mut notes = notes(source, &["src", "alt"]);
     notes.insert("tag".to_owned(), "img".into());
@@ -204,15 +217,18 @@ fn image(source: &Element) -> Option<Block> {
         image.set("class", &format!("wp-image-{id}"));
         notes.insert("picture".to_owned(), id.as_str().into());
     }
-    let block = Block::leaf("image", format!("<figure class=\"wp-block-image\">{}</figure>", image.to_html()));
-    Some(id.into_iter().fold(block, |block, id| block.with("id", id)).with_metadata("source", notes.into()))
+    let mut block = Block::leaf("image", format!("<figure class=\"wp-block-image\">{}</figure>", image.to_html()));
+    if let Some(id) = id {
+        block = block.with("id", id);
+    }
+    Some(block.with_metadata("source", notes.into()))
 }
 
 /// A figure that is just what the Image block saves.
 fn figure(source: &Element) -> Option<Block> {
     let mut parts: Vec<Node> = source.children.iter().filter(|node| !node.is_blank()).take(3).cloned().collect();
     let [Node::Element(image), rest @ ..] = &mut parts[..] else { return None };
-    if image.name != "img" || image.attributes.len() != 2 || image.get("src").and(image.get("alt")).is_none() {
+    if image.name != "img" || image.attributes.len() != 2 || image.get("src").is_none() || image.get("alt").is_none() {
         return None;
     }
     match rest {

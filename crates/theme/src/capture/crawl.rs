@@ -76,8 +76,11 @@ impl Crawl {
             return Ok(crawl);
         }
         visitor.hash_prefix.clone_from(&front.hash_prefix);
-        let landing = visitor.route(&front.path).filter(|route| !route.is_empty());
-        crawl.aliases.extend(landing.map(|route| (route, String::new())));
+        if let Some(landing) = visitor.route(&front.path)
+            && !landing.is_empty()
+        {
+            crawl.aliases.insert(landing, String::new());
+        }
         if fallback.is_some() {
             let mut unknown = visitor.visit_unknown(&front.text)?;
             visitor.unknown_text = Some(if unknown.text.is_empty() { &front.text } else { &unknown.text }.clone());

@@ -79,11 +79,12 @@ fn with_base(page: Vec<u8>, served_at: &str) -> Vec<u8> {
     let is_relative = |url: &str| !url.starts_with('/') && !url.contains("://");
     let needs_base = tags.iter().any(|tag| tag.name == "script" && tag.get("src").is_some_and(is_relative))
         && !tags.iter().any(|tag| tag.name == "base");
-    match tags.iter().find(|tag| !matches!(tag.name.as_str(), "html" | "head")).filter(|_| needs_base) {
-        Some(first) => {
+    let first = tags.iter().find(|tag| !matches!(tag.name.as_str(), "html" | "head"));
+    match first {
+        Some(first) if needs_base => {
             let (before, after) = text.split_at(first.range.start);
             format!("{before}<base href=\"/{}\">{after}", encode(served_at)).into_bytes()
         }
-        None => page,
+        _ => page,
     }
 }

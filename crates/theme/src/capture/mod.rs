@@ -114,8 +114,10 @@ impl Site {
         // A page that stays a copy may load any script by a name that it puts together.
         if !copies.any(|(_, page)| detect::scripts(page).next().is_some()) {
             let spent: Vec<_> = folder.files.iter().filter(|path| is_framework_file(path, folder)).cloned().collect();
-            spent.iter().for_each(|path| _ = folder.files.remove(path));
-            folder.left_out.extend(spent.into_iter().map(|path| LeftOut { path, reason: Reason::Development }));
+            for path in spent {
+                folder.files.remove(&path);
+                folder.left_out.push(LeftOut { path, reason: Reason::Development });
+            }
         }
         folder.files.retain(|path| !superseded.contains(path));
         folder.files.extend(pages.keys().cloned());

@@ -88,13 +88,7 @@ pub fn losses(pages: &BTreeMap<String, Visit>) -> Vec<Warning> {
 
 /// A warning about all of `paths`, if there are any.
 pub fn warning<'a>(kind: WarningKind, paths: impl IntoIterator<Item = &'a str>, message: &str) -> Option<Warning> {
-    let mut paths = paths.into_iter();
-    let file = paths.next()?;
-    let more = match paths.count() {
-        0 => String::new(),
-        count => format!(" and {count} more"),
-    };
-    Some(Warning { kind, file: file.to_owned(), message: format!("{file}{more}: {message}") })
+    Warning::about(kind, &Vec::from_iter(paths), message)
 }
 
 pub fn listed(names: &[String]) -> String {

@@ -20,7 +20,10 @@ const MAX_ROUTE_BYTES: usize = 200;
 pub fn of_path(path: &str, served_at: &str) -> String {
     let path = format!("{}/", path.trim_matches('/'));
     let path = path.strip_prefix(served_at).unwrap_or(&path).trim_end_matches('/');
-    let stem = path.rsplit_once('.').filter(|_| is_html(path)).map_or(path, |(stem, _)| stem);
+    let stem = match path.rsplit_once('.') {
+        Some((stem, _)) if is_html(path) => stem,
+        _ => path,
+    };
     let stem = if file_name(stem) == "index" { &stem[..stem.len() - "index".len()] } else { stem };
     stem.trim_end_matches('/').to_owned()
 }

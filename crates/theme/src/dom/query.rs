@@ -79,7 +79,9 @@ impl Element {
     pub fn find_all(&self, is_wanted: impl Fn(&Self) -> bool) -> Vec<Path> {
         let mut found = Vec::new();
         self.walk(&mut |element, path| {
-            found.extend(is_wanted(element).then(|| path.to_vec()));
+            if is_wanted(element) {
+                found.push(path.to_vec());
+            }
             true
         });
         found
@@ -113,14 +115,17 @@ impl Element {
     pub fn texts(&self) -> Vec<(Path, &str)> {
         let mut texts = Vec::new();
         self.walk(&mut |element, path| {
-            let is_shown = !element.foreign && !element.is_raw_text() && element.name != "template";
-            for (index, child) in element.children.iter().enumerate().filter(|(_, child)| is_shown && !child.is_blank())
-            {
-                if let Node::Text(text) = child {
+            if element.foreign || element.is_raw_text() || element.name == "template" {
+                return false;
+            }
+            for (index, child) in element.children.iter().enumerate() {
+                if let Node::Text(text) = child
+                    && !child.is_blank()
+                {
                     texts.push(([path, &[index]].concat(), text.trim_ascii()));
                 }
             }
-            is_shown
+            true
         });
         texts.sort();
         texts

@@ -1,7 +1,7 @@
 //! Turns articles into posts, and rows of cards into query loops.
 //!
 //! The page around an article and a card are treated alike. Each has a design with slots for a post's fields, which the
-//! owner edits and new posts wear. An imported post also keeps its own [`Look`], with all that only it had, such as a
+//! owner edits and new posts use. An imported post also keeps its own [`Look`], with all that only it had, such as a
 //! table of contents. `runtime/php/looks.php` chooses between them.
 
 mod articles;
@@ -20,8 +20,8 @@ use rayon::prelude::*;
 
 pub use self::cards::is_dead;
 pub use self::design::is_decoration;
-use self::fields::{Clues, Field, TermPages};
-pub use self::fields::{Facts, Term};
+use self::fields::{Field, Hints, TermPages};
+pub use self::fields::{Metadata, Term};
 pub use self::listings::Listing;
 use super::Draft;
 use crate::Warning;
@@ -29,13 +29,13 @@ use crate::dom::{Element, Node};
 use crate::relink::page_url;
 use crate::slot::Slot;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Article {
     pub title: String,
     pub date: Date,
     /// Its place among all posts, newest first.
     pub rank: usize,
-    pub facts: Facts,
+    pub metadata: Metadata,
     /// The page around its text.
     pub frame: Look,
     /// Its card in each listing, by the listing's name.
@@ -90,17 +90,17 @@ fn split_article(page: &mut Draft, byline: &articles::Byline, term_pages: &TermP
     page.body = Element::new("body", &[], text);
 
     let description = page.shell.social_tag("description");
-    let clues =
-        Clues { title: &byline.heading, date: Some(article.date), excerpt: description, is_card: false, term_pages };
-    let found = fields::find(&frame, &clues);
-    article.facts = Facts::of(&found);
+    let hints =
+        Hints { title: &byline.heading, date: Some(article.date), excerpt: description, is_card: false, term_pages };
+    let found = fields::find(&frame, &hints);
+    article.metadata = Metadata::of(&found);
     let mut live = frame.clone();
     design::link_to_post(&mut live, &page_url(&page.key), &article.title);
     fields::bind(&mut live, &found);
     article.frame = Look { exact: frame.children.into(), live: live.children.into() };
-    if article.facts.image.is_none() {
-        article.facts.image = page.shell.social_tag("og:image").map(str::to_owned);
-        article.facts.is_image_a_guess = true;
+    if article.metadata.image.is_none() {
+        article.metadata.image = page.shell.social_tag("og:image").map(str::to_owned);
+        article.metadata.is_image_a_guess = true;
     }
     found.iter().map(Field::kind).collect::<HashSet<_>>().len()
 }
@@ -121,7 +121,9 @@ fn drop_shared_images(pages: &mut [Draft]) {
     for url in pages.iter().filter_map(|page| page.shell.social_tag("og:image")) {
         *counts.entry(url.to_owned()).or_insert(0) += 1;
     }
-    for facts in pages.iter_mut().filter_map(|page| Some(&mut page.article.as_mut()?.facts)) {
-        facts.image.take_if(|url| facts.is_image_a_guess && counts[url.as_str()] > 1);
+    for metadata in pages.iter_mut().filter_map(|page| Some(&mut page.article.as_mut()?.metadata)) {
+        if metadata.is_image_a_guess && metadata.image.as_ref().is_some_and(|url| counts[url] > 1) {
+            metadata.image = None;
+        }
     }
 }

@@ -68,8 +68,12 @@ fn loose_forms(body: &Element) -> Vec<Path> {
         let is_taken =
             body.along(&field).any(|above| above.name == "form") || found.iter().any(|form| field.starts_with(form));
         let mut above = (1..field.len()).rev().map(|length| &field[..length]);
-        let holder = above.find(|place| body.at(place).has(is_button)).filter(|_| !is_taken);
-        found.extend(holder.filter(|place| !body.at(place).has(|form| form.name == "form")).map(<[usize]>::to_vec));
+        if !is_taken
+            && let Some(holder) = above.find(|place| body.at(place).has(is_button))
+            && !body.at(holder).has(|form| form.name == "form")
+        {
+            found.push(holder.to_vec());
+        }
     }
     found
 }

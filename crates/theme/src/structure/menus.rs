@@ -68,7 +68,7 @@ struct Level {
 
 pub fn extract(parts: &mut [Part], pages: &[Draft], theme_slug: &str) -> Menus {
     let states = pages.iter().map(|page| (page.key.as_str(), &page.shell.states)).collect();
-    let mut search = Search {
+    let mut finder = MenuFinder {
         theme_slug,
         states,
         part: String::new(),
@@ -78,15 +78,16 @@ pub fn extract(parts: &mut [Part], pages: &[Draft], theme_slug: &str) -> Menus {
         found: Menus::default(),
     };
     for part in parts {
-        (search.part, search.designs) = (part.slug.clone(), 0);
-        search.runs =
+        finder.part = part.slug.clone();
+        finder.designs = 0;
+        finder.runs =
             part.root.descendants().flat_map(|parent| rows(parent, 1)).map(|(_, items)| labels(&items)).collect();
-        search.below(&mut part.root, false);
+        finder.below(&mut part.root, false);
     }
-    search.found
+    finder.found
 }
 
-struct Search<'a> {
+struct MenuFinder<'a> {
     theme_slug: &'a str,
     /// By the page's key.
     states: HashMap<&'a str, &'a States>,
@@ -100,7 +101,7 @@ struct Search<'a> {
     found: Menus,
 }
 
-impl Search<'_> {
+impl MenuFinder<'_> {
     fn below(&mut self, parent: &mut Element, in_navigation: bool) {
         let is_named = |words: &[&str]| parent.names().any(|name| words.iter().any(|word| name.contains(word)));
         let is_other =
@@ -183,7 +184,8 @@ impl Search<'_> {
     }
 
     fn level(&self, items: &[&Item]) -> Level {
-        let gap = items.get(1).and_then(|second| second.before.last()).filter(|gap| gap.is_blank()).map_or("", |_| " ");
+        let is_spaced = items.get(1).and_then(|second| second.before.last()).is_some_and(Node::is_blank);
+        let gap = if is_spaced { " " } else { "" };
         let link = usual(items, false);
         // An item like it, as the page that it leads to shows it.
         let plain = link.map(|link| for_any_link(&link.look));
@@ -206,7 +208,9 @@ impl Search<'_> {
 fn usual<'a>(items: &[&'a Item], has_children: bool) -> Option<&'a Item> {
     let items = items.iter().filter(|item| item.children.is_empty() != has_children);
     let mut counts = HashMap::new();
-    items.clone().for_each(|item| *counts.entry(for_any_link(&item.look)).or_insert(0) += 1);
+    for item in items.clone() {
+        *counts.entry(for_any_link(&item.look)).or_insert(0) += 1;
+    }
     items.rev().max_by_key(|item| counts[&for_any_link(&item.look)]).copied()
 }
 
@@ -301,11 +305,13 @@ fn item(element: &Element, level: usize) -> Option<Item> {
         }
         _ => return None,
     }
-    let url = link.map(|depth| look.at_mut(&label_path[..depth])).map(|link| {
+    let mut url = String::new();
+    if let Some(depth) = link {
+        let link = look.at_mut(&label_path[..depth]);
         link.set(LINK, "");
-        link.link().unwrap_or_default().to_owned()
-    });
+        url = link.link().unwrap_or_default().to_owned();
+    }
     look.cut_out(label_path, label, Slot::Label);
     let label = label.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-    Some(Item { id: String::new(), label, url: url.unwrap_or_default(), children, look, before: Vec::new(), index: 0 })
+    Some(Item { id: String::new(), label, url, children, look, before: Vec::new(), index: 0 })
 }

@@ -11,7 +11,7 @@ use super::{Draft, unsure};
 use crate::Warning;
 use crate::dom::{Element, Node, Path};
 use crate::naming::{key, route, theme_slug};
-use crate::relink::{page_key, page_url};
+use crate::relink::page_url;
 use crate::slot::Slot;
 
 const SETTING: &str = "data-trimsail-part";
@@ -50,9 +50,9 @@ pub fn extract(pages: &mut [Draft], warnings: &mut Vec<Warning>) -> Vec<Part> {
     }
     let mut groups: Vec<_> = groups.into_values().collect();
     // Names must not change when pages are added, so the front page's parts get the plain ones, from the top down.
-    groups
-        .iter_mut()
-        .for_each(|group| group.sort_by_key(|copy| (!pages[copy.page].is_front, pages[copy.page].is_unpublished)));
+    for group in &mut groups {
+        group.sort_by_key(|copy| (!pages[copy.page].is_front, pages[copy.page].is_unpublished));
+    }
     groups.sort_by_key(|group| {
         let is_inner = !pages[group[0].page].is_front;
         (is_inner, std::cmp::Reverse(if is_inner { group.len() } else { 0 }), group[0].page, group[0].path.clone())
@@ -84,7 +84,7 @@ fn candidates(page: usize, body: &Element) -> Vec<Candidate> {
         shape.wrapping_add(*repeats.entry(shape).and_modify(|number| *number += 1).or_insert(0))
     };
     body.walk(&mut |element, path| {
-        let setting = element.get(SETTING).filter(|_| !path.is_empty());
+        let setting = if path.is_empty() { None } else { element.get(SETTING) };
         let name = match setting {
             Some("none") => return false,
             Some(name) => Some(theme_slug(if name.is_empty() { &element.name } else { name })),
@@ -94,14 +94,10 @@ fn candidates(page: usize, body: &Element) -> Vec<Candidate> {
                 .map(str::to_owned),
         };
         let is_chosen_by_user = setting.is_some();
-        found.extend(name.map(|name| Candidate {
-            page,
-            path: path.to_vec(),
-            name,
-            is_chosen_by_user,
-            is_section: false,
-            shape: shape(element),
-        }));
+        if let Some(name) = name {
+            let shape = shape(element);
+            found.push(Candidate { page, path: path.to_vec(), name, is_chosen_by_user, is_section: false, shape });
+        }
         !is_chosen_by_user && !element.foreign
     });
     // What stands in the same place in each of many cards belongs to its card.
@@ -130,11 +126,10 @@ fn sections(body: &Element, landmarks: &[Candidate]) -> Vec<Path> {
         if is_landmark || element.name == "article" || element.foreign || element.get(SETTING).is_some() {
             return false;
         }
-        let Some((_, parent)) =
-            path.split_last().filter(|_| !landmarks.iter().any(|landmark| landmark.path.starts_with(path)))
-        else {
+        let Some((_, parent)) = path.split_last() else { return true };
+        if landmarks.iter().any(|landmark| landmark.path.starts_with(path)) {
             return true;
-        };
+        }
         let is_copyright = ["©", "Copyright"].iter().any(|start| element.own_text().trim_start().starts_with(start));
         let is_beside_landmark =
             element.name == "div" && landmarks.iter().any(|landmark| landmark.path.starts_with(parent));
@@ -143,7 +138,9 @@ fn sections(body: &Element, landmarks: &[Candidate]) -> Vec<Path> {
             || element.has(|inner| matches!(&*inner.name, "h1" | "main" | "article" | "time")) || shows_a_date(element);
         let is_section =
             is_copyright || ((element.name == "section" || is_beside_landmark) && element.has_text() && !is_own());
-        found.extend(is_section.then(|| path.to_vec()));
+        if is_section {
+            found.push(path.to_vec());
+        }
         !is_section || element.name == "div"
     });
     found
@@ -168,10 +165,17 @@ fn area(element: &Element) -> Option<&'static str> {
     };
     let by_name = |name: String| {
         let word = ["site", "main", "top", "global"].iter().find_map(|start| name.strip_prefix(start)).unwrap_or(&name);
-        by_word(word.trim_start_matches(['-', '_'])).filter(|_| word != "banner")
+        if word == "banner" { None } else { by_word(word.trim_start_matches(['-', '_'])) }
     };
-    let named = || element.names().find_map(by_name).or_else(|| by_word(element.get("role")?));
-    named().or_else(|| by_word(&element.name)).filter(|_| element.name != "main" && element.has_text())
+    let area = element
+        .names()
+        .find_map(by_name)
+        .or_else(|| by_word(element.get("role")?))
+        .or_else(|| by_word(&element.name))?;
+    if element.name == "main" || !element.has_text() {
+        return None;
+    }
+    Some(area)
 }
 
 /// The elements, the words, and where links and pictures lead. Other attributes may differ from page to page.
@@ -197,7 +201,9 @@ fn shape(root: &Element) -> u64 {
 /// Parts the candidates into the outermost that become parts, and those outside any.
 fn choose(candidates: Vec<Candidate>, pages: &[Draft]) -> (Vec<Candidate>, Vec<Candidate>) {
     let mut showing: HashMap<u64, BTreeSet<usize>> = HashMap::new();
-    candidates.iter().for_each(|candidate| _ = showing.entry(candidate.shape).or_default().insert(candidate.page));
+    for candidate in &candidates {
+        showing.entry(candidate.shape).or_default().insert(candidate.page);
+    }
     showing.retain(|_, numbers| numbers.len() > 1 && numbers.iter().any(|&page| !pages[page].is_unpublished));
     let is_shared = |candidate: &Candidate| candidate.is_chosen_by_user || showing.contains_key(&candidate.shape);
 
@@ -239,7 +245,9 @@ fn near_copies<'a>(groups: &'a [Vec<Candidate>], left: &'a [Candidate], pages: &
     let warn = |group: &'a Vec<Candidate>| {
         let name = &group[0].name;
         let mut numbers = alike.remove(&(name, start(&group[0])))?;
-        group.iter().for_each(|copy| _ = numbers.remove(&copy.page));
+        for copy in group {
+            numbers.remove(&copy.page);
+        }
         let message = format!(
             "the {name} differs from that of {}, so the two are edited separately; to make them one, give both \
              {SETTING}=\"{name}\"",
@@ -269,7 +277,9 @@ fn share(slug: String, group: Vec<Candidate>, typical: usize, pages: &mut [Draft
     if let [owner] = owners[..] {
         point_home(&mut root, &pages[owner], &mut states[0]);
     }
-    owners.into_iter().zip(states).for_each(|(owner, states)| pages[owner].shell.states.extend(states));
+    for (owner, states) in owners.into_iter().zip(states) {
+        pages[owner].shell.states.extend(states);
+    }
     Part { slug, area, root, pages: group.len() }
 }
 
@@ -278,9 +288,11 @@ fn point_home(root: &mut Element, home: &Draft, states: &mut States) {
     let ids: HashSet<_> = home.body.descendants().filter_map(|element| element.get("id")).collect();
     root.each_mut(&mut |link| {
         let is_control = link.attributes.iter().any(|(name, _)| name.ends_with("toggle") || name == "aria-controls");
-        let url = link.link().filter(|url| !is_control && page_key(url).is_none());
-        let Some(fragment) = url.filter(|url| url.strip_prefix('#').is_some_and(|id| ids.contains(id))) else { return };
-        let (spot, fragment) = (key("", fragment)[..8].to_owned(), fragment.to_owned());
+        let fragment = link.link().unwrap_or_default().to_owned();
+        if is_control || !fragment.strip_prefix('#').is_some_and(|id| ids.contains(id)) {
+            return;
+        }
+        let spot = key("", &fragment)[..8].to_owned();
         let url = page_url(&home.key) + &fragment;
         link.set_link(&url);
         link.set(SPOT, &spot);

@@ -9,9 +9,11 @@ const MAX_TEXT_BYTES: usize = 300;
 
 pub fn recognise(pages: &mut [Draft]) {
     for page in pages.iter_mut().filter(|page| !page.is_front && !page.is_404()) {
-        let target = page.shell.refresh.clone().filter(|url| url.contains("//") && !url.contains(&page.key));
-        page.leads_to =
-            target.filter(|_| page.body.text().len() <= MAX_TEXT_BYTES && !page.body.has(|image| image.name == "img"));
+        let Some(target) = &page.shell.refresh else { continue };
+        let leads_elsewhere = target.contains("//") && !target.contains(&page.key);
+        if leads_elsewhere && page.body.text().len() <= MAX_TEXT_BYTES && !page.body.has(|image| image.name == "img") {
+            page.leads_to = Some(target.clone());
+        }
     }
 }
 

@@ -47,7 +47,9 @@ pub fn merge(slug: &str, copies: &[Element]) -> (Element, Vec<States>) {
 /// The value for a new page: a link that works from anywhere, or else the most frequent, or else the shortest.
 fn usual_value<'a>(values: impl Iterator<Item = Option<&'a str>>) -> Option<&'a str> {
     let mut counts = BTreeMap::new();
-    values.for_each(|value| *counts.entry(value).or_insert(0) += 1);
+    for value in values {
+        *counts.entry(value).or_insert(0) += 1;
+    }
     let rank = |&(value, count): &(Option<&str>, usize)| {
         (value.and_then(page_key).is_some(), count, std::cmp::Reverse(value.map(str::len)))
     };
@@ -57,7 +59,8 @@ fn usual_value<'a>(values: impl Iterator<Item = Option<&'a str>>) -> Option<&'a 
 /// Makes `element` what it is on the page that has `states`.
 pub fn apply(element: &mut Element, states: &States) {
     element.each_mut(&mut |element| {
-        for (name, [_, value]) in element.get(SPOT).and_then(|spot| states.get(spot)).into_iter().flatten() {
+        let Some(changes) = element.get(SPOT).and_then(|spot| states.get(spot)) else { return };
+        for (name, [_, value]) in changes {
             match value {
                 Some(value) => element.set(name, value),
                 None => element.remove(name),

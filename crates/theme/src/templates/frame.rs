@@ -34,8 +34,10 @@ pub fn cut(body: &Element, front: Option<&Element>) -> Element {
         heading.attributes.retain(|(name, value)| crate::blocks::fits_attribute(name, value));
         heading.fill_with(Slot::Title);
     }
-    let own_title = title.is_none().then(|| super::own(Slot::Title, "h1"));
-    let content: Vec<_> = own_title.into_iter().chain([Slot::Content.bare()]).collect();
+    let mut content = vec![Slot::Content.bare()];
+    if title.is_none() {
+        content.insert(0, super::own(Slot::Title, "h1"));
+    }
     match place {
         Some(place) => put_in_prose(&mut frame, &place, content),
         None => put_in_column(&mut frame, title.as_ref(), content),
@@ -83,7 +85,9 @@ fn prose_bytes(element: &Element) -> usize {
 fn content_place(body: &Element) -> Option<Path> {
     let around_cards = || {
         let mut list = body.find(|element| element.elements().any(is_loop))?;
-        list.truncate(list.len().saturating_sub(is_only_cards(body.at(&list)).into()));
+        if is_only_cards(body.at(&list)) {
+            list.pop();
+        }
         Some(list)
     };
     let around_title = || {
@@ -101,7 +105,8 @@ fn content_place(body: &Element) -> Option<Path> {
 }
 
 fn prose(body: &Element) -> Option<Path> {
-    let mut best = (MIN_PROSE_BYTES, None);
+    let mut best = None;
+    let mut most_bytes = MIN_PROSE_BYTES;
     let mut columns = HashSet::new();
     body.walk(&mut |element, path| {
         if columns.contains(path) || is_aside(element) {
@@ -116,13 +121,14 @@ fn prose(body: &Element) -> Option<Path> {
         }
         let is_article = element.name == "article" || element.classes().any(|class| class == "prose");
         if element.elements().filter(|child| child.name == "p").count() > usize::from(!is_article)
-            && prose_bytes(element) > best.0
+            && prose_bytes(element) > most_bytes
         {
-            best = (prose_bytes(element), Some(path.to_vec()));
+            most_bytes = prose_bytes(element);
+            best = Some(path.to_vec());
         }
         true
     });
-    best.1
+    best
 }
 
 /// What is hidden at first, or stands beside the text.
@@ -156,7 +162,12 @@ fn title_place(body: &Element, content: Option<&Path>) -> Option<Path> {
             }
             _ => None,
         };
-        found.extend(rank.filter(|_| is_before && element.has_text()).map(|rank| (rank, path.to_vec())));
+        if let Some(rank) = rank
+            && is_before
+            && element.has_text()
+        {
+            found.push((rank, path.to_vec()));
+        }
         !is_loop(element)
     });
     found.into_iter().min().map(|(_, path)| path)

@@ -34,6 +34,17 @@ fn references_follow_their_files() {
 }
 
 #[test]
+fn a_module_is_found_though_its_slashes_are_escaped() {
+    for slash in [r"\/", r"\u002F", r"\x2f"] {
+        let import = format!("import a from '{slash}js{slash}a.js'");
+        let page = format!("<script type=module>{import}</script><h1>Hello</h1>");
+        let theme = built(&[("index.html", page.as_str()), ("js/a.js", ""), ("js/b.js", &import)]);
+        assert!(theme.pages("json").contains("from 'https://file.trimsail.invalid/js/a.js'"), "{slash}");
+        assert_eq!(theme.text("site/js/b.js"), "import a from './a.js'");
+    }
+}
+
+#[test]
 fn a_site_built_for_a_subfolder_converts_like_one_built_for_the_root() {
     let at = |prefix: &str| {
         let page =

@@ -106,7 +106,8 @@ pub fn recognise(pages: &mut [Draft], bylines: &[Byline], rows: &[Vec<Row>], war
             continue;
         }
         let is_of_a_card = |path: &Path| rows[index].iter().any(|row| row.holds(path) && !row.holds(&byline.heading));
-        let own = byline.date.filter(|_| byline.is_declared || !byline.shown.as_ref().is_some_and(is_of_a_card));
+        let is_own_date = byline.is_declared || !byline.shown.as_ref().is_some_and(is_of_a_card);
+        let own = if is_own_date { byline.date } else { None };
         let (place, on_card) = listed.get(&index).copied().unwrap_or((usize::MAX, None));
         let is_likely = setting.is_some() || is_in(page, BLOG_FOLDERS);
         let is_named = file_name(&page.path).split(['-', '_', '.']).any(|word| ["post", "article"].contains(&word));
@@ -129,13 +130,14 @@ pub fn recognise(pages: &mut [Draft], bylines: &[Byline], rows: &[Vec<Row>], war
     // A site may have dated projects or events beside its blog, and WordPress has one list of posts.
     let mut folders: Vec<_> = folders.into_iter().collect();
     folders.sort_by_key(|(folder, articles)| (BLOG_FOLDERS.contains(folder), articles.len()));
-    dated.extend(folders.pop().into_iter().flat_map(|(_, articles)| articles));
+    if let Some((_, articles)) = folders.pop() {
+        dated.extend(articles);
+    }
     doubtful.extend(folders.iter().flat_map(|(_, articles)| articles).map(|&(.., index)| index));
 
     dated.sort_by_key(|&(date, place, index)| (std::cmp::Reverse(date), place, index));
     for (rank, (date, _, index)) in dated.into_iter().enumerate() {
-        let (title, (facts, frame, cards)) = (bylines[index].title.clone(), Default::default());
-        pages[index].article = Some(Article { title, date, rank, facts, frame, cards });
+        pages[index].article = Some(Article { title: bylines[index].title.clone(), date, rank, ..Article::default() });
     }
     let message =
         format!("this may be an article, but stays a page; give its <body> {SETTING}=\"YYYY-MM-DD\" or \"none\"");

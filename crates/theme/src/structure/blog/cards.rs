@@ -60,9 +60,11 @@ pub fn rows(body: &Element, targets: &Targets<'_>) -> Vec<Row> {
         let children = parent.indexed().filter(|(_, child)| child.has_text());
         let children: Vec<_> =
             children.map(|(index, child)| (child, card(index, child, targets, setting.is_some()))).collect();
-        for run in
-            children.chunk_by(|a, b| a.1.as_ref().zip(b.1.as_ref()).is_some_and(|cards| are_alike([a.0, b.0], cards)))
-        {
+        let runs = children.chunk_by(|(one, card), (other, next)| match (card, next) {
+            (Some(card), Some(next)) => are_alike([one, other], (card, next)),
+            _ => false,
+        });
+        for run in runs {
             let cards: Vec<_> = run.iter().filter_map(|(_, card)| card.clone()).collect();
             let is_row = match &cards[..] {
                 [] => false,
@@ -97,31 +99,59 @@ fn card(index: usize, element: &Element, targets: &Targets<'_>, is_chosen_by_use
         return None;
     }
     let links: Vec<_> = element.descendants().filter_map(Element::link).take(MAX_TEXTS).collect();
-    let texts =
-        Some(element).filter(|_| !links.is_empty()).map(Element::texts).filter(|texts| texts.len() <= MAX_TEXTS)?;
-    let mut titled = links.iter().filter_map(|&link| {
-        let (target, byline) = targets.get(page_key(link)?.0)?;
-        let (path, _) = texts.iter().find(|(_, text)| text.split_ascii_whitespace().eq(byline.title.split(' ')))?;
-        Some((path, link, *target, byline.date))
-    });
+    if links.is_empty() {
+        return None;
+    }
+    let texts = element.texts();
+    if texts.len() > MAX_TEXTS {
+        return None;
+    }
+    let mut titled = links.iter().filter_map(|link| titled_link(link, &texts, targets));
     let target = titled.next();
     let mut dated = texts.iter().filter_map(|(path, text)| Some((path.clone(), shown_date(element, path, text)?)));
     let date = dated.next();
-    let is_one = dated.all(|(_, other)| date.as_ref().is_some_and(|(_, date)| *date == other))
-        && titled.all(|other| target.is_some_and(|target| target.2 == other.2));
-    let is_dated = date.is_some() || target.is_some_and(|(.., date)| date.is_some());
-    if !is_one || !(is_dated || is_chosen_by_user) {
+    let has_one_date = dated.all(|(_, other)| date.as_ref().is_some_and(|(_, date)| *date == other));
+    let has_one_target = titled.all(|other| target.as_ref().is_some_and(|target| target.page == other.page));
+    let is_dated = date.is_some() || target.as_ref().is_some_and(|target| target.is_dated);
+    if !has_one_date || !has_one_target || !(is_dated || is_chosen_by_user) {
         return None;
     }
-    let inside = |is_wanted: fn(&Element) -> bool| {
+
+    let text_inside = |is_wanted: fn(&Element) -> bool| {
         texts.iter().map(|(path, _)| path).find(|path| element.along(path).any(is_wanted))
     };
-    let heading = inside(|above| above.is_heading() || above.classes().any(|class| class.ends_with("title")));
-    let title = target.map(|(path, ..)| path).or(heading).or_else(|| inside(|above| above.link().is_some()))?;
-    let link =
-        target.map(|(_, link, ..)| link).or_else(|| element.along(title).find_map(Element::link)).unwrap_or(links[0]);
-    let (target, has_heading) = (target.map(|(_, _, target, _)| target), heading.is_some());
-    Some(Card { index, target, date, title: title.clone(), has_heading, link: link.to_owned() })
+    let heading = text_inside(|above| above.is_heading() || above.classes().any(|class| class.ends_with("title")));
+    let (title, link) = match &target {
+        Some(target) => (target.title, target.link),
+        None => {
+            let title = heading.or_else(|| text_inside(|above| above.link().is_some()))?;
+            (title, element.along(title).find_map(Element::link).unwrap_or(links[0]))
+        }
+    };
+    Some(Card {
+        index,
+        target: target.map(|target| target.page),
+        date,
+        title: title.clone(),
+        has_heading: heading.is_some(),
+        link: link.to_owned(),
+    })
+}
+
+/// A link to a page whose heading the card repeats.
+struct TitledLink<'a> {
+    link: &'a str,
+    /// The card's text that repeats the heading.
+    title: &'a Path,
+    page: usize,
+    is_dated: bool,
+}
+
+fn titled_link<'a>(link: &'a str, texts: &'a [(Path, &str)], targets: &Targets<'_>) -> Option<TitledLink<'a>> {
+    let (key, _) = page_key(link)?;
+    let (page, byline) = targets.get(key)?;
+    let (title, _) = texts.iter().find(|(_, text)| text.split_ascii_whitespace().eq(byline.title.split(' ')))?;
+    Some(TitledLink { link, title, page: *page, is_dated: byline.date.is_some() })
 }
 
 pub fn is_dead(url: &str) -> bool {

@@ -78,6 +78,9 @@ pub fn write(date: Date, format: Format) -> String {
 
 /// The words of `text` that show `date`, and their format as PHP names it.
 pub fn written_in(text: &str, date: Date) -> Option<(String, &'static str)> {
+    if text.len() > MAX_BYLINE_BYTES {
+        return None;
+    }
     let year = date.year().to_string();
     let shows = |&format: &Format| {
         let written = write(date, format);
@@ -86,7 +89,7 @@ pub fn written_in(text: &str, date: Date) -> Option<(String, &'static str)> {
         // A year that stays behind would be that of every later post.
         (is_whole && !before.contains(&year) && !after.contains(&year)).then_some((written, format.0))
     };
-    FORMATS.iter().chain(VAGUE_FORMATS).filter(|_| text.len() <= MAX_BYLINE_BYTES).find_map(shows)
+    FORMATS.iter().chain(VAGUE_FORMATS).find_map(shows)
 }
 
 /// Whether a short text shows `date` in some other language or form.

@@ -26,12 +26,13 @@ pub fn link_to_post(root: &mut Element, link: &str, title: &str) {
 
 /// The first look without what only its own post had. What the `front` page has too belongs to the site.
 pub fn generalise(looks: &[&[Node]], front: Option<&Element>) -> Vec<Node> {
-    let samples = looks.iter().step_by(looks.len().div_ceil(MAX_SAMPLES)).chain(looks.last());
-    let mut shared = samples.map(|look| pieces(look)).reduce(|all, one| &all & &one).unwrap_or_default();
     let is_alone = looks.len() == 1;
-    if is_alone {
-        shared = front.map(|front| pieces(&front.children)).unwrap_or_default();
-    }
+    let shared = if is_alone {
+        front.map(|front| pieces(&front.children)).unwrap_or_default()
+    } else {
+        let samples = looks.iter().step_by(looks.len().div_ceil(MAX_SAMPLES)).chain(looks.last());
+        samples.map(|look| pieces(look)).reduce(|all, one| &all & &one).unwrap_or_default()
+    };
     let mut design = Element::new("", &[], looks[0].to_vec());
     keep_shared(&mut design, &shared, is_alone);
     design.children.into()
@@ -42,9 +43,13 @@ fn pieces(nodes: &[Node]) -> HashSet<String> {
     let mut found = HashSet::new();
     for node in nodes {
         match node {
-            Node::Text(text) => _ = found.insert(text.trim_ascii().to_owned()),
+            Node::Text(text) => {
+                found.insert(text.trim_ascii().to_owned());
+            }
             Node::Element(element) if has_slot(element) => found.extend(pieces(&element.children)),
-            Node::Element(element) => _ = found.insert(element.outline()),
+            Node::Element(element) => {
+                found.insert(element.outline());
+            }
         }
     }
     found

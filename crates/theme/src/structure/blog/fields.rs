@@ -23,8 +23,9 @@ const MIN_PICTURE_WIDTH: u32 = 36;
 /// The taxonomy of each page that lists the posts of one term, by the page's key.
 pub type TermPages = HashMap<String, Taxonomy>;
 
+/// What WordPress stores of a post besides its title, date and text.
 #[derive(Clone, Debug, Default)]
-pub struct Facts {
+pub struct Metadata {
     pub excerpt: Option<String>,
     /// The address of its picture.
     pub image: Option<String>,
@@ -43,7 +44,8 @@ pub struct Term {
     pub page: Option<String>,
 }
 
-pub struct Clues<'a> {
+/// What is already known of a post, by which its fields are found in an article or a card.
+pub struct Hints<'a> {
     /// The title's text, or the heading around it.
     pub title: &'a Path,
     pub date: Option<Date>,
@@ -54,10 +56,10 @@ pub struct Clues<'a> {
 
 pub struct Field {
     path: Path,
-    place: Place,
+    place: Location,
 }
 
-enum Place {
+enum Location {
     /// These words of a text, which start at this offset.
     Words(Slot, String, usize),
     /// A heading with markup in it.
@@ -71,33 +73,34 @@ enum Place {
 impl Field {
     pub fn kind(&self) -> &'static str {
         match &self.place {
-            Place::Words(slot, ..) => slot.name(),
-            Place::Heading => Slot::Title.name(),
-            Place::Picture(_) | Place::Backdrop(_) => "picture",
-            Place::Terms(terms, _) => terms[0].taxonomy.name(),
+            Location::Words(slot, ..) => slot.name(),
+            Location::Heading => Slot::Title.name(),
+            Location::Picture(_) | Location::Backdrop(_) => "picture",
+            Location::Terms(terms, _) => terms[0].taxonomy.name(),
         }
     }
 }
 
-impl Facts {
+impl Metadata {
     pub fn of(fields: &[Field]) -> Self {
-        let mut facts = Self::default();
+        let mut metadata = Self::default();
         for field in fields {
             match &field.place {
-                Place::Words(Slot::Excerpt, words, _) => facts.excerpt = Some(words.clone()),
-                Place::Words(Slot::Author, words, _) => facts.author = Some(words.clone()),
-                Place::Picture(url) | Place::Backdrop(url) => facts.image = Some(url.clone()),
-                Place::Terms(terms, _) => facts.terms.extend(terms.iter().cloned()),
-                Place::Words(..) | Place::Heading => {}
+                Location::Words(Slot::Excerpt, words, _) => metadata.excerpt = Some(words.clone()),
+                Location::Words(Slot::Author, words, _) => metadata.author = Some(words.clone()),
+                Location::Picture(url) | Location::Backdrop(url) => metadata.image = Some(url.clone()),
+                Location::Terms(terms, _) => metadata.terms.extend(terms.iter().cloned()),
+                Location::Words(..) | Location::Heading => {}
             }
         }
-        facts
+        metadata
     }
 
     /// Adds what a card says and the article does not.
     pub fn learn(&mut self, card: Self) {
         if card.image.is_some() && (self.image.is_none() || self.is_image_a_guess) {
-            (self.image, self.is_image_a_guess) = (card.image, false);
+            self.image = card.image;
+            self.is_image_a_guess = false;
         }
         self.excerpt = self.excerpt.take().or(card.excerpt);
         self.author = self.author.take().or(card.author);
@@ -106,42 +109,42 @@ impl Facts {
     }
 }
 
-pub fn find(root: &Element, clues: &Clues<'_>) -> Vec<Field> {
+pub fn find(root: &Element, hints: &Hints<'_>) -> Vec<Field> {
     let is_elsewhere = |path: &[usize]| {
-        let below = path.iter().zip(clues.title).take_while(|(a, b)| a == b).count();
-        !clues.is_card && root.along(path).skip(below + 1).any(is_about_other_things)
+        let below = path.iter().zip(hints.title).take_while(|(a, b)| a == b).count();
+        !hints.is_card && root.along(path).skip(below + 1).any(is_about_other_things)
     };
-    let mut fields = terms(root, clues, &is_elsewhere);
+    let mut fields = terms(root, hints, &is_elsewhere);
     let is_term = |path: &Path| {
         fields.iter().any(|field| match (&field.place, field.path.split_last()) {
-            (Place::Terms(_, range), Some((_, parent))) => {
+            (Location::Terms(_, range), Some((_, parent))) => {
                 path.strip_prefix(parent).and_then(<[usize]>::first).is_some_and(|child| range.contains(child))
             }
             _ => false,
         })
     };
     let (title, mut texts): (Vec<_>, Vec<_>) =
-        root.texts().into_iter().partition(|(path, _)| path.starts_with(clues.title));
+        root.texts().into_iter().partition(|(path, _)| path.starts_with(hints.title));
     texts.retain(|(path, _)| !is_elsewhere(path) && !is_term(path));
     let words = |(path, text): &(Path, &str), words: &str, slot| Field {
         path: path.clone(),
-        place: Place::Words(slot, words.to_owned(), text.find(words).unwrap_or(0)),
+        place: Location::Words(slot, words.to_owned(), text.find(words).unwrap_or(0)),
     };
 
     let date = texts.iter().find_map(|text| {
-        let (shown, format) = date_in(root, text, clues)?;
+        let (shown, format) = date_in(root, text, hints)?;
         Some(words(text, &shown, Slot::Date(format)))
     });
     let minutes = texts.iter().find_map(|text| Some(words(text, minutes_in(text.1)?, Slot::Minutes)));
     let author = author(root, &texts).map(|(text, name)| words(text, name, Slot::Author));
     let mut found: Vec<_> = [date, minutes, author].into_iter().flatten().collect();
     texts.retain(|(path, _)| found.iter().all(|field| field.path != *path));
-    found.extend(excerpt(root, &texts, clues).map(|text| words(text, text.1, Slot::Excerpt)));
+    found.extend(excerpt(root, &texts, hints).map(|text| words(text, text.1, Slot::Excerpt)));
     found.push(match &title[..] {
         [text] => words(text, text.1, Slot::Title),
-        _ => Field { path: clues.title.clone(), place: Place::Heading },
+        _ => Field { path: hints.title.clone(), place: Location::Heading },
     });
-    found.extend(picture(root, clues, &is_elsewhere));
+    found.extend(picture(root, hints, &is_elsewhere));
     fields.extend(found);
     fields
 }
@@ -149,10 +152,10 @@ pub fn find(root: &Element, clues: &Clues<'_>) -> Vec<Field> {
 pub fn bind(root: &mut Element, fields: &[Field]) {
     let mut fields = Vec::from_iter(fields);
     // From the end, so that no change moves what is still to come.
-    fields.sort_by_key(|field| (&field.path, if let Place::Words(.., offset) = field.place { offset } else { 0 }));
+    fields.sort_by_key(|field| (&field.path, if let Location::Words(.., offset) = field.place { offset } else { 0 }));
     for Field { path, place } in fields.into_iter().rev() {
         match place {
-            Place::Words(slot, words, _) => {
+            Location::Words(slot, words, _) => {
                 let parent = root.at_mut(&path[..path.len() - 1]);
                 parent.remove("datetime");
                 if *slot == Slot::Author && parent.link().is_some_and(|url| url != crate::blocks::POST_LINK) {
@@ -160,12 +163,12 @@ pub fn bind(root: &mut Element, fields: &[Field]) {
                 }
                 root.cut_out(path, words, slot.clone());
             }
-            Place::Heading => {
+            Location::Heading => {
                 let heading = root.at_mut(path);
                 heading.attributes.retain(|(name, value)| fits_attribute(name, value));
                 heading.fill_with(Slot::Title);
             }
-            Place::Picture(url) => {
+            Location::Picture(url) => {
                 let mut image = root.at(path).emptied();
                 ["src", "srcset", "sizes", "alt", "data-src", "data-srcset"].iter().for_each(|name| image.remove(name));
                 // A picture on another host is not imported, so the post's own look goes on showing it.
@@ -173,8 +176,8 @@ pub fn bind(root: &mut Element, fields: &[Field]) {
                 let is_wrapped = path.len() > 1 && root.at(&path[..path.len() - 1]).name == "picture";
                 root.replace(&path[..path.len() - usize::from(is_wrapped)], Node::Element(image));
             }
-            Place::Backdrop(_) => root.at_mut(path).set(BACKDROP, ""),
-            Place::Terms(terms, range) => {
+            Location::Backdrop(_) => root.at_mut(path).set(BACKDROP, ""),
+            Location::Terms(terms, range) => {
                 let parent = root.at_mut(&path[..path.len() - 1]);
                 let between = parent.children[range.clone()].iter().find(|node| node.element().is_none());
                 let separator = crate::dom::to_html(between.map(std::slice::from_ref).unwrap_or_default());
@@ -195,9 +198,9 @@ fn is_about_other_things(element: &Element) -> bool {
 }
 
 /// The words that show the date, and their format if PHP has it.
-fn date_in(root: &Element, (path, text): &(Path, &str), clues: &Clues<'_>) -> Option<(String, Option<&'static str>)> {
+fn date_in(root: &Element, (path, text): &(Path, &str), hints: &Hints<'_>) -> Option<(String, Option<&'static str>)> {
     let shown = articles::shown_date(root, path, text);
-    let date = if clues.is_card { shown.or(clues.date) } else { clues.date }?;
+    let date = if hints.is_card { shown.or(hints.date) } else { hints.date }?;
     match dates::written_in(text, date) {
         Some((words, format)) => Some((words, Some(format))),
         None => (shown == Some(date) || dates::has_year_and_day(text, date)).then(|| ((*text).to_owned(), None)),
@@ -239,7 +242,8 @@ fn author<'a>(root: &Element, texts: &'a [(Path, &'a str)]) -> Option<(&'a (Path
     let after_portrait = || {
         let portrait = root.find(|image| image.name == "img" && is_portrait(image))?;
         let beside = texts.iter().find(|(path, _)| *path > portrait)?;
-        beside.0.starts_with(&portrait[..portrait.len().checked_sub(1)?]).then(|| whole(beside))?
+        let (_, parent) = portrait.split_last()?;
+        if beside.0.starts_with(parent) { whole(beside) } else { None }
     };
     let in_a_text = texts.iter().find_map(|text| Some((text, author_in(text.1)?)));
     in_a_text
@@ -248,15 +252,17 @@ fn author<'a>(root: &Element, texts: &'a [(Path, &'a str)]) -> Option<(&'a (Path
         .or_else(after_portrait)
 }
 
-fn excerpt<'a>(root: &Element, texts: &'a [(Path, &'a str)], clues: &Clues<'_>) -> Option<&'a (Path, &'a str)> {
+fn excerpt<'a>(root: &Element, texts: &'a [(Path, &'a str)], hints: &Hints<'_>) -> Option<&'a (Path, &'a str)> {
     let is_named = |element: &Element| {
         let words = ["subtitle", "subheading", "excerpt", "summary", "lead", "standfirst", "description"];
         element.classes().any(|class| words.iter().any(|word| class.ends_with(word)))
     };
-    let mut near = texts.iter().filter(|(path, _)| clues.is_card || path > clues.title).take(8);
-    let named = near.find(|(path, text)| Some(*text) == clues.excerpt || is_named(root.at(path)));
-    let longest = texts.iter().max_by_key(|(_, text)| text.len()).filter(|(_, text)| text.len() >= MIN_EXCERPT_BYTES);
-    named.or(longest.filter(|_| clues.is_card))
+    let mut near = texts.iter().filter(|(path, _)| hints.is_card || path > hints.title).take(8);
+    let named = near.find(|(path, text)| Some(*text) == hints.excerpt || is_named(root.at(path)));
+    if named.is_some() || !hints.is_card {
+        return named;
+    }
+    texts.iter().max_by_key(|(_, text)| text.len()).filter(|(_, text)| text.len() >= MIN_EXCERPT_BYTES)
 }
 
 fn is_portrait(image: &Element) -> bool {
@@ -272,7 +278,7 @@ pub fn is_picture(image: &Element) -> bool {
 }
 
 /// The picture nearest to the title, and in an article not after its text.
-fn picture(root: &Element, clues: &Clues<'_>, is_elsewhere: &dyn Fn(&[usize]) -> bool) -> Option<Field> {
+fn picture(root: &Element, hints: &Hints<'_>, is_elsewhere: &dyn Fn(&[usize]) -> bool) -> Option<Field> {
     let backdrop = |element: &Element| {
         let url = element.get("style")?.split_once("url(")?.1.split(')').next()?;
         Some(url.trim_matches(['\'', '"', ' ']).to_owned())
@@ -283,14 +289,16 @@ fn picture(root: &Element, clues: &Clues<'_>, is_elsewhere: &dyn Fn(&[usize]) ->
         let is_logo =
             root.along(path).any(|above| above.names().any(|name| name.contains("logo") || name.contains("brand")));
         let is_around_text = text.as_ref().is_some_and(|text| path > text || text.starts_with(path));
-        !is_elsewhere(path) && !is_logo && !is_around_text && !(path.starts_with(clues.title))
+        !is_elsewhere(path) && !is_logo && !is_around_text && !(path.starts_with(hints.title))
     });
-    let nearness = |path: &Path| path.iter().zip(clues.title).take_while(|(a, b)| a == b).count();
+    let nearness = |path: &Path| path.iter().zip(hints.title).take_while(|(a, b)| a == b).count();
     let path = places.into_iter().rev().max_by_key(nearness)?;
     let element = root.at(&path);
-    let place = match element.get("src").filter(|_| is_picture(element) && !path.is_empty()) {
-        Some(url) => Place::Picture(element.get("data-src").unwrap_or(url).to_owned()),
-        None => Place::Backdrop(backdrop(element)?),
+    let place = match element.get("src") {
+        Some(url) if is_picture(element) && !path.is_empty() => {
+            Location::Picture(element.get("data-src").unwrap_or(url).to_owned())
+        }
+        _ => Location::Backdrop(backdrop(element)?),
     };
     Some(Field { path, place })
 }
@@ -305,7 +313,8 @@ pub fn taxonomy_of_page(path: &str) -> Option<Taxonomy> {
 }
 
 fn term(element: &Element, parent: &Element, term_pages: &TermPages) -> Option<Term> {
-    if element.slot.is_some() || element.descendants().nth(4).is_some() {
+    let is_leaf = element.descendants().nth(4).is_none() && element.elements().all(|icon| !icon.has_text());
+    if element.slot.is_some() || !is_leaf {
         return None;
     }
     let page = element.descendants().find_map(Element::link).and_then(page_key).map(|(key, _)| key);
@@ -316,17 +325,16 @@ fn term(element: &Element, parent: &Element, term_pages: &TermPages) -> Option<T
         _ => None,
     };
     let by_class = |holder: &Element| holder.classes().find_map(|class| by_word(class.rsplit(['-', '_']).next()?));
-    let is_leaf = element.elements().all(|icon| !icon.has_text());
-    let by_name = || by_class(element).or_else(|| by_class(parent).filter(|_| matches!(&*element.name, "a" | "span")));
-    let taxonomy = page.map(|key| term_pages[key]).or_else(by_name).filter(|_| is_leaf)?;
+    let taxonomy = match page {
+        Some(key) => term_pages[key],
+        None if matches!(&*element.name, "a" | "span") => by_class(element).or_else(|| by_class(parent))?,
+        None => by_class(element)?,
+    };
     let name = element.text().trim_start_matches('#').to_owned();
-    let is_label = name.ends_with(':') || name.is_empty() || name.len() > MAX_NAME_BYTES;
-    (!is_label).then(|| Term {
-        key: key(taxonomy.name(), &name.to_lowercase()),
-        taxonomy,
-        name,
-        page: page.map(str::to_owned),
-    })
+    if name.ends_with(':') || name.is_empty() || name.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    Some(Term { key: key(taxonomy.name(), &name.to_lowercase()), taxonomy, name, page: page.map(str::to_owned) })
 }
 
 pub fn is_row_of_terms(element: &Element, term_pages: &TermPages) -> bool {
@@ -339,16 +347,16 @@ pub fn is_row_of_terms(element: &Element, term_pages: &TermPages) -> bool {
 }
 
 /// The first run of terms of each taxonomy. Items of a list count by their links.
-fn terms(root: &Element, clues: &Clues<'_>, is_elsewhere: &dyn Fn(&[usize]) -> bool) -> Vec<Field> {
+fn terms(root: &Element, hints: &Hints<'_>, is_elsewhere: &dyn Fn(&[usize]) -> bool) -> Vec<Field> {
     let mut fields: Vec<Field> = Vec::new();
     root.walk(&mut |parent, path| {
-        if is_elsewhere(path) || path.starts_with(clues.title) {
+        if is_elsewhere(path) || path.starts_with(hints.title) {
             return false;
         }
         let of_child = |(index, child): (usize, &Element)| {
-            let link = child.elements().next().filter(|_| child.name == "li").unwrap_or(child);
-            let holds_title = clues.title.starts_with(&[path, &[index]].concat());
-            (index, term(link, parent, clues.term_pages).filter(|_| !holds_title))
+            let link = if child.name == "li" { child.elements().next().unwrap_or(child) } else { child };
+            let holds_title = hints.title.starts_with(&[path, &[index]].concat());
+            (index, if holds_title { None } else { term(link, parent, hints.term_pages) })
         };
         let children: Vec<_> = parent.indexed().map(of_child).collect();
         let taxonomy = |(_, term): &(usize, Option<Term>)| term.as_ref().map(|term| term.taxonomy);
@@ -357,7 +365,7 @@ fn terms(root: &Element, clues: &Clues<'_>, is_elsewhere: &dyn Fn(&[usize]) -> b
             let terms: Vec<_> = run.iter().filter_map(|(_, term)| term.clone()).collect();
             if terms.first().is_some_and(|first| fields.iter().all(|field| field.kind() != first.taxonomy.name())) {
                 let range = run[0].0..run[run.len() - 1].0 + 1;
-                fields.push(Field { path: [path, &[range.start]].concat(), place: Place::Terms(terms, range) });
+                fields.push(Field { path: [path, &[range.start]].concat(), place: Location::Terms(terms, range) });
                 is_found = true;
             }
         }

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::cards::{CARD, Card, Row, SETTING, is_dead};
-use super::fields::{self, Clues, Facts, Field, TermPages};
+use super::fields::{self, Field, Hints, Metadata, TermPages};
 use super::pagers::{self, PAGER, Pager};
 use super::{Article, Look, Term, articles, design};
 use crate::Warning;
@@ -35,7 +35,7 @@ pub struct Listing {
 }
 
 /// A row that is to become a loop.
-struct Plan<'a> {
+struct LoopPlan<'a> {
     /// The page and the row of each of the listing's pages.
     rows: Vec<(usize, &'a Row)>,
     /// Set if it lists only the posts of one term.
@@ -52,7 +52,7 @@ pub fn extract(
 ) -> Vec<Listing> {
     learn_from_cards(pages, rows, term_pages);
     let mut plans = plans(pages, rows, warnings);
-    let size = |plan: &Plan<'_>| {
+    let size = |plan: &LoopPlan<'_>| {
         let (page, row) = plan.rows[0];
         let cards: usize = plan.rows.iter().map(|(_, row)| row.cards.len()).sum();
         let weight = pages[page].body.at(&row.parent).at(&[row.cards[0].index]).descendants().count();
@@ -68,7 +68,9 @@ pub fn extract(
         listings.push(listing);
     }
     edits.sort_by_key(|(plan, _)| Reverse((&plan.rows[0].1.parent, plan.rows[0].1.range().start)));
-    edits.into_iter().for_each(|(plan, slot)| put_loop(pages, plan, slot));
+    for (plan, slot) in edits {
+        put_loop(pages, plan, slot);
+    }
     listings
 }
 
@@ -78,10 +80,10 @@ fn article<'a>(card: &Card, pages: &'a [Draft]) -> Option<&'a Article> {
 
 fn fields_of(element: &Element, card: &Card, pages: &[Draft], term_pages: &TermPages) -> Vec<Field> {
     let post = article(card, pages);
-    let excerpt = post.and_then(|post| post.facts.excerpt.as_deref());
+    let excerpt = post.and_then(|post| post.metadata.excerpt.as_deref());
     fields::find(
         element,
-        &Clues { title: &card.title, date: post.map(|post| post.date), excerpt, is_card: true, term_pages },
+        &Hints { title: &card.title, date: post.map(|post| post.date), excerpt, is_card: true, term_pages },
     )
 }
 
@@ -91,18 +93,22 @@ fn learn_from_cards(pages: &mut [Draft], rows: &[Vec<Row>], term_pages: &TermPag
     for (page, rows) in pages.iter().zip(rows).filter(|(page, _)| page.article.is_none()) {
         for (row, card) in rows.iter().flat_map(|row| row.cards.iter().map(move |card| (row, card))) {
             let element = page.body.at(&row.parent).at(&[card.index]);
-            learned.extend(card.target.map(|target| (target, Facts::of(&fields_of(element, card, pages, term_pages)))));
+            if let Some(target) = card.target {
+                learned.push((target, Metadata::of(&fields_of(element, card, pages, term_pages))));
+            }
         }
     }
-    for (target, facts) in learned {
-        pages[target].article.iter_mut().for_each(|post| post.facts.learn(facts.clone()));
+    for (target, metadata) in learned {
+        if let Some(post) = &mut pages[target].article {
+            post.metadata.learn(metadata);
+        }
     }
 }
 
-fn plans<'a>(pages: &[Draft], rows: &'a [Vec<Row>], warnings: &mut Vec<Warning>) -> Vec<Plan<'a>> {
+fn plans<'a>(pages: &[Draft], rows: &'a [Vec<Row>], warnings: &mut Vec<Warning>) -> Vec<LoopPlan<'a>> {
     let posts = || pages.iter().filter_map(|page| page.article.as_ref());
     let terms: HashMap<_, _> =
-        posts().flat_map(|post| &post.facts.terms).filter_map(|term| Some((term.page.as_ref()?, term))).collect();
+        posts().flat_map(|post| &post.metadata.terms).filter_map(|term| Some((term.page.as_ref()?, term))).collect();
     let by_route: HashMap<_, _> = pages.iter().enumerate().map(|(index, page)| (route(&page.path), index)).collect();
     let newest_of = |row: &Row| row.cards.iter().filter_map(|card| Some(article(card, pages)?.rank)).min();
     let is_open = |index: &usize| pages[*index].article.is_none() && pages[*index].is_typical();
@@ -119,7 +125,8 @@ fn plans<'a>(pages: &[Draft], rows: &'a [Vec<Row>], warnings: &mut Vec<Warning>)
         let is_current = !articles::is_partial_list(page)
             && rows[index].iter().filter_map(newest_of).min() <= newest_listed.map(|rank| rank + 1);
         let chosen = rows[index].iter().find(|row| row.is_chosen_by_user);
-        if let Some(row) = chosen.or(post_row(index).filter(|_| term.is_some() || is_current)) {
+        let found = if term.is_some() || is_current { post_row(index) } else { None };
+        if let Some(row) = chosen.or(found) {
             let later = (2..).map_while(|number| {
                 let found =
                     later_routes(route(&page.path), number).iter().find_map(|route| by_route.get(&**route).copied())?;
@@ -164,7 +171,7 @@ fn is_sample_blog(page: &Draft, row: &Row) -> bool {
     row.cards.iter().all(|card| is_dead(&card.link)) && BLOG_WORDS.iter().any(|word| said.to_lowercase().contains(word))
 }
 
-fn plan<'a>(pages: &[Draft], mut rows: Vec<(usize, &'a Row)>, term: Option<Term>) -> Plan<'a> {
+fn plan<'a>(pages: &[Draft], mut rows: Vec<(usize, &'a Row)>, term: Option<Term>) -> LoopPlan<'a> {
     let covered = |rows: &[(usize, &Row)]| {
         let mut last = None;
         let in_order = rows.iter().flat_map(|(_, row)| &row.cards).map_while(|card| {
@@ -179,17 +186,17 @@ fn plan<'a>(pages: &[Draft], mut rows: Vec<(usize, &'a Row)>, term: Option<Term>
     if !is_even || covered(&rows).len() < cards || size > POSTS_A_PAGE {
         rows.truncate(1);
     }
-    Plan { covered: if size > POSTS_A_PAGE { Vec::new() } else { covered(&rows) }, rows, term }
+    LoopPlan { covered: if size > POSTS_A_PAGE { Vec::new() } else { covered(&rows) }, rows, term }
 }
 
 fn has_term(post: &Article, term: Option<&Term>) -> bool {
-    term.is_none_or(|term| post.facts.terms.iter().any(|own| own.key == term.key))
+    term.is_none_or(|term| post.metadata.terms.iter().any(|own| own.key == term.key))
 }
 
 /// Also gives the posts their cards, and marks the source's pager.
 fn listing(
     pages: &mut [Draft],
-    plan: &Plan<'_>,
+    plan: &LoopPlan<'_>,
     rows: &[Vec<Row>],
     is_main: bool,
     term_pages: &TermPages,
@@ -208,7 +215,9 @@ fn listing(
     let others = looks.iter().enumerate().filter(|(number, _)| *number != model).map(|(_, (look, _))| &look.live[..]);
     let card = design::generalise(&std::iter::once(&looks[model].0.live[..]).chain(others).collect::<Vec<_>>(), None);
     for (&target, (look, _)) in plan.covered.iter().zip(looks) {
-        pages[target].article.iter_mut().for_each(|post| _ = post.cards.insert(name.clone(), look.clone()));
+        if let Some(post) = &mut pages[target].article {
+            post.cards.insert(name.clone(), look);
+        }
     }
 
     let in_scope = pages.iter().enumerate().filter_map(|(index, page)| Some((index, page, page.article.as_ref()?)));
@@ -227,7 +236,7 @@ fn listing(
     let excluded = left.into_iter().map(|(_, page, _)| page.key.clone()).collect();
     let is_fixed = is_teaser || plan.rows.len() > 1;
     let count = if is_fixed { row.cards.len() } else { covered.len().max(MIN_POSTS_A_PAGE) };
-    let pager = (!is_teaser).then(|| take_pager(pages, plan, &name)).flatten();
+    let pager = if is_teaser { None } else { take_pager(pages, plan, &name) };
     let query = Query {
         listing: name.clone(),
         count: Some(count),
@@ -260,16 +269,15 @@ fn end_of_gap(parent: &Element, row: &Row, number: usize) -> usize {
     }
     let outline = |nodes: &[Node]| dom::to_html(nodes).split_ascii_whitespace().collect::<String>();
     let end = row.range().end;
-    let before = row.cards.len().checked_sub(2).map(|before| &parent.children[row.cards[before].index + 1..end - 1]);
-    let length = before.and_then(|gap| gap.iter().rposition(|node| !node.is_blank())).map_or(0, |last| last + 1);
-    let is_same = parent
-        .children
-        .get(end..end + length)
-        .is_some_and(|after| outline(after) == outline(before.unwrap_or_default()));
-    if is_same { end + length } else { end }
+    // The last card has a divider only if it is followed by the same one as the card before it.
+    let [.., previous, _] = &row.cards[..] else { return end };
+    let gap = &parent.children[previous.index + 1..end - 1];
+    let Some(last) = gap.iter().rposition(|node| !node.is_blank()) else { return end };
+    let after = parent.children.get(end..=end + last);
+    if after.is_some_and(|after| outline(after) == outline(gap)) { end + last + 1 } else { end }
 }
 
-fn take_pager(pages: &mut [Draft], plan: &Plan<'_>, name: &str) -> Option<Pager> {
+fn take_pager(pages: &mut [Draft], plan: &LoopPlan<'_>, name: &str) -> Option<Pager> {
     let places = plan.rows.iter().enumerate().map_while(|(number, &(page, row))| {
         let neighbour = plan.rows.get(number + 1).or(number.checked_sub(1).map(|before| &plan.rows[before]));
         let neighbour = neighbour.map(|(page, _)| page_url(&pages[*page].key));
@@ -282,7 +290,7 @@ fn take_pager(pages: &mut [Draft], plan: &Plan<'_>, name: &str) -> Option<Pager>
     Some(pager)
 }
 
-fn put_loop(pages: &mut [Draft], plan: &Plan<'_>, slot: Node) {
+fn put_loop(pages: &mut [Draft], plan: &LoopPlan<'_>, slot: Node) {
     let (first, row) = plan.rows[0];
     let url = page_url(&pages[first].key);
     for (number, (page, _)) in plan.rows.iter().enumerate().skip(1) {
@@ -298,6 +306,6 @@ fn put_loop(pages: &mut [Draft], plan: &Plan<'_>, slot: Node) {
             }
         }
     }
-    let end = taken.checked_sub(1).map_or(row.range().start, |last| ends[last]);
+    let end = if taken == 0 { row.range().start } else { ends[taken - 1] };
     parent.children.splice(row.range().start..end, [slot]);
 }

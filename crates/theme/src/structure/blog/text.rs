@@ -52,7 +52,7 @@ pub fn place(body: &Element, heading: &Path, term_pages: &TermPages) -> (Path, R
 
 fn named_holder(body: &Element, heading: &Path) -> Option<Path> {
     if let Some(chosen) = body.find(|element| element.get("data-trimsail-content").is_some()) {
-        return Some(chosen).filter(|path| !path.starts_with(heading));
+        return if chosen.starts_with(heading) { None } else { Some(chosen) };
     }
     let is_named = |element: &Element| {
         element.has_word("itemprop", "articleBody") || element.classes().any(|class| HOLDER_NAMES.contains(&class))

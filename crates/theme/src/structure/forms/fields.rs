@@ -58,10 +58,13 @@ pub fn prepare(form: &mut Element) {
             let name = group_names.entry(group.unwrap_or(&path).to_vec());
             name.or_insert_with(|| free_name(label.as_deref(), field, &mut taken)).clone()
         });
-        let choice = label_of(form, &path).filter(|_| group.is_some() && field.get("value").is_none());
+        let needs_value = group.is_some() && field.get("value").is_none() && !field.has_text();
+        let value = if needs_value { label_of(form, &path) } else { None };
         let field = form.at_mut(&path);
         field.set(if is_widget(field) { NAME } else { "name" }, &name);
-        choice.filter(|_| !field.has_text()).iter().for_each(|words| field.set("value", words));
+        if let Some(value) = value {
+            field.set("value", &value);
+        }
         if is_required && field.get("required").is_none() {
             if is_widget(field) { field.set("aria-required", "true") } else { field.set("required", "") }
         }
@@ -78,11 +81,14 @@ fn group_of<'a>(form: &Element, path: &'a [usize]) -> Option<&'a [usize]> {
     };
     let mut above = (0..path.len()).rev().take(3).map(|length| &path[..length]);
     let has_several = |place: &&[usize]| form.at(place).descendants().filter(|one| is_choice(one)).nth(1).is_some();
-    is_choice(form.at(path)).then(|| above.find(has_several)).flatten()
+    if is_choice(form.at(path)) { above.find(has_several) } else { None }
 }
 
 fn stand_in<'a>(form: &'a Element, path: &[usize]) -> Option<&'a Element> {
-    let (&index, parent) = path.split_last().filter(|_| is_widget(form.at(path)))?;
+    if !is_widget(form.at(path)) {
+        return None;
+    }
+    let (&index, parent) = path.split_last()?;
     let next = form.at(parent).indexed().find(|(other, _)| *other > index).map(|(_, next)| next);
     form.at(path).descendants().chain(next).find(|field| is_field(field) && field.has_word("aria-hidden", "true"))
 }
@@ -113,7 +119,7 @@ fn label_beside(form: &Element, path: &[usize]) -> Option<String> {
         let others = || parent.indexed().filter(|(other, _)| *other != index);
         let is_alone = depth > 0 && !others().any(|(_, other)| has_field(other));
         let before = others().filter(|(other, one)| *other < index && (one.has_text() || has_field(one))).last();
-        let after = others().find(|(other, one)| *other > index && one.has_text()).filter(|_| is_alone);
+        let after = if is_alone { others().find(|(other, one)| *other > index && one.has_text()) } else { None };
         let is_label = |element: &&Element| {
             let is_free = element.has(|label| label.name == "label" && label.get("for").is_none());
             let is_caption = is_alone && form.at(path).get("placeholder").is_none() && !element.has(is_button);
@@ -139,11 +145,12 @@ fn words_of(label: &Element) -> String {
 }
 
 fn free_name(label: Option<&str>, field: &Element, taken: &mut HashSet<String>) -> String {
-    let prompt = field.texts().first().map(|(_, text)| *text).filter(|_| field.name != "textarea");
+    let prompt = if field.name == "textarea" { None } else { field.texts().first().map(|(_, text)| *text) };
     // A placeholder may be an example, such as an address.
     let placeholder =
         field.get("placeholder").filter(|text| !text.contains(|letter: char| letter == '@' || letter.is_numeric()));
-    let hints = [label, placeholder, field.get("id"), prompt, field.get("type").filter(|_| is_field(field))];
+    let kind = if is_field(field) { field.get("type") } else { None };
+    let hints = [label, placeholder, field.get("id"), prompt, kind];
     let wanted = hints.into_iter().flatten().map(as_name).find(|name| !name.is_empty());
     let wanted = wanted.unwrap_or_else(|| if field.name == "textarea" { "message" } else { "choice" }.to_owned());
     let mut names = (1..).map(|number| if number == 1 { wanted.clone() } else { format!("{wanted}_{number}") });
