@@ -33,7 +33,7 @@ pub enum Threads {
     AtMost(NonZero<usize>),
 }
 
-/// Where the young decoders, those of HEIC and AVIF, run.
+/// Where the young decoders, those of HEIC, AVIF, JPEG XL and SVG, run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Isolation {
     /// In this process. A panic becomes an error, but a hang or an abort is the whole program's.

@@ -4,6 +4,7 @@ use trimsail_base::{Code, Error, Result, catch_panic};
 
 use crate::decode::Header;
 use crate::encode::{self, Extras, Fidelity};
+use crate::geometry::Window;
 use crate::layout::Layout;
 use crate::pipeline::Wanted;
 use crate::source::Source;
@@ -54,11 +55,15 @@ fn convert_source(file: Source<'_>, settings: &Settings, context: &Context) -> R
 /// Decodes `file` as a photo viewer shows it, in the shape and within the bounds of `settings`.
 pub(crate) fn open(file: Source<'_>, settings: &Settings, context: &Context) -> Result<Image> {
     let header = Header::read(file.outline())?.into_viewed()?;
-    let source = header.info().size;
+    let info = header.info();
+    let source = info.size;
     let wanted = |layout| Wanted { layout, exact_colour: settings.quality == Quality::Lossless };
-    let layout = settings.layout(source);
+    let layout = settings.layout(&info);
     if !subject::is_needed_for(&settings.shape) {
         return Image::from_file(file, header, wanted(layout), context);
+    }
+    if info.format == Format::Svg {
+        return Image::from_file(file, header, wanted(drawing_layout(file, &info, settings, context)?), context);
     }
     // A crop that is still to be chosen can be cut from the whole picture at its final scale. A border has no known
     // width, so the scale is not known before it is found.
@@ -69,15 +74,25 @@ pub(crate) fn open(file: Source<'_>, settings: &Settings, context: &Context) -> 
     shaped(&whole, settings, context)
 }
 
+/// The layout for an SVG whose shape depends on its pixels. A preview is drawn to find it.
+fn drawing_layout(file: Source<'_>, source: &Info, settings: &Settings, context: &Context) -> Result<Layout> {
+    /// A border is found to one pixel of a preview that fits in this.
+    const PREVIEW: Size = Size::new(2048, 2048);
+    let shape = Shape { fit: Fit::Inside, ..Shape::exactly(PREVIEW) };
+    let preview = open(file, &Settings { shape, ..Settings::default() }, context)?;
+    subject::layout(&preview, source.size, source.window(), settings, context)
+}
+
 /// `image` in the shape and within the bounds of `settings`.
 fn shaped(image: &Image, settings: &Settings, context: &Context) -> Result<Image> {
-    image.laid_out(subject::layout(image, image.size(), &settings.shape, settings.bounds, context)?, context)
+    image.laid_out(subject::layout(image, image.size(), Window::whole(image.size()), settings, context)?, context)
 }
 
 /// Decodes the image in `file` as a browser shows it, shrunk to fit `bounds`. That is faster than resizing it later.
+/// It refuses an SVG, as [`probe`] does.
 pub fn decode(file: &[u8], bounds: Bounds, context: &Context) -> Result<Image> {
     settings::check_bounds(bounds)?;
-    let header = Header::read(file)?;
+    let header = Header::read_raster(file)?;
     let source = header.info();
     let size = bounds.fit(source.size);
     let _room = context.reserve(memory::decoding_memory(&source, size))?;
@@ -132,7 +147,7 @@ pub(crate) fn write(image: &Image, settings: &Settings, context: &Context) -> Re
 }
 
 fn warnings(image: &Image, settings: &Settings, format: Format) -> Vec<String> {
-    let mut warnings = Vec::new();
+    let mut warnings: Vec<_> = image.left_out.iter().map(|&warning| warning.to_owned()).collect();
     let is_only_padding = settings.shape.fit == Fit::Contain && !image.source.has_alpha;
     if format == Format::Jpeg && image.picture.has_alpha() && !is_only_padding {
         warnings.push("JPEG has no transparency, so the picture was flattened on white".to_owned());

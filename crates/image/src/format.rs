@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt;
 
+use encoding_rs::UTF_8;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Code, Error, Result};
@@ -22,11 +23,23 @@ pub enum Format {
     Gif,
     Bmp,
     Tiff,
+    Jxl,
+    Svg,
 }
 
 impl Format {
-    const ALL: [Self; 8] =
-        [Self::Jpeg, Self::Png, Self::Webp, Self::Avif, Self::Heic, Self::Gif, Self::Bmp, Self::Tiff];
+    const ALL: [Self; 10] = [
+        Self::Jpeg,
+        Self::Png,
+        Self::Webp,
+        Self::Avif,
+        Self::Heic,
+        Self::Gif,
+        Self::Bmp,
+        Self::Tiff,
+        Self::Jxl,
+        Self::Svg,
+    ];
 
     fn extensions(self) -> &'static [&'static str] {
         match self {
@@ -38,6 +51,8 @@ impl Format {
             Self::Gif => &["gif"],
             Self::Bmp => &["bmp"],
             Self::Tiff => &["tiff", "tif"],
+            Self::Jxl => &["jxl"],
+            Self::Svg => &["svg"],
         }
     }
 
@@ -64,6 +79,8 @@ impl Format {
             Self::Gif => "image/gif",
             Self::Bmp => "image/bmp",
             Self::Tiff => "image/tiff",
+            Self::Jxl => "image/jxl",
+            Self::Svg => "image/svg+xml",
         }
     }
 
@@ -76,7 +93,10 @@ impl Format {
             [b'G', b'I', b'F', b'8', ..] => Ok(Self::Gif),
             [b'B', b'M', ..] => Ok(Self::Bmp),
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Ok(Self::Tiff),
-            _ => Self::from_brands(bytes).ok_or_else(|| not_an_image(bytes)),
+            [0xff, 0x0a, ..] | [0, 0, 0, 12, b'J', b'X', b'L', b' ', ..] => Ok(Self::Jxl),
+            _ => Self::from_brands(bytes)
+                .or_else(|| is_svg(bytes).then_some(Self::Svg))
+                .ok_or_else(|| not_an_image(bytes)),
         }
     }
 
@@ -93,6 +113,16 @@ impl Format {
     }
 }
 
+/// Whether `bytes` are markup in which `<svg` opens before any HTML does.
+fn is_svg(bytes: &[u8]) -> bool {
+    /// Licences and entities can come before the root, but not this much of them.
+    const PROLOGUE_BYTES: usize = 64 << 10;
+    let start = UTF_8.decode(&bytes[..bytes.len().min(PROLOGUE_BYTES)]).0;
+    let Some((before, _)) = start.trim_start().split_once("<svg") else { return false };
+    let before = before.to_ascii_lowercase();
+    (before.is_empty() || before.starts_with('<')) && !before.contains("<html") && !before.contains("<!doctype html")
+}
+
 fn not_an_image(bytes: &[u8]) -> Error {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).to_lowercase();
     let start = start.trim_start_matches('\u{feff}').trim_start();
@@ -100,12 +130,10 @@ fn not_an_image(bytes: &[u8]) -> Error {
         return Error::new(Code::DecodeFailed, "the file is empty; copy or download it again");
     } else if start.starts_with("version https://git-lfs") {
         "the file is a Git LFS pointer, not the image; run `git lfs pull`"
-    } else if start.starts_with('<') && start.contains("<svg") && !start.contains("<html") {
-        "the file is an SVG drawing, which needs no conversion; give it the extension .svg"
     } else if start.starts_with('<') {
         "the file is an HTML or XML page, not an image; it may be an error page, so download the image again"
     } else {
-        "the file is not a JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP or TIFF image; export it as one of those"
+        "the file is not a JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF, JPEG XL or SVG image; export it as one of those"
     };
     Error::new(Code::UnsupportedFormat, message)
 }
@@ -121,6 +149,8 @@ impl fmt::Display for Format {
             Self::Gif => "GIF",
             Self::Bmp => "BMP",
             Self::Tiff => "TIFF",
+            Self::Jxl => "JPEG XL",
+            Self::Svg => "SVG",
         })
     }
 }

@@ -29,6 +29,7 @@ pub struct Image {
     pub(crate) metadata: Metadata,
     /// How many of its pixels show one of the source's, along a side.
     pub(crate) scale: f64,
+    pub(crate) left_out: Vec<&'static str>,
     animation: Option<Animation>,
 }
 
@@ -74,7 +75,13 @@ impl Image {
         let samples = Samples::Eight(Packed { size, channels, data: samples });
         let (picture, profile) = colour::normalise(samples, &Colour::Srgb, true)?;
         let header = Header { has_alpha: channels.has_alpha(), ..Header::new(Format::Png, size, Metadata::default()) };
-        Ok(Self { picture, source: header.info(), profile, metadata: header.metadata, scale: 1.0, animation: None })
+        Ok(Self::new(picture, profile, header))
+    }
+
+    fn new(picture: Picture, profile: Option<Vec<u8>>, header: Header) -> Self {
+        let source = header.info();
+        let Header { metadata, left_out, .. } = header;
+        Self { picture, source, profile, metadata, scale: 1.0, left_out, animation: None }
     }
 
     /// Decodes the first frame of `file`, which has `header`.
@@ -92,8 +99,8 @@ impl Image {
             1 => None,
             _ => Some(Animation { file: file.whole()?.into(), wanted, later: Vec::new() }),
         };
-        let scale = wanted.layout.scale();
-        Ok(Self { picture, source: header.info(), profile, metadata: header.metadata, scale, animation })
+        let scale = if header.format == Format::Svg { 1.0 } else { wanted.layout.scale() };
+        Ok(Self { scale, animation, ..Self::new(picture, profile, header) })
     }
 
     /// Its width and height.
@@ -131,6 +138,7 @@ impl Image {
             profile: self.profile.clone(),
             metadata: self.metadata.clone(),
             scale: self.scale * layout.scale(),
+            left_out: self.left_out.clone(),
             animation,
         })
     }

@@ -1,4 +1,4 @@
-//! Runs the young decoders (HEIC and AVIF) in a child process.
+//! Runs the young decoders (HEIC, AVIF and JPEG XL), and the drawing of SVG, in a child process.
 //!
 //! A thread cannot be killed and an abort cannot be caught, so a hang, a crash or a runaway allocation in one of
 //! them would take the whole run with it. The child gets the file on its standard input and answers with finished
@@ -37,7 +37,13 @@ use crate::{Context, Format, Picture, Raster, Size, Threads, YCbCr};
 pub const ARGUMENT: &str = "--decode-for-parent";
 
 pub(crate) fn is_needed_for(format: Format) -> bool {
-    matches!(format, Format::Heic | Format::Avif)
+    matches!(format, Format::Heic | Format::Avif | Format::Jxl | Format::Svg)
+}
+
+/// The pixels of one frame that the child works on. An SVG's own size costs nothing.
+fn pixels_at_work(header: &Header, wanted: &Wanted) -> u64 {
+    let output = wanted.layout.canvas.pixels();
+    if header.format == Format::Svg { output } else { output.max(header.size.pixels()) }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,7 +102,8 @@ pub(crate) fn each_frame(
             while sender.send(read_frame(&mut output)?).is_ok() {}
             Ok(())
         });
-        let outcome = receive(&frames, header, &context.cancel, visit);
+        let outcome =
+            receive(&frames, header.format, time_limit(pixels_at_work(header, &wanted)), &context.cancel, visit);
         let _ = child.kill();
         let _ = child.wait();
         outcome
@@ -105,11 +112,11 @@ pub(crate) fn each_frame(
 
 fn receive(
     frames: &mpsc::Receiver<Result<Option<Frame>>>,
-    header: &Header,
+    format: Format,
+    limit: Duration,
     cancel: &Cancel,
     visit: Visit<Frame>,
 ) -> Result<()> {
-    let limit = time_limit(header.size.pixels());
     let mut waiting_since = Instant::now();
     loop {
         let next = frames.recv_timeout(Duration::from_millis(20));
@@ -127,7 +134,7 @@ fn receive(
             Err(mpsc::RecvTimeoutError::Timeout) => format!("took over {} seconds", limit.as_secs()),
             Err(mpsc::RecvTimeoutError::Disconnected) => "crashed or ran out of memory".to_owned(),
         };
-        let message = format!("the {} decoder {cause} on this file; export it again, or as JPEG", header.format);
+        let message = format!("the {format} decoder {cause} on this file; export it again, or as PNG or JPEG");
         return Err(Error::new(Code::DecodeFailed, message));
     }
 }
@@ -141,7 +148,7 @@ pub fn serve() -> io::Result<()> {
     cores::limit(request.threads);
     let outcome = Header::read(&bytes).and_then(|header| {
         #[cfg(unix)]
-        limit_resources(&header, bytes.len());
+        limit_resources(&header, &request.wanted, bytes.len());
         pipeline::each_frame((&bytes).into(), &header, request.wanted, Threads::Spare, &mut |frame| {
             let is_sent = write_frame(&mut output, frame).is_ok();
             Ok(if is_sent { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
@@ -153,10 +160,11 @@ pub fn serve() -> io::Result<()> {
 
 /// Caps this process by what the header claims. The cap on time ends it even if the parent was killed.
 #[cfg(unix)]
-fn limit_resources(header: &Header, file_bytes: usize) {
+fn limit_resources(header: &Header, wanted: &Wanted, file_bytes: usize) {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let pixels = header.size.pixels();
-    let memory = (512 << 20) + 16 * 1024 * 1024 * cores::total() as u64 + 4 * file_bytes as u64 + 64 * pixels;
+    let pixels = pixels_at_work(header, wanted);
+    let for_pixels = (64 * pixels).max(crate::memory::to_decode(&header.info(), wanted.layout.canvas));
+    let memory = (512 << 20) + 16 * 1024 * 1024 * cores::total() as u64 + 4 * file_bytes as u64 + for_pixels;
     let seconds = time_limit(pixels * u64::from(header.frames)).as_secs();
     for (resource, most) in [(Resource::Data, memory), (Resource::Cpu, seconds), (Resource::Core, 0)] {
         let most = getrlimit(resource).current.map_or(most, |current| current.min(most));

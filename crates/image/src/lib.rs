@@ -1,7 +1,7 @@
 //! Turns images into small files for the web, quickly and without spoiling them.
 //!
-//! It reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP and TIFF, and writes WebP, AVIF, JPEG and PNG. It turns photos
-//! upright, keeps their colours right, and drops private metadata. Unless you fix a quality, it measures each image
+//! It reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF, JPEG XL and SVG, and writes WebP, AVIF, JPEG and PNG. It turns
+//! photos upright, keeps their colours right, and drops private metadata. Unless you fix a quality, it measures each image
 //! and picks the lowest quality that still looks good. It works on bytes in memory, and needs no system library.
 //!
 //! # Convert a file
@@ -99,7 +99,7 @@
 //!
 //! Photo viewers follow two things that browsers ignore: Adobe RGB named in EXIF alone, and pixels that are not
 //! square. [`convert`](convert()) reads a file as a viewer does. [`probe`] and [`decode`](decode()) read it as a browser does, so
-//! that a page keeps its look.
+//! that a page keeps its look. For the same reason they refuse an SVG, which only [`convert`](convert()) and [`Set`] draw.
 //!
 //! # Cargo features
 //!

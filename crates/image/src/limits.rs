@@ -14,6 +14,16 @@ pub const MAX_ANIMATION_PIXELS: u64 = 1_000_000_000;
 pub const MAX_METADATA_BYTES: usize = 32 << 20;
 /// One source file. An uncompressed 16-bit TIFF of [`MAX_PIXELS`] fits.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
+/// All the frames of a JPEG XL animation together, since its decoder keeps them.
+pub const MAX_JXL_ANIMATION_PIXELS: u64 = 100_000_000;
+/// One SVG file, and also what its entities may add to it.
+pub const MAX_SVG_BYTES: usize = 32 << 20;
+/// The elements, texts and comments of one SVG.
+pub const MAX_SVG_NODES: u32 = 500_000;
+/// How deep an SVG's elements may be nested.
+pub const MAX_SVG_DEPTH: u32 = 128;
+/// The entities that one SVG may declare.
+pub const MAX_SVG_ENTITIES: usize = 1000;
 
 pub(crate) fn check_pixels(size: Size, frames: u32) -> Result<()> {
     if size.pixels() == 0 {
@@ -25,11 +35,16 @@ pub(crate) fn check_pixels(size: Size, frames: u32) -> Result<()> {
     check_largest(size, frames, "export a smaller one")
 }
 
-fn check_largest(size: Size, frames: u32, advice: &str) -> Result<()> {
+pub(crate) fn check_side(size: Size, advice: &str) -> Result<()> {
     if size.width.max(size.height) > MAX_SIDE {
         let message = format!("the image is {size}, over the limit of {MAX_SIDE} pixels a side; {advice}");
         return Err(Error::new(Code::LimitExceeded, message).with("limit", MAX_SIDE));
     }
+    Ok(())
+}
+
+fn check_largest(size: Size, frames: u32, advice: &str) -> Result<()> {
+    check_side(size, advice)?;
     let too_large = |what: String, pixels: u64, limit: u64| {
         let message = format!("{what}, over the limit of {} megapixels; {advice}", limit / 1_000_000);
         Error::new(Code::LimitExceeded, message).with("pixels", pixels).with("limit", limit)

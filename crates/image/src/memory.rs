@@ -4,6 +4,7 @@
 //! `tests/memory.rs` runs each kind of job in a process of its own, and fails if the peak is above the estimate or
 //! far below it. Run that test after any change to a codec's buffers.
 
+use crate::decode::svg;
 use crate::limits::MAX_SIDE;
 use crate::{Bounds, Format, Info, Quality, Settings, Size, Target, quality};
 
@@ -50,8 +51,12 @@ fn output_size(source: &Info, settings: &Settings) -> Size {
     Bounds::square(MAX_SIDE).fit(settings.output_size(source))
 }
 
-fn to_decode(source: &Info, output: Size) -> u64 {
+pub(crate) fn to_decode(source: &Info, output: Size) -> u64 {
     let factor = match source.format {
+        // The canvas, and the layers of a few nested groups, masks and filters.
+        Format::Svg => return 32 * output.pixels().max(svg::MOST_OVERSAMPLED_PIXELS),
+        // Planes of floats and their filtered copies. Every frame of an animation is kept.
+        Format::Jxl => 48 + 20 * u64::from(source.frames),
         // The canvas, the copy that a frame may restore, the frame, and the one before it.
         _ if source.frames > 1 => 20,
         // Progressive files hold all their coefficients, at two bytes each, beside the planes.

@@ -10,7 +10,7 @@ use crate::decode::{self, Header, Need, RawFrame, Visit};
 use crate::geometry::Window;
 use crate::layout::Layout;
 use crate::source::Source;
-use crate::{Picture, Threads, colour, strips};
+use crate::{Picture, Raster, Threads, colour, resize, strips};
 
 /// A smaller picture is decoded whole, which is quicker.
 const LEAST_PIXELS_FOR_STRIPS: u64 = 1 << 24;
@@ -91,7 +91,19 @@ impl Steps<'_> {
     }
 
     fn crop_and_resize(&self, picture: Picture, window: Window) -> Picture {
-        Picture::cut(Cow::Owned(picture), window, self.need.size, self.threads)
+        match picture {
+            // A filter would give a fax's lines grey fringes, which take several times the bytes of the lines.
+            Picture::Rgb(rgb) if self.only_squares_pixels() && has_two_colours(&rgb) => {
+                Picture::Rgb(resize::nearest(&rgb, window, self.need.size))
+            }
+            picture => Picture::cut(Cow::Owned(picture), window, self.need.size, self.threads),
+        }
+    }
+
+    /// Whether the picture keeps the scale at which it is shown, but is not stored at that scale.
+    fn only_squares_pixels(&self) -> bool {
+        let Layout { source, window, placed, .. } = self.wanted.layout;
+        self.header.orientation.turn(source) != self.header.size && window.touched(source).size == placed.size
     }
 
     fn turn_upright(&self, picture: Picture) -> Picture {
@@ -101,6 +113,11 @@ impl Steps<'_> {
     fn lay_on_background(&self, picture: Picture, profile: Option<&[u8]>) -> Result<Picture> {
         self.wanted.layout.place(picture, profile)
     }
+}
+
+fn has_two_colours(picture: &Raster<[u8; 3]>) -> bool {
+    let mut others = picture.pixels.iter().filter(|&&pixel| pixel != picture.pixels[0]);
+    others.next().is_none_or(|second| others.all(|pixel| pixel == second))
 }
 
 #[cfg(test)]

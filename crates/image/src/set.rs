@@ -5,7 +5,7 @@ use trimsail_base::memory::Reservation;
 
 use crate::convert::{open, write};
 use crate::source::Source;
-use crate::{Context, Encoded, Image, Info, Placeholder, Settings, Target, memory, probe_as_viewed};
+use crate::{Context, Encoded, Format, Image, Info, Placeholder, Settings, Target, memory, probe_as_viewed};
 
 /// A file that is decoded once, to be encoded at several widths and in several formats.
 ///
@@ -24,6 +24,7 @@ use crate::{Context, Encoded, Image, Info, Placeholder, Settings, Target, memory
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Set<'a> {
+    file: Source<'a>,
     settings: Settings,
     context: &'a Context,
     widest: Image,
@@ -46,7 +47,7 @@ impl<'a> Set<'a> {
         at_widest.validate()?;
         let room = context.reserve(Self::memory(&source, settings, widest))?;
         let widest = open(file, &at_widest, context)?;
-        Ok(Self { settings: *settings, context, widest, narrower: None, _room: room })
+        Ok(Self { file, settings: *settings, context, widest, narrower: None, _room: room })
     }
 
     /// A generous estimate of the bytes that a set holds at once, in any formats, apart from the file itself.
@@ -70,6 +71,8 @@ impl<'a> Set<'a> {
         }
         let image = match self.narrower.take() {
             Some(image) if image.size() == size => image,
+            // Drawing again is sharper than shrinking.
+            _ if self.widest.source.format == Format::Svg => open(self.file, &settings, self.context)?,
             _ => self.widest.resized(size, self.context)?,
         };
         write(self.narrower.insert(image), &settings, self.context)

@@ -6,9 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Error, Result, check_range};
 
-use crate::geometry::Window;
 use crate::layout::Layout;
-use crate::{Bounds, Format, Info, Shape, Size};
+use crate::{Bounds, Fit, Format, Info, Shape, Size};
 
 /// The mean SSIMULACRA2 score of other tools' default quality, without their bad cases.
 pub const DEFAULT_SCORE: f64 = 75.0;
@@ -67,18 +66,22 @@ impl Settings {
 
     /// The size of the output for `source`. Trimming depends on the pixels, so this is the size if there is no border.
     pub fn output_size(&self, source: &Info) -> Size {
-        self.layout(source.size).canvas
+        self.layout(source).canvas
     }
 
-    /// The settings for the member of a [`Set`](crate::Set) that is at most `width` pixels wide.
-    pub fn at_width(&self, _source: &Info, width: Option<u32>) -> Self {
+    /// The settings for the member of a [`Set`](crate::Set) that is at most `width` pixels wide. An SVG has no
+    /// pixels to run out of, so it is drawn that wide unless the shape gives it a size.
+    pub fn at_width(&self, source: &Info, width: Option<u32>) -> Self {
+        let has_size = self.shape.width.is_some() || self.shape.height.is_some();
+        let is_free = source.format == Format::Svg && !has_size;
+        let shape = if is_free { Shape { width, fit: Fit::Cover, ..self.shape } } else { self.shape };
         let max_width = self.bounds.max_width.into_iter().chain(width).min();
-        Self { bounds: Bounds { max_width, ..self.bounds }, ..*self }
+        Self { shape, bounds: Bounds { max_width, ..self.bounds }, ..*self }
     }
 
-    /// The layout for a source of this size, as far as it does not depend on the pixels.
-    pub(crate) fn layout(&self, source: Size) -> Layout {
-        Layout::new(source, Window::whole(source), &self.shape, self.bounds)
+    /// The layout for `source`, as far as it does not depend on the pixels.
+    pub(crate) fn layout(&self, source: &Info) -> Layout {
+        Layout::new(source.size, source.window(), &self.shape, self.bounds)
     }
 }
 

@@ -6,7 +6,9 @@ mod density;
 mod gif;
 mod heif;
 mod jpeg;
+pub(crate) mod jxl;
 pub(crate) mod png;
+pub(crate) mod svg;
 pub(crate) mod tiff;
 mod webp;
 
@@ -24,12 +26,14 @@ use crate::source::Source;
 use crate::{Format, Size, Threads, limits};
 
 /// What a file's header says about it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Info {
     /// Told by the content, whatever the file is called.
     pub format: Format,
     /// The upright size.
     pub size: Size,
+    /// An SVG's width and height before they were rounded to `size`. It can be drawn at any multiple of them.
+    pub exact_size: Option<(f64, f64)>,
     /// Whether it has an alpha channel, which may still be fully opaque.
     pub has_alpha: bool,
     /// Whether it has over eight bits a sample.
@@ -50,9 +54,18 @@ pub struct Info {
     pub shot: Option<ShotHash>,
 }
 
-/// Reads the header of the image file in `bytes`, and refuses it if it is over a limit.
+impl Info {
+    /// The whole upright picture.
+    pub(crate) fn window(&self) -> Window {
+        let exact = |(width, height)| Window { left: 0.0, top: 0.0, width, height };
+        self.exact_size.map_or(Window::whole(self.size), exact)
+    }
+}
+
+/// Reads the header of the image file in `bytes`, and refuses it if it is over a limit. It refuses an SVG too, which
+/// a browser needs no pixels for.
 pub fn probe(bytes: &[u8]) -> Result<Info> {
-    Header::read(bytes).map(|header| header.info())
+    Header::read_raster(bytes).map(|header| header.info())
 }
 
 /// [`probe`] for [`convert`](crate::convert()), which reads a file as a photo viewer does.
@@ -68,6 +81,7 @@ pub(crate) struct Header {
     pub shown: Size,
     /// The width of a pixel over its height, where the file gives one that can be believed.
     pub pixel_shape: Option<f64>,
+    pub exact_size: Option<(f64, f64)>,
     pub orientation: Orientation,
     pub is_lossy: bool,
     pub has_alpha: bool,
@@ -77,9 +91,20 @@ pub(crate) struct Header {
     pub has_more_pages: bool,
     pub colour: Colour,
     pub metadata: Metadata,
+    /// A warning for each thing in the file that the decoder passes over.
+    pub left_out: Vec<&'static str>,
 }
 
 impl Header {
+    /// [`Self::read`] for the images of a page, where an SVG must stay a drawing.
+    pub fn read_raster(bytes: &[u8]) -> Result<Self> {
+        if Format::sniff(bytes)? == Format::Svg {
+            let message = "the file is an SVG drawing, which a page shows best as it is; convert it to get pixels";
+            return Err(Error::new(Code::UnsupportedFormat, message));
+        }
+        Self::read(bytes)
+    }
+
     pub fn read(bytes: &[u8]) -> Result<Self> {
         let header = catch_panic(Code::DecodeFailed, || match Format::sniff(bytes)? {
             Format::Jpeg => jpeg::header(bytes),
@@ -88,9 +113,11 @@ impl Header {
             Format::Gif => gif::header(bytes),
             Format::Bmp => bmp::header(bytes),
             Format::Tiff => tiff::header(bytes),
+            Format::Jxl => jxl::header(bytes),
+            Format::Svg => svg::header(bytes),
             format @ (Format::Avif | Format::Heic) => heif::header(bytes, format),
         })?;
-        limits::check_pixels(header.size, header.frames)?;
+        header.check_limits(header.size)?;
         // No browser's reading of a TIFF has to be kept, and a HEIC's is its viewer's.
         let header = Self { shown: header.size, ..header };
         if matches!(header.format, Format::Tiff | Format::Heic) { header.into_viewed() } else { Ok(header) }
@@ -99,12 +126,20 @@ impl Header {
     /// With what photo viewers follow and browsers ignore.
     pub fn into_viewed(mut self) -> Result<Self> {
         self.shown = self.pixel_shape.map_or(self.size, |shape| density::squared(self.size, shape));
-        limits::check_pixels(self.shown, self.frames)?;
+        self.check_limits(self.shown)?;
         let is_from_camera = matches!(self.format, Format::Jpeg | Format::Tiff);
         if is_from_camera && self.metadata.is_adobe_rgb && self.colour == Colour::Srgb {
             self.colour = Colour::AdobeRgb;
         }
         Ok(self)
+    }
+
+    fn check_limits(&self, size: Size) -> Result<()> {
+        match self.format {
+            // Its own area costs nothing, since only the output is drawn.
+            Format::Svg => limits::check_side(size, "export a smaller one"),
+            _ => limits::check_pixels(size, self.frames),
+        }
     }
 
     /// The header of an opaque sRGB still, turned as its EXIF says.
@@ -114,6 +149,7 @@ impl Header {
             size,
             shown: size,
             pixel_shape: None,
+            exact_size: None,
             is_lossy: matches!(format, Format::Jpeg | Format::Avif | Format::Heic),
             orientation: metadata.orientation,
             has_alpha: false,
@@ -123,16 +159,18 @@ impl Header {
             has_more_pages: false,
             colour: Colour::Srgb,
             metadata,
+            left_out: Vec::new(),
         }
     }
 
     pub fn info(&self) -> Info {
-        let &Self { format, has_alpha, is_deep, frames, plays, has_more_pages, is_lossy, .. } = self;
+        let &Self { format, exact_size, has_alpha, is_deep, frames, plays, has_more_pages, is_lossy, .. } = self;
         let Metadata { has_gps, shot, .. } = self.metadata;
         let (size, has_credit_only) = (self.orientation.turn(self.shown), self.metadata.is_credit_only());
         Info {
             format,
             size,
+            exact_size,
             has_alpha,
             is_deep,
             frames,
@@ -193,6 +231,8 @@ pub(crate) fn each_frame(
         Format::Jpeg => jpeg::decode(bytes, header, need, threads)?,
         Format::Bmp => bmp::decode(bytes)?.into(),
         Format::Tiff => tiff::decode(bytes, header)?.into(),
+        Format::Svg => svg::draw(bytes, need)?,
+        Format::Jxl => return jxl::each_frame(bytes, header, visit),
         Format::Png => return png::each_frame(bytes, header, visit),
         Format::Webp => return webp::each_frame(bytes, header, visit),
         Format::Gif => return gif::each_frame(bytes, header, visit),

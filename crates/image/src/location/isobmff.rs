@@ -46,7 +46,7 @@ fn extents<'a>(item: &Item, file: &'a [u8]) -> Option<Vec<&'a [u8]>> {
 }
 
 /// The item starts with the offset of its TIFF header, which some writers get wrong or leave out.
-fn erase_in_exif_item(editor: &mut Editor<'_>, item: &[u8]) {
+pub(super) fn erase_in_exif_item(editor: &mut Editor<'_>, item: &[u8]) {
     if let Some(start) = item.windows(4).position(|start| matches!(start, b"II*\0" | b"MM\0*")) {
         tiff::erase_in_exif(editor, &item[start..]);
     }

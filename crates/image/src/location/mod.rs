@@ -1,13 +1,15 @@
 //! Removes from a file everything that says where the picture was taken.
 //!
 //! Files point into themselves by offset: to strips, tiles, gain maps and videos. So nothing moves. A location is
-//! overwritten where it stands, and every other byte stays. Only PNG, which has no offsets, is put together anew.
+//! overwritten where it stands, and every other byte stays. Only PNG and JPEG XL, which have no offsets, are put
+//! together anew.
 
 mod gif;
 mod inline;
 mod iptc;
 mod isobmff;
 mod jpeg;
+mod jxl;
 mod png;
 mod tiff;
 mod xmp;
@@ -27,6 +29,9 @@ pub fn without_location(bytes: &[u8]) -> Option<Vec<u8>> {
     let mut editor = Editor::new(bytes);
     match format {
         Format::Png => return png::without_location(bytes),
+        Format::Jxl => return jxl::without_location(bytes),
+        // Its pictures are `data:` URLs, which `without_inline_locations` sees to.
+        Format::Svg => return None,
         Format::Gif => gif::erase(&mut editor, bytes),
         Format::Webp => erase_in_webp(&mut editor, bytes),
         Format::Tiff => tiff::erase_in_file(&mut editor, bytes),

@@ -23,6 +23,17 @@ pub(crate) fn upsample(plane: &Raster<u8>, factors: (u32, u32), size: Size, thre
     Resampler::new(Filter::Bilinear, plane.size, window, size).apply::<_, 1>(plane, threads)
 }
 
+/// `window` at `size`, by repeating pixels. It makes no new colour.
+pub(crate) fn nearest<P: Pod>(source: &Raster<P>, window: Window, size: Size) -> Raster<P> {
+    let place = |index: u32, outputs: u32, start: f64, length: f64, side: u32| {
+        ((start + (f64::from(index) + 0.5) * length / f64::from(outputs)) as u32).min(side - 1)
+    };
+    Raster::from_fn(size, |x, y| {
+        let row = source.row(place(y, size.height, window.top, window.height, source.size.height));
+        row[place(x, size.width, window.left, window.width, source.size.width) as usize]
+    })
+}
+
 /// The weights for one change of size, which planes of the same size can share.
 pub(crate) struct Resampler {
     /// The source pixels that count. Those around them are never read.

@@ -8,7 +8,7 @@ use trimsail_base::Result;
 
 use crate::geometry::Window;
 use crate::layout::Layout;
-use crate::{Bounds, Context, Fit, Image, Position, Raster, Shape, Size};
+use crate::{Context, Fit, Image, Position, Raster, Settings, Shape, Size};
 
 /// The short side at which a picture is searched. A face in a group, or a line of text, still covers a few pixels.
 const SHORT_SIDE: f64 = 128.0;
@@ -25,16 +25,18 @@ fn searches(shape: &Shape) -> bool {
     shape.fit == Fit::Cover && shape.frame().is_some() && !matches!(shape.position, Position::Point { .. })
 }
 
-/// The layout that gives `shape` to a picture of the size `source`. `preview` is that picture, at any size.
+/// The layout that `settings` give to a picture of the size `source`, which is `whole` before rounding. `preview` is
+/// that picture, at any size.
 pub(crate) fn layout(
     preview: &Image,
     source: Size,
-    shape: &Shape,
-    bounds: Bounds,
+    whole: Window,
+    &Settings { ref shape, bounds, .. }: &Settings,
     context: &Context,
 ) -> Result<Layout> {
     let seen = if shape.trim { trim::content(preview, context)?.into() } else { Window::whole(preview.size()) };
-    let content = seen.rescaled(preview.size(), source);
+    let content =
+        seen.reduced(f64::from(preview.size().width) / whole.width, f64::from(preview.size().height) / whole.height);
     let centred = Layout::new(source, content, shape, bounds);
     if !searches(shape) {
         return Ok(centred);

@@ -34,7 +34,7 @@ fn every_kind_of_animation_keeps_its_frames_delays_and_plays() {
     let expected =
         [[CARD[0], CARD[1], CLEAR, CARD[3]], [CARD[0], CARD[2], CLEAR, CARD[3]], [CLEAR, CARD[1], CLEAR, CARD[3]]];
     let shrunk = Settings { bounds: Bounds::width(48), ..settings(Target::Auto, Quality::Fixed(90)) };
-    for (name, bytes) in fixtures("animated/", 4) {
+    for (name, bytes) in fixtures("animated/", 5) {
         for settings in [Settings::default(), lossless(), shrunk] {
             let (frames, delays, plays) = play(&convert(&bytes, &settings).unwrap().bytes);
             assert_eq!((delays, plays), (vec![50, 120, 200], if name.contains("for-ever") { 0 } else { 3 }), "{name}");
@@ -52,7 +52,7 @@ fn a_frame_past_the_edge_is_clipped_and_a_repeated_frame_is_kept() {
 
 #[test]
 fn a_format_that_cannot_animate_is_refused_and_never_gets_one_frame() {
-    for (name, bytes) in fixtures("animated/", 4) {
+    for (name, bytes) in fixtures("animated/", 5) {
         for format in [Target::Avif, Target::Jpeg, Target::Png] {
             let error = convert(&bytes, &Settings { format, ..Settings::default() }).unwrap_err();
             assert!(error.code == Code::UnsupportedFormat && error.message.contains("animated"), "{name}: {error}");

@@ -11,7 +11,7 @@ fn what_is_not_an_image_is_named() {
         (b"", "empty"),
         (b"\xef\xbb\xbf\r\n<!DOCTYPE html><html><svg></svg>404", "HTML"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "Git LFS"),
-        (b"<?xml version=\"1.0\"?><svg/>", "SVG"),
+        (b"<?xml version=\"1.0\"?><Error>NoSuchKey</Error>", "XML"),
         (b"%PDF-1.7", "not a JPEG"),
     ];
     for (bytes, cause) in cases {
@@ -28,8 +28,15 @@ fn a_truncated_file_of_any_format_is_an_error_that_says_so() {
     let mut files =
         vec![photo.clone(), made(Target::Jpeg, 0), made(Target::Jpeg, 4), made(Target::Webp, 4), made(Target::Avif, 0)];
     files.extend(
-        ["card/exact-palette.bmp", "animated/three-plays.gif", "alpha/plain.heic", "card/exact-16-bit.tif"]
-            .map(fixture),
+        [
+            "card/exact-palette.bmp",
+            "animated/three-plays.gif",
+            "alpha/plain.heic",
+            "card/exact-16-bit.tif",
+            "jxl/card-lossy.jxl",
+            "located/everywhere.jxl",
+        ]
+        .map(fixture),
     );
     for (index, file) in files.iter().enumerate() {
         for percent in (10..=90).step_by(5).chain([98]) {

@@ -28,7 +28,7 @@ fn has_secret(file: &[u8]) -> bool {
 
 #[test]
 fn a_location_goes_from_wherever_it_is_and_nothing_else_changes() {
-    for (name, source) in fixtures("located/", 14) {
+    for (name, source) in fixtures("located/", 15) {
         assert!(has_secret(&source), "{name}");
         let cleaned = without_location(&source).unwrap_or_else(|| panic!("{name} is unchanged"));
         assert!(!has_secret(&cleaned), "{name}");
@@ -42,7 +42,7 @@ fn a_location_goes_from_wherever_it_is_and_nothing_else_changes() {
 
 #[test]
 fn stray_bytes_at_the_end_hide_no_location() {
-    for (name, source) in fixtures("located/everywhere", 7) {
+    for (name, source) in fixtures("located/everywhere", 8) {
         let cleaned = without_location(&[&source[..], b"stray bytes"].concat()).unwrap();
         assert!(!has_secret(&cleaned), "{name}");
     }
@@ -50,7 +50,7 @@ fn stray_bytes_at_the_end_hide_no_location() {
 
 #[test]
 fn a_file_without_a_location_is_left_alone() {
-    for (name, bytes) in [fixtures("alpha/", 8), fixtures("animated/", 4), fixtures("card/extras-", 3)].concat() {
+    for (name, bytes) in [fixtures("alpha/", 8), fixtures("animated/", 5), fixtures("card/extras-", 3)].concat() {
         assert_eq!(without_location(&bytes), None, "{name}");
     }
     assert_eq!(without_location(b"<svg/>"), None);
@@ -59,7 +59,7 @@ fn a_file_without_a_location_is_left_alone() {
 #[test]
 fn a_damaged_file_is_cleaned_as_far_as_it_goes() {
     let mut random = Random(11);
-    for (name, source) in fixtures("located/", 14) {
+    for (name, source) in fixtures("located/", 15) {
         for _ in 0..300 {
             let mut file = source.clone();
             for _ in 0..=random.below(4) {
@@ -76,7 +76,7 @@ fn a_damaged_file_is_cleaned_as_far_as_it_goes() {
 #[test]
 fn a_data_url_loses_its_location_however_it_is_spelt() {
     let text = |digits: &str, after: &str| format!("<img src=data:image/jpeg;base64,{digits}{after}").into_bytes();
-    for (name, source) in fixtures("located/everywhere", 7) {
+    for (name, source) in fixtures("located/everywhere", 8) {
         let (plain, cleaned) =
             (BASE64_STANDARD.encode(&source), BASE64_STANDARD.encode(without_location(&source).unwrap()));
         let lines: Vec<_> = plain.as_bytes().chunks(76).map(|line| str::from_utf8(line).unwrap()).collect();

@@ -1,4 +1,4 @@
-//! Seeded damage to every fixture. HEIC and AVIF are decoded in a child, so the binary's tests cover their pixels.
+//! Seeded damage to every fixture. HEIC, AVIF and JPEG XL are decoded in a child, so the binary's tests cover their pixels.
 
 use trimsail_image::stamp::Stamp;
 use trimsail_image::{Bounds, Context, Format, decode, probe};
@@ -9,7 +9,7 @@ use crate::card::*;
 fn a_damaged_file_gives_a_picture_of_its_stated_size_or_an_error() {
     let mut random = Random(4);
     let all = [
-        fixtures("animated/", 4),
+        fixtures("animated/", 5),
         fixtures("alpha/", 8),
         fixtures("credited/", 4),
         fixtures("card/co", 23),
@@ -24,7 +24,7 @@ fn a_damaged_file_gives_a_picture_of_its_stated_size_or_an_error() {
             }
             assert_eq!(Stamp::read(&file), None);
             let outcome = probe(&file).and_then(|info| {
-                if !matches!(info.format, Format::Heic | Format::Avif) && info.size.pixels() < 1_000_000 {
+                if !matches!(info.format, Format::Heic | Format::Avif | Format::Jxl) && info.size.pixels() < 1_000_000 {
                     assert_eq!(
                         decode(&file, Bounds::NONE, &Context::default())?.size(),
                         info.size,

@@ -208,6 +208,14 @@ fn pixels_that_are_not_square_are_stretched_but_a_page_keeps_what_its_browser_dr
 }
 
 #[test]
+fn a_fax_keeps_its_two_tones_and_stays_lossless() {
+    let encoded = convert(&fixture("density/two-tone-fax.tif"), &Settings::default()).unwrap();
+    assert_eq!((encoded.size, encoded.quality), (Size::new(64, 100), None));
+    let [black, white] = [[0, 0, 0, 255], [255; 4]];
+    assert_eq!(shown(&encoded.bytes), Raster::from_fn(encoded.size, |_, y| if y < 50 { black } else { white }));
+}
+
+#[test]
 fn a_density_that_no_device_makes_distorts_nothing() {
     assert_all_show_the_card("density/junk-", 6, 8);
 }
