@@ -101,10 +101,7 @@ impl Format {
     }
 
     fn from_brands(bytes: &[u8]) -> Option<Self> {
-        let file_type =
-            heifer_isobmff::BoxIter::new(bytes).next()?.ok().filter(|first| first.header.box_type.0 == *b"ftyp")?;
-        let has =
-            |brands: &[&[u8; 4]]| file_type.content.as_chunks::<4>().0.iter().any(|brand| brands.contains(&brand));
+        let has = |brands: &[&[u8; 4]]| has_brand(bytes, brands);
         if has(&[b"avif", b"avis"]) {
             Some(Self::Avif)
         } else {
@@ -121,6 +118,12 @@ fn is_svg(bytes: &[u8]) -> bool {
     let Some((before, _)) = start.trim_start().split_once("<svg") else { return false };
     let before = before.to_ascii_lowercase();
     (before.is_empty() || before.starts_with('<')) && !before.contains("<html") && !before.contains("<!doctype html")
+}
+
+/// Whether the file is of the ISO base media kind, and names one of `brands`.
+pub(crate) fn has_brand(bytes: &[u8], brands: &[&[u8; 4]]) -> bool {
+    let Some(Ok(first)) = heifer_isobmff::BoxIter::new(bytes).next() else { return false };
+    first.header.box_type.0 == *b"ftyp" && first.content.as_chunks::<4>().0.iter().any(|brand| brands.contains(&brand))
 }
 
 fn not_an_image(bytes: &[u8]) -> Error {

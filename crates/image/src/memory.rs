@@ -42,7 +42,7 @@ pub(crate) fn decoding_memory(source: &Info, output: Size) -> u64 {
 }
 
 /// The same for [`repack`](crate::repack()): every level twice, a token for each, and the pixels that are compared.
-pub(crate) fn repacking_memory(size: Size) -> u64 {
+pub fn repacking_memory(size: Size) -> u64 {
     size.pixels() * 28 + FIXED_BYTES
 }
 

@@ -15,7 +15,7 @@ use std::borrow::Cow;
 use trimsail_signal::{grounds, halved, padded, step_at};
 
 use frame::{Component, Frame, marker, push_segment};
-pub use repack::{RepackError, repack};
+pub use repack::{RepackError, has_attachment, repack};
 use scan::Progression;
 pub use tables::SCALE;
 use tables::{Chroma, Table};

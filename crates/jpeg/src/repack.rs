@@ -66,6 +66,11 @@ fn pixels(file: &[u8]) -> Result<Vec<u8>, JpegError> {
     Ok(Decoder::new(file)?.with_stop_on_warning(true).decode_image()?.into_vec())
 }
 
+/// Whether anything but padding follows the picture in the JPEG `file`, such as a gain map or a video.
+pub fn has_attachment(file: &[u8]) -> bool {
+    matches!(notes(file), Err(RepackError::HasAttachment))
+}
+
 /// The application segments and comments, from before and between the scans.
 fn notes(file: &[u8]) -> Result<Vec<(u8, &[u8])>, RepackError> {
     let mut rest = file.strip_prefix(&[0xff, marker::START_OF_IMAGE]).ok_or(RepackError::Damaged)?;

@@ -23,6 +23,8 @@ pub enum Gain {
     WhereForSize,
     /// By at least so many bytes. A lossy WebP or AVIF that keeps its size must also save a fifth.
     Bytes(usize),
+    /// By enough to give up the source for: a tenth where detail is lost, and a fiftieth where none is.
+    Clear,
 }
 
 impl Preset {
@@ -37,6 +39,8 @@ impl Preset {
     pub const THEME: Self = Self { keeps_edges: true, ..Self::PAGE };
     /// The source stays beside its output, so `convert` asks only [`Self::check_size`] and spares a second decode.
     pub const CONVERT: Self = Self { gain: Gain::WhereForSize, ..Self::PAGE };
+    /// `convert`, where the candidate takes its source's place.
+    pub const IN_PLACE: Self = Self { gain: Gain::Clear, ..Self::PAGE };
 
     /// The `size` guard, for a `candidate` that was made from a file with this header and `before` bytes.
     pub fn check_size(&self, source: &Info, before: usize, candidate: &Encoded) -> Option<Regression> {
@@ -47,6 +51,11 @@ impl Preset {
             Gain::WhereForSize => None,
             Gain::Bytes(least) => {
                 guards::size(before, after, least).or_else(|| guards::second_generation(source, before, candidate))
+            }
+            Gain::Clear => {
+                let is_exact = candidate.quality.is_none() && candidate.size == source.size;
+                let least = before.div_ceil(if is_exact { 50 } else { 10 });
+                Self { gain: Gain::Bytes(least), ..*self }.check_size(source, before, candidate)
             }
         }
     }

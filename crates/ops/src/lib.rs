@@ -12,3 +12,4 @@ mod timed_batch;
 pub mod wordpress;
 
 pub use context::{Context, Progress};
+pub use output_path::is_standard_stream;

@@ -1,9 +1,19 @@
-//! Tells whether the output that a caller named is one image file or a folder.
+//! Tells whether the output that a caller named is one image file, a folder or standard output.
 
 use std::path::{Path, is_separator};
 
 use trimsail_base::{Error, Result};
 use trimsail_image::{Format, Target};
+
+/// Whether `path` is `-`, which stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// The target that writes `format`, if trimsail can write it.
+pub(crate) fn target_of(format: Format) -> Option<Target> {
+    [Target::Webp, Target::Avif, Target::Jpeg, Target::Png].into_iter().find(|target| target.formats() == [format])
+}
 
 /// Whether `output` has an image's extension. An existing folder, or a path that ends in a slash, is a folder whatever
 /// it is called.
@@ -15,12 +25,8 @@ pub(crate) fn is_image_file(output: &Path) -> bool {
 /// The format that the extension of the file `output` stands for. It has to agree with `asked`, unless that is `Auto`.
 pub(crate) fn target(output: &Path, asked: Target) -> Result<Target> {
     let refuse = |why: &str| Err(Error::argument("output", format!("is {}, {why}", output.display())));
-    let target = match output.extension().and_then(Format::from_extension) {
-        Some(Format::Webp) => Target::Webp,
-        Some(Format::Avif) => Target::Avif,
-        Some(Format::Jpeg) => Target::Jpeg,
-        Some(Format::Png) => Target::Png,
-        _ => return refuse("but trimsail writes only .webp, .avif, .jpg and .png files"),
+    let Some(target) = output.extension().and_then(Format::from_extension).and_then(target_of) else {
+        return refuse("but trimsail writes only .webp, .avif, .jpg and .png files");
     };
     if asked != Target::Auto && asked != target {
         return refuse("but `format` names another format; leave that out, or change the extension");

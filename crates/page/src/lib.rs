@@ -16,7 +16,7 @@ pub use discover::{Document, discover, resources};
 pub use facts::{Element, Fit, ImageFacts, Kind, Loading, Priority, Recompressed, View};
 pub use measure::{Measured, measure};
 pub use origin::Origin;
-pub use plan::{ReplacementPlan, img_tag, srcset};
+pub use plan::{ReplacementPlan, img_tag, source_tag, srcset};
 
 /// The most uses of images that are kept of one page.
 pub const MAX_USES: usize = 1000;

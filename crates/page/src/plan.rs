@@ -162,8 +162,17 @@ pub fn srcset(files: &[(u32, String)]) -> String {
 
 /// An `<img>` with these attributes, their values escaped.
 pub fn img_tag(attributes: &[(impl AsRef<str>, String)]) -> String {
+    tag("img", attributes)
+}
+
+/// A `<source>` with these attributes, their values escaped.
+pub fn source_tag(attributes: &[(impl AsRef<str>, String)]) -> String {
+    tag("source", attributes)
+}
+
+fn tag(name: &str, attributes: &[(impl AsRef<str>, String)]) -> String {
     let written = attributes.iter().map(|(name, value)| format!(" {}=\"{}\"", name.as_ref(), escape_attribute(value)));
-    format!("<img{}>", written.collect::<String>())
+    format!("<{name}{}>", written.collect::<String>())
 }
 
 #[cfg(test)]

@@ -12,14 +12,15 @@ use std::thread::Thread;
 use std::time::{Duration, Instant};
 
 use trimsail_base::atomic::{self, Existing};
-use trimsail_base::{Error, Result, volume};
+use trimsail_base::{Error, Result};
 use trimsail_image::stamp::Stamp;
 
 use super::file::Facts;
-use super::replaced;
+use super::recipe::Place;
 use super::report::{FileResult, Reason};
-use super::state::{Inspector, OutputState};
+use super::state::{Inspector, Output, OutputState};
 use super::work::{Done, Drafted, Outcome, Task};
+use super::{in_place, replaced};
 
 /// How long a finished output waits for others. It starts short, so that a run shows results at once.
 const SHORTEST_WAIT: Duration = Duration::from_millis(20);
@@ -27,7 +28,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(1);
 /// Each try ends only when another run takes the name in between.
 const TRIES: usize = 16;
 
-type Finished<'t> = (&'t Task<'t>, Outcome);
+type Finished<'t> = (&'t Task<'t>, &'t Output, Outcome);
 
 /// Takes outcomes to the committer. It sleeps while they gather, since waking it for each would slow small files.
 pub(super) struct Queue<'t> {
@@ -36,11 +37,11 @@ pub(super) struct Queue<'t> {
 }
 
 impl<'t> Queue<'t> {
-    pub fn push(&self, task: &'t Task<'t>, outcome: Outcome) {
+    pub fn push(&self, task: &'t Task<'t>, output: &'t Output, outcome: Outcome) {
         if atomic::open_drafts() >= atomic::most_drafts() {
             self.committer.unpark();
         }
-        if let Err(TrySendError::Full(finished)) = self.sender.try_send((task, outcome)) {
+        if let Err(TrySendError::Full(finished)) = self.sender.try_send((task, output, outcome)) {
             self.committer.unpark();
             self.sender.send(finished).expect("the committer outlives the workers");
         }
@@ -54,7 +55,7 @@ pub(super) struct Committer<'a> {
 
 impl Committer<'_> {
     /// Runs `work` beside a thread that commits whatever it hands to the queue, and returns when both have finished.
-    pub fn beside<'t>(&self, mut on_done: impl FnMut(&Task<'_>, Done) + Send, work: impl FnOnce(&Queue<'t>)) {
+    pub fn beside<'t>(&self, mut on_done: impl FnMut(&Output, Done) + Send, work: impl FnOnce(&Queue<'t>)) {
         // Workers go on during a flush, until this many more outcomes are waiting.
         let (sender, outcomes) = mpsc::sync_channel(atomic::most_drafts());
         let is_last = &AtomicBool::new(false);
@@ -76,23 +77,37 @@ impl Committer<'_> {
         });
     }
 
-    fn commit<'t>(&self, outcomes: impl Iterator<Item = Finished<'t>>, on_done: &mut impl FnMut(&Task<'_>, Done)) {
+    fn commit<'t>(&self, outcomes: impl Iterator<Item = Finished<'t>>, on_done: &mut impl FnMut(&Output, Done)) {
         let mut group = Vec::new();
-        for (task, outcome) in outcomes {
+        for (task, output, outcome) in outcomes {
             match outcome {
-                Outcome::Done(done) => on_done(task, done),
-                Outcome::Drafted(drafted) => group.push((task, drafted)),
+                Outcome::Done(done) => on_done(output, done),
+                Outcome::Drafted(drafted) => group.push((task, output, drafted)),
             }
         }
-        let flush = |group: &[(_, Drafted)]| atomic::flush(group.iter().map(|(_, drafted)| &drafted.draft));
+        let flush = |group: &[(_, _, Drafted)]| atomic::flush(group.iter().map(|(_, _, drafted)| &drafted.draft));
+        let place = |(task, _, drafted): &mut (&Task<'_>, _, Drafted)| match self.inspector.recipe.place {
+            Place::Source => self.replace_source(task, drafted),
+            _ => self.place(task, drafted),
+        };
         let committed = flush(&group).and_then(|()| {
-            let placed: Vec<_> = group.iter_mut().map(|(task, drafted)| self.place(task, drafted)).collect();
+            let placed: Vec<_> = group.iter_mut().map(place).collect();
             flush(&group).map(|()| placed)
         });
-        let failed = |cause| group.iter().map(|(_, drafted)| Err(failure(drafted.draft.target(), &cause))).collect();
-        for ((task, _), done) in group.iter().zip(committed.unwrap_or_else(failed)) {
-            on_done(task, done.unwrap_or_else(|error| FileResult::failed(&task.conversion.source, error).into()));
+        let failed = |cause| group.iter().map(|(_, _, drafted)| Err(failure(drafted.draft.target(), &cause))).collect();
+        for ((task, output, _), done) in group.iter().zip(committed.unwrap_or_else(failed)) {
+            on_done(output, done.unwrap_or_else(|error| FileResult::failed(&task.conversion.source, error).into()));
         }
+    }
+
+    /// Someone may have saved the source since it was read, and their work must not be lost.
+    fn replace_source(&self, task: &Task<'_>, drafted: &mut Drafted) -> Result<Done> {
+        let source = &task.conversion.source;
+        if !drafted.replaces.is_some_and(|content| in_place::is_unchanged(source, task.facts, content)) {
+            return Ok(FileResult::skipped(source, task.facts.size, Reason::Changed, None).into());
+        }
+        drafted.draft.place(Existing::Replace).map_err(|cause| failure(source, &cause))?;
+        Ok(self.placed(task, drafted, None))
     }
 
     /// Encoding takes a while, so whatever is at the output's path is judged again now.
@@ -108,19 +123,20 @@ impl Committer<'_> {
                     return Ok(self.placed(task, drafted, kept));
                 }
             }
-            match self.inspector.at(&output, source, task.facts)? {
+            match self.inspector.at(&output, source, task.facts, drafted.stamp.settings)? {
                 OutputState::Pending | OutputState::NotSmaller => continue,
+                OutputState::Impossible(reason) => return skip(reason, None),
                 OutputState::Source => return skip(Reason::SameFile, None),
                 _ if self.replaces_existing => {}
-                OutputState::Foreign { .. } => return skip(Reason::Exists, Some(&output)),
-                OutputState::Current { .. } => return skip(Reason::UpToDate, Some(&output)),
+                OutputState::Foreign { .. } => return skip(Reason::Exists, Some(output)),
+                OutputState::Current { .. } => return skip(Reason::UpToDate, Some(output)),
                 OutputState::OfAnother(old) => {
                     let place = match &drafted.old_output {
                         Some(old_output) if old_output.stamp == old => old_output.kept.clone(),
                         _ => Some(replaced::place(source, &output, old)),
                     };
                     if let Some(place) = place {
-                        kept = self.keep(&output, place)?.or(kept);
+                        kept = replaced::keep(&output, place, self.inspector.roots)?.or(kept);
                         continue;
                     }
                 }
@@ -132,23 +148,6 @@ impl Committer<'_> {
         Err(failure(&output, &io::Error::other("other runs keep taking its name")))
     }
 
-    /// Moves `output` to `place`, and returns that. `None` means that another run was quicker.
-    fn keep(&self, output: &Path, place: PathBuf) -> Result<Option<PathBuf>> {
-        let folder = super::find::folder_of(&place);
-        self.inspector.roots.check(folder)?;
-        let moved = fs::create_dir_all(folder).and_then(|()| match volume::rename_unless_taken(output, &place) {
-            Err(cause) if cause.kind() == ErrorKind::AlreadyExists && self.stamp(&place) == self.stamp(output) => {
-                fs::rename(output, &place)
-            }
-            moved => moved,
-        });
-        match moved {
-            Ok(()) => Ok(Some(place)),
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-            Err(cause) => Err(Error::io(&format!("keep the picture in {} as", output.display()), &place, &cause)),
-        }
-    }
-
     fn placed(&self, task: &Task<'_>, drafted: &mut Drafted, kept: Option<PathBuf>) -> Done {
         let (output, mut done) = (drafted.draft.target(), std::mem::take(&mut drafted.done));
         let written = output.metadata().ok().map(|found| Facts::new(output, &found));
@@ -157,11 +156,7 @@ impl Committer<'_> {
             done.written = Some(written.version);
         }
         if let Some(kept) = kept {
-            done.warnings.push(format!(
-                "{} showed another picture, which is kept as {}",
-                output.display(),
-                kept.display()
-            ));
+            done.warnings.push(replaced::warning(output, &kept));
             done.result.kept = Some(kept);
             // A picture that has its name back needs no second copy.
             let twin = replaced::place(&task.conversion.source, output, drafted.stamp);

@@ -4,20 +4,23 @@ use std::collections::HashSet;
 
 use trimsail_base::{Error, Result, atomic, cores};
 
+use super::ConvertRequest;
 use super::commit::Committer;
 use super::find::{self, Finder};
 use super::ledger::Ledger;
+use super::listing::Scope;
+use super::manifest::{self, ManifestDraft};
 use super::plan::{self, Conversion, ConversionPlan};
-use super::report::{ConvertReport, FileResult};
+use super::recipe::{Place, Recipe};
+use super::report::{ConvertReport, FileResult, text};
 use super::run::Runner;
 use super::schedule::Schedule;
 use super::select::Selection;
 use super::state::Inspector;
 use super::work::Worker;
-use super::{ConvertRequest, manifest};
-use crate::Context;
 use crate::hub::plan::LicencePlan;
 use crate::hub::usage;
+use crate::{Context, is_standard_stream};
 
 /// Converts what `request` names, and calls `on_file` as each file that needed work is finished.
 pub fn convert(
@@ -36,29 +39,26 @@ pub(super) fn convert_some(
     on_file: &(dyn Fn(&FileResult) + Sync),
     admit: &mut dyn FnMut(&Conversion) -> bool,
 ) -> Result<ConvertReport> {
-    let (settings, settings_hash) = (request.settings()?, request.settings_hash());
-    check_destinations(request, context)?;
+    let recipe = Recipe::new(request)?;
+    check_destinations(request, &recipe, context)?;
     let ledger = Ledger::open(&request.inputs);
-    let plan = make_plan(request, &ledger, context)?;
+    let plan = make_plan(request, &recipe, &ledger, context)?;
 
-    let inspector = Inspector {
-        sources: &plan.sources,
-        settings: Some(settings_hash),
-        not_smaller_settings: settings_hash,
-        ledger: &ledger,
-        roots: &context.roots,
-    };
-    let mut schedule = Schedule::new(&plan.conversions, request, &inspector, licence.most_files(), admit);
+    let (recipe, roots) = (&recipe, &context.roots);
+    let inspector = Inspector { sources: &plan.sources, recipe, accepts_any_settings: false, ledger: &ledger, roots };
+    let most_files = if request.check { usize::MAX } else { licence.most_files() };
+    let mut schedule = Schedule::new(&plan.conversions, request, &inspector, most_files, admit);
     schedule.results.extend(plan.unreadable.into_iter().map(|(path, error)| FileResult::failed(&path, error)));
     let total = schedule.results.len();
 
-    let (allow_larger, replaces_existing) = (request.allow_larger, request.replaces_existing());
+    let (allow_larger, replaces_existing, only_checks) =
+        (request.allow_larger, request.replaces_existing(), request.check);
     let runner = Runner {
         worker: Worker {
-            settings,
-            settings_hash,
+            recipe,
             allow_larger,
             replaces_existing,
+            only_checks,
             ledger: &ledger,
             cancel: &context.cancel,
         },
@@ -66,59 +66,72 @@ pub(super) fn convert_some(
         threads: request.concurrency.unwrap_or_else(cores::total).min(licence.most_workers()),
         context,
     };
-    if request.dry_run {
-        runner.dry_run(&mut schedule);
-    } else {
+    if request.writes() {
         // A watch looks often, and only a pass with something new is a run.
         if total > 0 {
             usage::start_run(&licence)?;
         }
-        remove_abandoned_drafts(&plan.conversions, context);
+        remove_abandoned_drafts(&plan.conversions, &inspector);
+    }
+    if request.dry_run {
+        runner.dry_run(&mut schedule);
+    } else {
         runner.run(&mut schedule, on_file);
     }
 
     let Schedule { results, mut warnings, others, .. } = schedule;
     warnings.extend(plan.warnings);
-    drop(plan.conversions);
+    let mut report = ConvertReport::new(total, results, warnings, request.dry_run, licence);
+    report.ignored = plan.ignored.iter().map(|path| text(path)).collect();
+    let listed = report.results.iter().chain(&others);
+    // A run that was interrupted before it did anything knows less than the manifest that is there.
+    let has_news = !request.dry_run && (report.remaining == 0 || report.succeeded > 0);
+    let manifest =
+        has_news.then(|| ManifestDraft::new(request, &plan.conversions, listed, &ledger, &context.cancel)).flatten();
     if !request.dry_run {
         ledger.save();
     }
-    let mut report = ConvertReport::new(total, results, warnings, request.dry_run, licence);
-    if let Some(path) = &request.manifest_path
-        && report.succeeded > 0
-    {
-        report.manifest = Some(manifest::write(path, report.results.iter().chain(&others))?);
+    if request.check {
+        report.conclude_check(manifest.filter(|manifest| manifest.differs).map(|manifest| manifest.path));
+    } else if let Some(manifest) = manifest.filter(|manifest| manifest.differs || report.succeeded > 0) {
+        report.manifest = Some(manifest.write()?);
     }
     Ok(report)
 }
 
-fn make_plan(request: &ConvertRequest, ledger: &Ledger, context: &Context) -> Result<ConversionPlan> {
-    let (selection, output) = (Selection::new(request)?, request.output.as_deref());
-    let found = Finder { is_recursive: request.recursive, output, ledger, context }.find(&request.inputs)?;
-    let has_sources = !found.sources.is_empty();
-    let mut plan = plan::plan(found, output, request.format.formats()[0], |path| selection.has(path));
+fn make_plan(request: &ConvertRequest, recipe: &Recipe, ledger: &Ledger, context: &Context) -> Result<ConversionPlan> {
+    let selection = &Selection::new(request)?;
+    let scope = Scope { is_recursive: request.recursive, honours_gitignore: !request.no_ignore };
+    let found = Finder { scope, selection, output: recipe.output_folder(), ledger, context }.find(&request.inputs)?;
+    let has_sources = found.sources.iter().any(|source| source.is_wanted);
+    let mut plan = plan::plan(found, recipe, |path| selection.has(path));
     if plan.conversions.is_empty() && has_sources {
         plan.warnings.push("no image matches `include`, `exclude` and `shard`".to_owned());
     }
     Ok(plan)
 }
 
-fn remove_abandoned_drafts(conversions: &[Conversion], context: &Context) {
-    let folders: HashSet<_> = conversions.iter().map(Conversion::output_folder).collect();
-    find::map(&Vec::from_iter(folders), |folder| context.roots.check(folder).map(|()| atomic::sweep(folder)));
+fn remove_abandoned_drafts(conversions: &[Conversion], inspector: &Inspector<'_>) {
+    let folders: HashSet<_> = conversions.iter().map(|conversion| inspector.folder(conversion)).collect();
+    find::map(&Vec::from_iter(folders), |folder| inspector.roots.check(folder).map(|()| atomic::sweep(folder)));
 }
 
-fn check_destinations(request: &ConvertRequest, context: &Context) -> Result<()> {
-    if let Some(output) = &request.output {
-        context.roots.check(output)?;
-        let names_an_image = output.file_name().and_then(find::format).is_some();
-        if output.metadata().map_or(names_an_image, |found| !found.is_dir()) {
-            let message = format!(
-                "the output must be a folder, not a file such as {}; outputs are named after their sources",
-                output.display()
-            );
-            return Err(Error::invalid_argument(message).with_path(output));
+fn check_destinations(request: &ConvertRequest, recipe: &Recipe, context: &Context) -> Result<()> {
+    if request.inputs.iter().any(|input| is_standard_stream(input)) {
+        return Err(Error::invalid_argument("the input cannot be standard input here; name a file or a folder"));
+    }
+    request.output.iter().try_for_each(|output| context.roots.check(output))?;
+    let refuse = |why: String| Err(Error::argument("output", why));
+    match &recipe.place {
+        Place::StandardOutput => return refuse("cannot be standard output here; name a file or a folder".to_owned()),
+        Place::File(file) if request.inputs.len() > 1 || request.inputs.iter().any(|input| input.is_dir()) => {
+            return refuse(format!("is the one file {}, so give one image, or name a folder", file.display()));
         }
+        Place::Folder(folder) if folder.metadata().is_ok_and(|found| !found.is_dir()) => {
+            let why = "which is no folder, and does not end in .webp, .avif, .jpg or .png";
+            return refuse(format!("is {}, {why}", folder.display()));
+        }
+        _ => {}
     }
     request.manifest_path.iter().try_for_each(|path| {
         context.roots.check(path)?;

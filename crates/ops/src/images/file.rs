@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use trimsail_base::{Code, Error, Result};
 use trimsail_image::limits::MAX_FILE_BYTES;
 use trimsail_image::stamp::short_hash;
+use trimsail_image::{Format, Info};
 
 /// The same for every path that leads to one file.
 pub(super) type Identity = (u64, u64);
@@ -96,8 +97,19 @@ pub(super) fn read(path: &Path, facts: &Facts) -> Result<Vec<u8>> {
     std::fs::read(path).map_err(|cause| Error::input(path, &cause))
 }
 
+/// Reads the header with `probe`. A JPEG says everything at its start, and most photos are JPEGs. Other formats may keep
+/// their orientation last.
+pub(super) fn header(path: &Path, facts: &Facts, probe: fn(&[u8]) -> Result<Info>) -> Result<Info> {
+    let start = read_start(path, 128 << 10).map_err(|cause| Error::input(path, &cause))?;
+    match probe(&start) {
+        Ok(info) if info.format == Format::Jpeg => Ok(info),
+        outcome if start.len() as u64 == facts.size => outcome,
+        _ => probe(&read(path, facts)?),
+    }
+}
+
 /// The first `length` bytes, or all that there are.
-pub(super) fn read_start(path: &Path, length: usize) -> io::Result<Vec<u8>> {
+fn read_start(path: &Path, length: usize) -> io::Result<Vec<u8>> {
     let mut start = Vec::with_capacity(length);
     File::open(path)?.take(length as u64).read_to_end(&mut start)?;
     Ok(start)

@@ -10,7 +10,8 @@ use trimsail_image::Format;
 
 use super::file::{Facts, Identity, source_facts};
 use super::ledger::Ledger;
-use super::listing::{self, Listing};
+use super::listing::{self, Listing, Scope};
+use super::select::Selection;
 use crate::Context;
 
 pub(super) struct Source {
@@ -34,10 +35,15 @@ pub(super) struct Found {
     pub like_originals: Vec<PathBuf>,
     /// Folders that were not entered because the search is not recursive.
     pub below: Vec<PathBuf>,
+    /// The sources, and the folders with images, that a `.gitignore` left out.
+    pub ignored: Vec<PathBuf>,
+    /// SVGs that were neither named nor included.
+    pub svgs: usize,
 }
 
 pub(super) struct Finder<'a> {
-    pub is_recursive: bool,
+    pub scope: Scope,
+    pub selection: &'a Selection,
     pub output: Option<&'a Path>,
     pub ledger: &'a Ledger,
     pub context: &'a Context,
@@ -61,6 +67,7 @@ impl Finder<'_> {
             found.merge(self.named(folder, &names));
         }
         self.context.cancel.check()?;
+        found.ignored.sort_unstable();
         if inputs.len() > 1 {
             found.drop_repeats();
         }
@@ -71,8 +78,10 @@ impl Finder<'_> {
         let output = self.output.and_then(identity);
         let is_excluded =
             |folder: &Path| self.context.cancel.is_cancelled() || (output.is_some() && identity(folder) == output);
-        let Listing { folders, below, unreadable } = Listing::of(top, self.is_recursive, is_excluded);
-        let mut found = Found { below, ..Found::default() };
+        let Listing { folders, below, unreadable, ignored_files, ignored_folders } =
+            Listing::of(top, self.scope, is_excluded);
+        let ignored = ignored_folders.into_iter().filter(|folder| listing::holds_images(folder)).collect();
+        let mut found = Found { below, ignored, ..Found::default() };
         for unreadable in unreadable {
             if unreadable.path == top {
                 return Err(unreadable.into());
@@ -80,7 +89,7 @@ impl Finder<'_> {
             found.unreadable.push((unreadable.path.clone(), unreadable.into()));
         }
         let in_folder =
-            |(relative, files): (PathBuf, Vec<OsString>)| self.in_folder(&top.join(&relative), &relative, &files);
+            |(relative, files): (PathBuf, Vec<OsString>)| self.in_folder(&top.join(&relative), &relative, files);
         // Threads are started only where there is something to share.
         let parts: Vec<_> = if folders.len() > 1 {
             folders.into_par_iter().map(in_folder).collect()
@@ -88,11 +97,21 @@ impl Finder<'_> {
             folders.into_iter().map(in_folder).collect()
         };
         parts.into_iter().for_each(|part| found.merge(part));
+        // An ignored source stays a source, so that it keeps its claim to a name and is never replaced.
+        for source in found.sources.iter_mut().filter(|source| ignored_files.contains(&*source.relative)) {
+            source.is_wanted = false;
+            if self.selection.has(&source.relative) {
+                found.ignored.push(source.path.to_path_buf());
+            }
+        }
         Ok(found)
     }
 
-    fn in_folder(&self, folder: &Path, relative: &Path, files: &[OsString]) -> Found {
-        let mut found = Found::default();
+    fn in_folder(&self, folder: &Path, relative: &Path, mut files: Vec<OsString>) -> Found {
+        let listed = files.len();
+        files.retain(|name| !is_svg(name.as_ref()) || self.selection.includes(&relative.join(name)));
+        let mut found = Found { svgs: listed - files.len(), ..Found::default() };
+        let files = &files;
         let sorted = self.sort_out(folder, files);
         let mut older_outputs =
             files.iter().zip(&sorted).filter(|(name, facts)| facts.is_none() && !is_modern(name)).peekable();
@@ -121,7 +140,9 @@ impl Finder<'_> {
     fn named(&self, folder: &Path, names: &HashSet<&OsStr>) -> Found {
         let stems: HashSet<_> = names.iter().map(|name| family(name)).collect();
         let mut files = listing::images_in(folder);
-        files.retain(|name| !names.contains(name.as_os_str()) && stems.contains(&family(name)));
+        files.retain(|name| {
+            !names.contains(name.as_os_str()) && !is_svg(name.as_ref()) && stems.contains(&family(name))
+        });
         files.extend(names.iter().map(|&name| name.to_owned()));
         files.sort();
         let sorted: Vec<_> = files
@@ -210,6 +231,8 @@ impl Found {
         self.outputs += other.outputs;
         self.like_originals.extend(other.like_originals);
         self.below.extend(other.below);
+        self.ignored.extend(other.ignored);
+        self.svgs += other.svgs;
     }
 
     /// Keeps the first mention of a file that several inputs lead to.
@@ -225,16 +248,22 @@ impl Found {
     }
 
     /// Why there is nothing to convert, or less than it seems.
-    pub fn warning(&self) -> Option<String> {
-        if self.sources.is_empty() {
-            return Some(self.why_empty());
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if !self.ignored.is_empty() {
+            let ignored = some_of(&self.ignored);
+            warnings.push(format!("a .gitignore left out {ignored}; `no_ignore: true` takes what it matches too"));
+        } else if self.sources.is_empty() {
+            return vec![self.why_empty()];
         }
-        let (first, rest) = self.like_originals.split_first()?;
-        Some(format!(
-            "{} and {} more like it were left out because trimsail wrote them; name the files themselves to convert them",
-            first.display(),
-            rest.len()
-        ))
+        if let Some((first, rest)) = self.like_originals.split_first() {
+            warnings.push(format!(
+                "{} and {} more like it were left out because trimsail wrote them; name the files themselves to convert them",
+                first.display(),
+                rest.len()
+            ));
+        }
+        warnings
     }
 
     fn why_empty(&self) -> String {
@@ -245,10 +274,25 @@ impl Found {
                 "no sources: the {} images here are outputs of other images; name the files themselves to convert them",
                 self.outputs
             )
+        } else if self.svgs > 0 {
+            "the only images here are SVGs, which pages can use as they are; `include: '*.svg'` converts them"
+                .to_owned()
         } else {
             "no images found; trimsail reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP and TIFF".to_owned()
         }
     }
+}
+
+/// The first few of `paths`, and how many more there are.
+fn some_of(paths: &[PathBuf]) -> String {
+    let (named, rest) = paths.split_at(paths.len().min(3));
+    let named = named.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
+    if rest.is_empty() { named } else { format!("{named} and {} more", rest.len()) }
+}
+
+/// An SVG is a source only where it is named or included.
+pub(super) fn is_svg(path: &Path) -> bool {
+    path.file_name().and_then(format).is_some_and(|format| format.extension() == "svg")
 }
 
 fn is_modern(name: &OsStr) -> bool {

@@ -16,12 +16,13 @@ use trimsail_base::{Result, state};
 use trimsail_image::stamp::{self, SettingsHash, SourceHash, Stamp, short_hash};
 
 use super::file::{self, Facts, Version};
+use super::in_place;
 
 const FOLDER: &str = "ledger";
 /// The layout's version, then the program's: another encoder may find other sources worth converting.
-const EDITION: &str = concat!("2-", env!("CARGO_PKG_VERSION"));
+const EDITION: &str = concat!("3-", env!("CARGO_PKG_VERSION"));
 const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
-const RECORD_BYTES: usize = 39;
+const RECORD_BYTES: usize = 43;
 const NOT_SMALLER: &str = "not-smaller";
 
 /// A source's size, the settings that did not make it smaller, and its hash.
@@ -32,12 +33,19 @@ struct Entry {
     stamp: Option<Stamp>,
     hash: Option<SourceHash>,
     is_blank: bool,
+    /// Of the widest output in a set, or 0.
+    widest: u32,
 }
 
 impl Entry {
-    fn of(bytes: &[u8], hash: Option<SourceHash>) -> Self {
-        Self { stamp: Stamp::read(bytes), hash, is_blank: is_blank(bytes) }
+    fn of(bytes: &[u8]) -> Self {
+        Self { stamp: Stamp::read(bytes), is_blank: is_blank(bytes), ..Self::default() }
     }
+}
+
+/// A source that was replaced in place answers to the hash in its stamp, so that its outputs stay up to date.
+pub(super) fn source_hash(bytes: &[u8], stamp: Option<Stamp>) -> SourceHash {
+    stamp.filter(in_place::is_mark).map_or_else(|| short_hash(bytes), |stamp| stamp.source)
 }
 
 fn is_blank(bytes: &[u8]) -> bool {
@@ -65,9 +73,29 @@ impl Ledger {
         Self { name, saved, learnt: Mutex::default(), not_smaller: OnceLock::new() }
     }
 
-    /// The file's stamp, if trimsail wrote it and nobody has changed it since.
+    /// The file's stamp, if it is an output that nobody has changed since trimsail wrote it.
     pub fn stamp(&self, path: &Path, facts: &Facts) -> Option<Stamp> {
+        self.any_stamp(path, facts).filter(|stamp| !in_place::is_mark(stamp))
+    }
+
+    /// Like [`Self::stamp`], and also for a source that was replaced in place.
+    pub fn any_stamp(&self, path: &Path, facts: &Facts) -> Option<Stamp> {
         self.look_at(path, facts)?.stamp
+    }
+
+    /// The width of the widest output of a source, which `measure` works out from its header unless it is known.
+    /// `question` stands for everything else that the width depends on.
+    pub fn widest(&self, facts: &Facts, question: &[u8], measure: impl FnOnce() -> Result<u32>) -> Result<u32> {
+        let key = short_hash(&[&facts.version, question].concat());
+        if let Some(entry) = self.entry(&key) {
+            return Ok(entry.widest);
+        }
+        let is_settled = facts.is_settled();
+        let widest = measure()?;
+        if is_settled {
+            self.learnt().insert(key, Entry { widest, ..Entry::default() });
+        }
+        Ok(widest)
     }
 
     /// Whether the file is empty or all zeros.
@@ -76,12 +104,12 @@ impl Ledger {
     }
 
     fn look_at(&self, path: &Path, facts: &Facts) -> Option<Entry> {
-        if let Some(entry) = self.entry(facts) {
+        if let Some(entry) = self.entry(&facts.version) {
             return Some(entry);
         }
         let is_settled = facts.is_settled();
         let entry = match is_worth_reading(path, facts.size).ok()? {
-            true => Entry::of(&file::read(path, facts).ok()?, None),
+            true => Entry::of(&file::read(path, facts).ok()?),
             false => Entry::default(),
         };
         if is_settled {
@@ -91,17 +119,19 @@ impl Ledger {
     }
 
     pub fn hash(&self, path: &Path, facts: &Facts) -> Result<SourceHash> {
-        self.entry(facts).and_then(|entry| entry.hash).map_or_else(|| self.read(path).map(|(_, hash)| hash), Ok)
+        self.entry(&facts.version)
+            .and_then(|entry| entry.hash)
+            .map_or_else(|| self.read(path).map(|(_, hash)| hash), Ok)
     }
 
-    /// The file's content and its hash.
+    /// The file's content, and its hash as a source.
     pub fn read(&self, path: &Path) -> Result<(Vec<u8>, SourceHash)> {
         let facts = file::source_facts(path)?;
         let is_settled = facts.is_settled();
         let bytes = file::read(path, &facts)?;
-        let hash = short_hash(&bytes);
-        let entry = Entry::of(&bytes, Some(hash));
-        if is_settled && self.entry(&facts) != Some(entry) {
+        let mut entry = Entry::of(&bytes);
+        let hash = *entry.hash.insert(source_hash(&bytes, entry.stamp));
+        if is_settled && self.entry(&facts.version) != Some(entry) {
             self.learnt().insert(facts.version, entry);
         }
         Ok((bytes, hash))
@@ -113,10 +143,18 @@ impl Ledger {
 
     /// Whether the file is known to give no smaller output with `settings`. It is read only if its size says it may be.
     pub fn is_not_smaller(&self, path: &Path, facts: &Facts, settings: SettingsHash) -> bool {
-        let known = self.not_smaller.get_or_init(|| read(NOT_SMALLER).as_chunks().0.iter().copied().collect());
-        let not_smaller_key = |source| not_smaller_key(facts.size, settings, source);
-        known.range(not_smaller_key([0; 7])..=not_smaller_key([0xff; 7])).next().is_some()
-            && self.hash(path, facts).is_ok_and(|hash| known.contains(&not_smaller_key(hash)))
+        let key = |source| not_smaller_key(facts.size, settings, source);
+        self.not_smaller().range(key([0; 7])..=key([0xff; 7])).next().is_some()
+            && self.hash(path, facts).is_ok_and(|hash| self.was_not_smaller(facts.size, settings, hash))
+    }
+
+    /// The same for a source whose hash is at hand.
+    pub fn was_not_smaller(&self, size: u64, settings: SettingsHash, source: SourceHash) -> bool {
+        self.not_smaller().contains(&not_smaller_key(size, settings, source))
+    }
+
+    fn not_smaller(&self) -> &BTreeSet<NotSmallerKey> {
+        self.not_smaller.get_or_init(|| read(NOT_SMALLER).as_chunks().0.iter().copied().collect())
     }
 
     /// Appends at once, so that the finding outlives a run that is killed.
@@ -150,14 +188,14 @@ impl Ledger {
         });
     }
 
-    fn entry(&self, facts: &Facts) -> Option<Entry> {
-        let saved = self.saved.get(&facts.version).map(|(entry, used)| {
+    fn entry(&self, version: &Version) -> Option<Entry> {
+        let saved = self.saved.get(version).map(|(entry, used)| {
             used.store(true, Ordering::Relaxed);
             *entry
         });
         match saved {
-            Some(entry) if entry.hash.is_some() || entry.stamp.is_some() => saved,
-            _ => self.learnt().get(&facts.version).copied().or(saved),
+            Some(entry) if entry.hash.is_some() || entry.stamp.is_some() || entry.widest > 0 => saved,
+            _ => self.learnt().get(version).copied().or(saved),
         }
     }
 
@@ -191,12 +229,13 @@ fn read(name: &str) -> Vec<u8> {
     state::root().ok().and_then(|root| fs::read(root.join(FOLDER).join(file_name(name))).ok()).unwrap_or_default()
 }
 
-/// A record is the version, a byte of flags, the hash, and the stamp.
+/// A record is the version, a byte of flags, the hash, the stamp, and the width.
 fn encode((version, entry): (&Version, &Entry)) -> [u8; RECORD_BYTES] {
     let flags = u8::from(entry.hash.is_some()) | u8::from(entry.stamp.is_some()) << 1 | u8::from(entry.is_blank) << 2;
     let (source, settings, shot) =
         entry.stamp.map(|stamp| (stamp.source, stamp.settings, stamp.shot)).unwrap_or_default();
-    [version, &[flags][..], &entry.hash.unwrap_or_default(), &source, &settings, &shot.unwrap_or_default()]
+    let (hash, shot) = (entry.hash.unwrap_or_default(), shot.unwrap_or_default());
+    [version, &[flags][..], &hash, &source, &settings, &shot, &entry.widest.to_le_bytes()]
         .concat()
         .try_into()
         .expect("the parts fill a record")
@@ -208,5 +247,6 @@ fn decode(record: &[u8; RECORD_BYTES]) -> (Version, Entry) {
     }
     let (flags, shot) = (record[16], Some(part(record, 35)).filter(|shot| *shot != [0; 4]));
     let stamp = (flags & 2 != 0).then(|| Stamp { source: part(record, 24), settings: part(record, 31), shot });
-    (part(record, 0), Entry { stamp, hash: (flags & 1 != 0).then(|| part(record, 17)), is_blank: flags & 4 != 0 })
+    let hash = (flags & 1 != 0).then(|| part(record, 17));
+    (part(record, 0), Entry { stamp, hash, is_blank: flags & 4 != 0, widest: u32::from_le_bytes(part(record, 39)) })
 }

@@ -1,4 +1,4 @@
-//! Gives every source an output of its own, before any work starts.
+//! Gives every source names of its own for its outputs, before any work starts.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -9,23 +9,41 @@ use trimsail_image::stamp::short_hash;
 
 use super::file::{Facts, Identity};
 use super::find::{self, Found, Source};
+use super::recipe::{Place, Recipe};
 
-/// One source, and where its output goes.
+/// One source, and where its outputs go.
 pub(super) struct Conversion {
     pub source: Box<Path>,
     pub facts: Result<Facts>,
-    /// The output's path without its extension, which `auto` leaves open.
+    /// An output's path without its width and extension.
     base: Box<Path>,
+    /// How many parts its path below the input has. They make an output's URL.
+    pub depth: usize,
 }
 
 impl Conversion {
-    pub fn output(&self, format: Format) -> PathBuf {
-        self.base.with_added_extension(format.extension())
+    pub fn output(&self, format: Format, width: Option<u32>) -> PathBuf {
+        with_width(self.base.to_path_buf(), width).with_added_extension(format.extension())
+    }
+
+    /// The output in the source's own format. It has the source's own extension, since pages name that.
+    pub fn namesake(&self, width: Option<u32>) -> PathBuf {
+        let name = self.source.file_name().unwrap_or_default();
+        let stem = find::stem(name);
+        let extension = self.source.extension().filter(|_| stem != name).unwrap_or_default();
+        with_width(self.base.with_file_name(stem), width).with_added_extension(extension)
     }
 
     pub fn output_folder(&self) -> &Path {
         find::folder_of(&self.base)
     }
+}
+
+fn with_width(mut base: PathBuf, width: Option<u32>) -> PathBuf {
+    if let Some(width) = width {
+        base.as_mut_os_string().push(format!("-{width}"));
+    }
+    base
 }
 
 pub(super) struct ConversionPlan {
@@ -34,18 +52,18 @@ pub(super) struct ConversionPlan {
     pub sources: HashSet<Identity>,
     /// The folders that could not be listed.
     pub unreadable: Vec<(PathBuf, Error)>,
+    /// The sources and folders that a `.gitignore` left out.
+    pub ignored: Vec<PathBuf>,
     pub warnings: Vec<String>,
 }
 
 /// Sources whose outputs would share a name, in any case of letters, keep their extension in it.
-pub(super) fn plan(
-    found: Found,
-    output: Option<&Path>,
-    format: Format,
-    is_selected: impl Fn(&Path) -> bool,
-) -> ConversionPlan {
-    let warnings = Vec::from_iter(found.warning());
-    let Found { sources, origins, unreadable, .. } = found;
+pub(super) fn plan(found: Found, recipe: &Recipe, is_selected: impl Fn(&Path) -> bool) -> ConversionPlan {
+    let warnings = found.warnings();
+    let Found { sources, origins, unreadable, ignored, .. } = found;
+    let output = recipe.output_folder();
+    // Without a named format every output has its source's extension, which already tells it from its rivals.
+    let format = recipe.named_formats().next().filter(|_| !matches!(recipe.place, Place::File(_)));
     let base = |source: &Source, is_long: bool| {
         let path = output.map_or_else(|| source.path.to_path_buf(), |output| output.join(&source.relative));
         match path.file_name().filter(|_| !is_long) {
@@ -54,22 +72,28 @@ pub(super) fn plan(
         }
     };
     let key = |base: &Path| short_hash::<16>(base.to_string_lossy().to_lowercase().as_bytes());
-    let mut bases = find::map(&sources, |source| base(source, false));
+    let mut bases = find::map(&sources, |source| base(source, format.is_none()));
     let mut keys = find::map(&bases, |base| key(base));
-    let mut is_long = vec![false; sources.len()];
-    // Beside itself, a source of the target format stays as it is, and its rivals make way.
+    let mut is_long = vec![format.is_none(); sources.len()];
+    // Beside itself, a source of a target format stays as it is, and its rivals make way.
     let stays = |source: &Source| {
-        output.is_none() && source.path.extension().is_some_and(|extension| extension == format.extension())
+        let has_extension = |format: Format| source.path.extension().is_some_and(|own| own == format.extension());
+        output.is_none() && recipe.named_formats().any(has_extension)
     };
     // A long name can meet another short one, as `a.jpg` does `a.jpg.png`.
     let claims = loop {
         let mut claims = HashMap::<_, u32>::with_capacity(keys.len());
         keys.iter().for_each(|key| *claims.entry(*key).or_default() += 1);
-        let rivals: Vec<_> = (0..sources.len())
+        let mut rivals: Vec<_> = (0..sources.len())
             .filter(|&index| !is_long[index] && claims[&keys[index]] > 1 && !stays(&sources[index]))
             .collect();
         if rivals.is_empty() {
             break claims;
+        }
+        // An SVG is a source in some runs only, so it makes way first, and the others keep their names.
+        let is_svg = |index: &usize| find::is_svg(&sources[*index].path);
+        if rivals.iter().any(is_svg) {
+            rivals.retain(is_svg);
         }
         for index in rivals {
             bases[index] = base(&sources[index], true);
@@ -83,15 +107,16 @@ pub(super) fn plan(
         .map(|facts| facts.identity)
         .chain(origins)
         .collect();
-    let mut plan =
-        ConversionPlan { conversions: Vec::with_capacity(sources.len()), sources: identities, unreadable, warnings };
+    let conversions = Vec::with_capacity(sources.len());
+    let mut plan = ConversionPlan { conversions, sources: identities, unreadable, ignored, warnings };
     let mut owners = HashMap::new();
     for (index, (source, chosen)) in sources.into_iter().zip(bases).enumerate() {
         if !source.is_wanted {
             continue;
         }
-        let short = is_long[index].then(|| base(&source, false).with_added_extension(format.extension()));
-        let mut conversion = Conversion { source: source.path, facts: source.facts, base: chosen };
+        let usual = format.filter(|_| is_long[index]).map(|format| (base(&source, false), format));
+        let depth = source.relative.iter().count();
+        let mut conversion = Conversion { source: source.path, facts: source.facts, base: chosen, depth };
         if claims[&keys[index]] > 1 {
             let owner = owners.entry(conversion.base.clone()).or_insert_with(|| conversion.source.clone());
             if *owner != conversion.source {
@@ -103,17 +128,21 @@ pub(super) fn plan(
             }
         }
         if is_selected(&source.relative) {
-            if let Some(short) = short.filter(|_| conversion.facts.is_ok()) {
-                let (source, output) = (conversion.source.display(), conversion.output(format));
-                let mut warning =
-                    format!("{source} shares its name with another image, so its output is {}", output.display());
-                if short.exists() {
-                    warning += &format!(", and {} is not updated", short.display());
-                }
-                plan.warnings.push(warning);
+            if let Some((usual, format)) = usual.filter(|_| conversion.facts.is_ok()) {
+                plan.warnings.push(long_name_warning(&conversion, &usual, format, recipe.widths.first().copied()));
             }
             plan.conversions.push(conversion);
         }
     }
     plan
+}
+
+fn long_name_warning(conversion: &Conversion, usual_base: &Path, format: Format, width: Option<u32>) -> String {
+    let (source, output) = (conversion.source.display(), conversion.output(format, width));
+    let mut warning = format!("{source} shares its name with another image, so its output is {}", output.display());
+    let usual = with_width(usual_base.to_owned(), width).with_added_extension(format.extension());
+    if usual.exists() {
+        warning += &format!(", and {} is not updated", usual.display());
+    }
+    warning
 }

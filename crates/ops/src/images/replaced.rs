@@ -4,11 +4,13 @@
 //! picture, so it is replaced only on evidence that the new source is the same picture. Otherwise it is kept.
 
 use std::ffi::OsString;
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use trimsail_base::memory::Budget;
-use trimsail_base::{Cancel, Result};
-use trimsail_image::stamp::{Stamp, short_hash};
+use trimsail_base::{Cancel, Error, Result, Roots, volume};
+use trimsail_image::stamp::{SourceHash, Stamp, short_hash};
 use trimsail_image::{Bounds, Info, Likeness, Settings, decode, probe, working_memory};
 
 use super::{file, find};
@@ -23,6 +25,7 @@ pub(super) struct OldOutput {
     pub kept: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy)]
 enum Relation {
     Edit,
     /// The camera's EXIF is the same and the pixels are not, as after a crop.
@@ -30,14 +33,53 @@ enum Relation {
     Unknown,
 }
 
-impl OldOutput {
-    pub fn judge(source: &Path, output: &Path, stamp: Stamp, cancel: &Cancel) -> Self {
-        match relation(source, output, stamp, cancel).unwrap_or(Relation::Unknown) {
-            Relation::Edit => Self { stamp, kept: None },
-            Relation::SameShot => Self { stamp, kept: Some(hidden_place(output, stamp)) },
-            Relation::Unknown => Self { stamp, kept: Some(place(source, output, stamp)) },
-        }
+/// Judges the old outputs of one source. Those of a set were made from one file, which is judged once, by the first.
+pub(super) struct Judge<'a> {
+    source: &'a Path,
+    cancel: &'a Cancel,
+    last: Option<(SourceHash, Relation)>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(source: &'a Path, cancel: &'a Cancel) -> Self {
+        Self { source, cancel, last: None }
     }
+
+    pub fn old_output(&mut self, output: &Path, stamp: Stamp) -> OldOutput {
+        let relation = match self.last {
+            Some((made_from, relation)) if made_from == stamp.source => relation,
+            _ => relation(self.source, output, stamp, self.cancel).unwrap_or(Relation::Unknown),
+        };
+        self.last = Some((stamp.source, relation));
+        let kept = match relation {
+            Relation::Edit => None,
+            Relation::SameShot => Some(hidden_place(output, stamp)),
+            Relation::Unknown => Some(place(self.source, output, stamp)),
+        };
+        OldOutput { stamp, kept }
+    }
+}
+
+/// Moves `output` to `place`, and returns that. `None` means that another run was quicker.
+pub(super) fn keep(output: &Path, place: PathBuf, roots: &Roots) -> Result<Option<PathBuf>> {
+    let folder = find::folder_of(&place);
+    roots.check(folder)?;
+    let stamp = |path| Stamp::read(&file::read_source(path).ok()?);
+    let moved = fs::create_dir_all(folder).and_then(|()| match volume::rename_unless_taken(output, &place) {
+        Err(cause) if cause.kind() == ErrorKind::AlreadyExists && stamp(&place) == stamp(output) => {
+            fs::rename(output, &place)
+        }
+        moved => moved,
+    });
+    match moved {
+        Ok(()) => Ok(Some(place)),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::io(&format!("keep the picture in {} as", output.display()), &place, &cause)),
+    }
+}
+
+pub(super) fn warning(output: &Path, kept: &Path) -> String {
+    format!("{} showed another picture, which is kept as {}", output.display(), kept.display())
 }
 
 fn relation(source: &Path, output: &Path, stamp: Stamp, cancel: &Cancel) -> Result<Relation> {

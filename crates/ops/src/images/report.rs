@@ -11,9 +11,10 @@ use crate::hub::plan::LicencePlan;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ConvertReport {
-    /// False if any file failed, or the run was interrupted.
+    /// False if any file failed, the run was interrupted, or `check` found something out of date.
     pub success: bool,
     pub plan: String,
+    /// The counts are of outputs, of which a source has one for each width and format.
     pub total: usize,
     pub succeeded: usize,
     pub failed: usize,
@@ -29,6 +30,12 @@ pub struct ConvertReport {
     pub dry_run: bool,
     /// Files not reached before the run was interrupted. The same call again converts them.
     pub remaining: usize,
+    /// With `check`: the outputs, and the manifest, that are missing or stale.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outdated: Option<Vec<String>>,
+    /// The sources, and the folders with images, that a `.gitignore` left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
     pub warnings: Vec<String>,
     /// Failures, then conversions, then skips.
     pub results: Vec<FileResult>,
@@ -47,7 +54,12 @@ impl ConvertReport {
         warnings.extend(plan.warning);
         // Files finish in any order, and the report should not.
         warnings.sort_unstable();
-        results.sort_unstable_by(|first, second| (first.status, &first.file).cmp(&(second.status, &second.file)));
+        // Each output of a set repeats what it could not keep.
+        warnings.dedup();
+        results.sort_unstable_by(|first, second| first.order().cmp(&second.order()));
+        let sources = results.chunk_by(|first, second| (first.status, &first.file) == (second.status, &second.file));
+        let converted = sources.map(|outputs| &outputs[0]).filter(|result| result.status == Status::Success);
+        let original_size = converted.filter_map(|result| result.original_size).sum();
         let with = |status| results.iter().filter(move |result| result.status == status);
         let (failed, remaining) = (with(Status::Error).count(), total - results.len());
         let over_cap = results.iter().filter(|result| result.reason == Some(Reason::PlanLimit)).count();
@@ -60,14 +72,26 @@ impl ConvertReport {
             skipped: with(Status::Skipped).count(),
             skipped_by_limit: (over_cap > 0).then_some(over_cap),
             upgrade_url: plan.upgrade_url.filter(|_| over_cap > 0),
-            original_size: with(Status::Success).filter_map(|result| result.original_size).sum(),
+            original_size,
             new_size: with(Status::Success).filter_map(|result| result.new_size).sum(),
             dry_run,
             remaining,
+            outdated: None,
+            ignored: Vec::new(),
             warnings,
             results,
             manifest: None,
         }
+    }
+
+    /// Gives the verdict of a check. `manifest` is the manifest's path, if that is out of date.
+    pub(super) fn conclude_check(&mut self, manifest: Option<&Path>) {
+        let results =
+            self.results.iter().filter(|result| matches!(result.reason, Some(Reason::Missing | Reason::Stale)));
+        let outdated: Vec<_> =
+            results.filter_map(|result| result.output.as_deref()).chain(manifest).map(text).collect();
+        self.success &= outdated.is_empty();
+        self.outdated = Some(outdated);
     }
 }
 
@@ -86,10 +110,20 @@ pub enum Reason {
     UpToDate,
     Exists,
     NotSmaller,
+    /// What `not_smaller` means for a source that is to be replaced, which nothing overrides.
+    #[serde(rename = "not_smaller")]
+    NoClearGain,
     SameFile,
     Animated,
+    NoEncoder,
+    Linked,
+    ReadOnly,
+    WouldLose,
+    Changed,
     PlanLimit,
     DryRun,
+    Missing,
+    Stale,
 }
 
 impl Reason {
@@ -101,10 +135,23 @@ impl Reason {
                 "the output exists, and trimsail did not write it or it was edited since; `overwrite: true` replaces it"
             }
             Self::NotSmaller => "the output would be no smaller than the source; `allow_larger: true` writes it anyway",
-            Self::SameFile => "the output would replace a source; name another folder with `output`",
+            Self::NoClearGain => "the file would not get clearly smaller, so it stays as it is",
+            Self::SameFile => {
+                "the output would replace a source; name another folder with `output`, or use `format: same` with `in_place: true`"
+            }
             Self::Animated => "the image is animated, and only WebP output keeps that; use `format: webp`",
+            Self::NoEncoder => "trimsail reads this format but does not write it; choose another `format`",
+            Self::Linked => "the file is a link, or has other names, and replacing it would cut that tie",
+            Self::ReadOnly => "the file is read-only; make it writable to have it replaced",
+            Self::WouldLose => {
+                "the file has more than eight bits a sample, or a gain map, video or second picture attached, which would be \
+                 lost; write a copy with `output`"
+            }
+            Self::Changed => "the file changed while it was being converted, and is left as it is now; run again",
             Self::PlanLimit => "the plan caps the files in one run; run again for the rest, or upgrade",
             Self::DryRun => "it would be converted without `dry_run`",
+            Self::Missing => "the output is missing; run again without `check`",
+            Self::Stale => "the output is out of date; run again without `check`",
         }
     }
 }
@@ -149,6 +196,10 @@ pub struct FileResult {
 }
 
 impl FileResult {
+    fn order(&self) -> impl Ord {
+        (self.status, &self.file, self.width, &self.output)
+    }
+
     pub(super) fn failed(file: &Path, error: Error) -> Self {
         Self {
             file: text(file),
@@ -166,11 +217,11 @@ impl FileResult {
         *self = Self { file: std::mem::take(&mut self.file), output: self.output.take(), ..outcome };
     }
 
-    pub(super) fn skipped(file: &Path, size: u64, reason: Reason, output: Option<&Path>) -> Self {
+    pub(super) fn skipped(file: &Path, size: u64, reason: Reason, output: Option<PathBuf>) -> Self {
         Self {
             file: text(file),
             status: Status::Skipped,
-            output: output.map(Path::to_owned),
+            output,
             original_size: Some(size),
             reason: Some(reason),
             message: (reason != Reason::UpToDate).then(|| reason.message()),

@@ -1,12 +1,13 @@
-//! The request to convert: its defaults, its validation and its MCP schema.
+//! The request to convert: its defaults, its MCP schema, and which of its arguments go together.
 
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
-use trimsail_base::{Error, Result, check_range};
-use trimsail_image::stamp::{self, SettingsHash};
-use trimsail_image::{Bounds, DEFAULT_EFFORT, DEFAULT_SCORE, Fit, Quality, Settings, Shape, Target};
+use trimsail_base::{Error, Result};
+use trimsail_image::{DEFAULT_EFFORT, Fit};
+
+use super::OutputFormats;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -15,14 +16,22 @@ pub struct ConvertRequest {
     #[serde(rename = "input", deserialize_with = "one_path")]
     #[schemars(with = "String")]
     pub inputs: Vec<PathBuf>,
-    /// The folder to write to, mirroring the input's subfolders. Left out, each output goes beside its source.
+    /// The folder to write to, mirroring the input's subfolders, or for one image a file such as `card.jpg`. Left out,
+    /// each output goes beside its source.
     pub output: Option<PathBuf>,
     /// 1 to 100, as in sharp. Left out, it is chosen for each image, which is the best choice for most jobs.
     #[schemars(range(min = 1, max = 100))]
     pub quality: Option<u8>,
-    /// `auto` is WebP, unless AVIF is clearly smaller at no lower score.
+    /// `webp` (the default), `avif`, `jpeg`, `png`, `same` (each source's own), or a list such as `avif,webp`. `auto` is
+    /// WebP, unless AVIF is clearly smaller.
+    #[schemars(with = "Option<String>")]
+    pub format: Option<OutputFormats>,
+    /// One output for each width, named like `a-480.webp`. Nothing is enlarged.
     #[serde(default)]
-    pub format: Target,
+    pub widths: Vec<u32>,
+    /// With `format: same`: replace each source where the result is clearly smaller. No copy is kept.
+    #[serde(default)]
+    pub in_place: bool,
     /// Also convert the images in subfolders.
     #[serde(default)]
     pub recursive: bool,
@@ -32,8 +41,15 @@ pub struct ConvertRequest {
     /// The same as `skip_existing: false`.
     #[serde(default)]
     pub overwrite: bool,
-    /// Write a JSON list of the outputs, with their sizes and SHA-256, to this file.
+    /// Write a JSON list of the outputs, with their sizes, SHA-256 and `<picture>` markup, to this file.
     pub manifest_path: Option<PathBuf>,
+    /// Add a ThumbHash, a blurred data URL and a colour to the manifest.
+    #[serde(default)]
+    pub placeholder: bool,
+    /// Where the outputs are served, such as `/img/`, for the manifest's markup.
+    pub url_prefix: Option<String>,
+    /// The `sizes` attribute of that markup. `100vw` by default.
+    pub sizes: Option<String>,
     /// The SSIMULACRA2 score to reach when `quality` is left out: 75 by default, 90 is indistinguishable.
     #[schemars(range(min = 1, max = 100))]
     pub target_score: Option<f64>,
@@ -80,6 +96,9 @@ pub struct ConvertRequest {
     /// Leave out the files and folders that match one of these globs.
     #[serde(default)]
     pub exclude: Vec<String>,
+    /// Also convert what `.gitignore` files inside the input match.
+    #[serde(default)]
+    pub no_ignore: bool,
     /// How many files to convert at once. One for each core by default.
     #[schemars(range(min = 1, max = 1024))]
     pub concurrency: Option<usize>,
@@ -88,6 +107,9 @@ pub struct ConvertRequest {
     /// Report what would be converted, and write nothing.
     #[serde(default)]
     pub dry_run: bool,
+    /// Write nothing, and fail if any output is missing or stale.
+    #[serde(default)]
+    pub check: bool,
 }
 
 fn yes() -> bool {
@@ -112,86 +134,50 @@ impl ConvertRequest {
         self.overwrite || !self.skip_existing
     }
 
-    /// Validates the request, and gives the part of it that shapes each output.
-    pub(super) fn settings(&self) -> Result<Settings> {
-        check_range("quality", self.quality, 1..=100)?;
-        check_range("target_score", self.target_score, 1.0..=100.0)?;
-        check_range("effort", Some(self.effort), 0..=9)?;
-        check_range("max_width", self.max_width, 1..=u32::MAX)?;
-        check_range("max_height", self.max_height, 1..=u32::MAX)?;
-        check_range("max_bytes", self.max_bytes, 1..=u64::MAX)?;
-        check_range("concurrency", self.concurrency, 1..=1024)?;
-        let quality = match (self.quality, self.target_score, self.lossless) {
-            (None, score, false) => Quality::Score(score.unwrap_or(DEFAULT_SCORE)),
-            (Some(number), None, false) => Quality::Fixed(number),
-            (None, None, true) if self.format == Target::Jpeg => {
-                return Err(Error::invalid_argument("JPEG cannot be lossless; choose the format webp, avif or png"));
-            }
-            (None, None, true) => Quality::Lossless,
-            _ => return Err(Error::invalid_argument("give only one of a fixed quality, a target score and lossless")),
-        };
-        let settings = Settings {
-            format: self.format,
-            quality,
-            effort: self.effort,
-            shape: self.shape()?,
-            bounds: Bounds { max_width: self.max_width, max_height: self.max_height },
-            max_bytes: self.max_bytes.map(|bytes| bytes.saturating_sub(stamp::MAX_BYTES)),
-            keep_metadata: self.keep_metadata,
-        };
-        settings.validate()?;
-        Ok(settings)
+    pub(super) fn writes(&self) -> bool {
+        !self.dry_run && !self.check
     }
 
-    fn shape(&self) -> Result<Shape> {
-        let shape = Shape {
-            width: self.width,
-            height: self.height,
-            fit: self.fit.unwrap_or_default(),
-            position: self.position.as_deref().map(str::parse).transpose()?.unwrap_or_default(),
-            background: self.background.as_deref().map(str::parse).transpose()?,
-            trim: self.trim,
-        };
-        let has_size = self.width.is_some() || self.height.is_some();
-        for (name, is_given) in [("fit", self.fit.is_some()), ("position", self.position.is_some())] {
-            if is_given && !has_size {
-                return Err(Error::argument(name, "does nothing without a size; give `width` and `height` too"));
-            }
+    /// Refuses arguments that contradict each other, or that would silently do nothing.
+    pub(super) fn check_combinations(&self) -> Result<()> {
+        if self.manifest_path.is_none() {
+            let for_manifest = [
+                ("placeholder", self.placeholder),
+                ("url_prefix", self.url_prefix.is_some()),
+                ("sizes", self.sizes.is_some()),
+            ];
+            refuse_any(for_manifest, "goes into the manifest; name a file for that with `manifest_path`")?;
         }
-        Ok(shape)
-    }
-
-    /// Users' outputs hold this hash, so the text must never change for settings that exist today. A new setting
-    /// adds to it only when it differs from its default.
-    pub(super) fn settings_hash(&self) -> SettingsHash {
-        let number = |value: Option<u64>| value.map_or(String::new(), |value| value.to_string());
-        let quality = match self.quality {
-            _ if self.lossless => "lossless".to_owned(),
-            Some(quality) => format!("q{quality}"),
-            None => format!("s{:.2}", self.target_score.unwrap_or(DEFAULT_SCORE)),
-        };
-        let formats: Vec<_> = self.format.formats().iter().map(|format| format.extension()).collect();
-        let mut text = format!(
-            "{} {quality} e{} w{} h{} b{} m{}",
-            formats.join("+"),
-            self.effort,
-            number(self.max_width.map(u64::from)),
-            number(self.max_height.map(u64::from)),
-            number(self.max_bytes),
-            u8::from(self.keep_metadata),
-        );
-        let shape = self.shape().unwrap_or_default();
-        if shape != Shape::default() {
-            let [width, height] = [shape.width, shape.height].map(|side| number(side.map(u64::from)));
-            let background = shape.background.map_or(String::new(), |colour| colour.to_string());
-            text +=
-                &format!(" {width}x{height} {} {} {background} t{}", shape.fit, shape.position, u8::from(shape.trim));
+        if self.widths.is_empty() {
+            refuse_any([("sizes", self.sizes.is_some())], "does nothing without `widths`")?;
         }
-        stamp::short_hash(text.as_bytes())
+        if self.url_prefix.as_ref().is_some_and(|prefix| prefix.contains(['?', '#'])) {
+            return Err(Error::argument("url_prefix", "comes before a file's path, so it cannot hold ? or #"));
+        }
+        if self.check {
+            let others = [("overwrite", self.replaces_existing()), ("dry_run", self.dry_run)];
+            refuse_any(others, "does not go with `check`, which writes nothing")?;
+        }
+        if self.in_place {
+            let others = [
+                ("output", self.output.is_some()),
+                ("widths", !self.widths.is_empty()),
+                ("width", self.width.is_some()),
+                ("height", self.height.is_some()),
+                ("background", self.background.is_some()),
+                ("trim", self.trim),
+                ("allow_larger", self.allow_larger),
+            ];
+            refuse_any(others, "does not go with `in_place`, which only makes each source's own file smaller")?;
+        }
+        Ok(())
     }
 }
 
-/// Stands for any lossy settings with this format, which is all that `scan` knows of them.
-pub(super) fn format_hash(format: Target) -> SettingsHash {
-    stamp::short_hash(format!("{format:?}").as_bytes())
+/// Refuses the first of `arguments` that was given.
+pub(super) fn refuse_any<const COUNT: usize>(arguments: [(&str, bool); COUNT], why: &str) -> Result<()> {
+    match arguments.into_iter().find(|(_, is_given)| *is_given) {
+        Some((name, _)) => Err(Error::argument(name, why)),
+        None => Ok(()),
+    }
 }

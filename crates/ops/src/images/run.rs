@@ -9,6 +9,7 @@ use super::commit::Committer;
 use super::report::{FileResult, Reason, text};
 use super::resume;
 use super::schedule::Schedule;
+use super::state::Output;
 use super::work::{Done, Outcome, Task, Worker};
 use crate::{Context, Progress};
 
@@ -33,20 +34,24 @@ impl Runner<'_> {
         let progress = Mutex::new(Progress { total: tasks.len() as u64, ..Progress::default() });
         let (cancel, mut written) = (&self.context.cancel, Vec::new());
 
-        let on_done = |task: &Task<'_>, done: Done| {
+        let on_done = |output: &Output, done: Done| {
             on_file(&done.result);
-            schedule.results[task.slot].settle(done.result);
+            schedule.results[output.slot].settle(done.result);
             schedule.warnings.extend(done.warnings);
             written.extend(done.written);
         };
         self.committer.beside(on_done, |queue| {
             workers::batch(&tasks, self.threads, cancel, |task| {
-                let outcome = match catch_panic(Code::InternalError, || self.worker.convert(task)) {
-                    Ok(outcome) => outcome,
-                    Err(_) if cancel.is_cancelled() => return,
-                    Err(error) => Outcome::Done(FileResult::failed(&task.conversion.source, error).into()),
-                };
-                queue.push(task, outcome);
+                let products = catch_panic(Code::InternalError, || self.worker.convert(task))
+                    .unwrap_or_else(|error| task.outputs.iter().map(|_| Err(error.clone())).collect());
+                for (output, product) in task.outputs.iter().zip(products) {
+                    let outcome = match product.and_then(|product| self.worker.draft(task, output, product)) {
+                        Ok(outcome) => outcome,
+                        Err(_) if cancel.is_cancelled() => return,
+                        Err(error) => Outcome::Done(FileResult::failed(&task.conversion.source, error).into()),
+                    };
+                    queue.push(task, output, outcome);
+                }
                 // Under the lock, listeners hear the counts in order.
                 let progress = &mut *progress.lock().expect("listeners do not panic");
                 progress.done += 1;
@@ -68,14 +73,13 @@ impl Runner<'_> {
             return;
         }
         let cancel = &self.context.cancel;
-        let places = workers::batch(&schedule.tasks, self.threads, cancel, |task| task.old_output(cancel)?.kept);
-        for (task, kept) in schedule.tasks.iter().zip(places) {
-            let Some(kept) = kept else { continue };
-            let (output, place) = (task.output(), kept.display());
-            schedule
-                .warnings
-                .push(format!("{} shows another picture, which would be kept as {place}", output.display()));
-            schedule.results[task.slot].kept = Some(kept);
+        let old_outputs = workers::batch(&schedule.tasks, self.threads, cancel, |task| task.old_outputs(cancel));
+        let outputs = schedule.tasks.iter().flat_map(|task| &task.outputs);
+        for (output, old_output) in outputs.zip(old_outputs.into_iter().flatten()) {
+            let Some(kept) = old_output.and_then(|old_output| old_output.kept) else { continue };
+            let (path, place) = (output.path.display(), kept.display());
+            schedule.warnings.push(format!("{path} shows another picture, which would be kept as {place}"));
+            schedule.results[output.slot].kept = Some(kept);
         }
     }
 }

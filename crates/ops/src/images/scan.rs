@@ -5,14 +5,17 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Error, Result};
-use trimsail_image::{Format, Info, Target};
+use trimsail_image::{Format, Target, probe};
 
 use super::find::{self, Finder};
 use super::ledger::Ledger;
+use super::listing::Scope;
 use super::plan::{self, Conversion};
+use super::recipe::Recipe;
 use super::report::text;
-use super::state::{Inspector, OutputState};
-use super::{file, request};
+use super::select::Selection;
+use super::state::{Inspector, Output, OutputState};
+use super::{ConvertRequest, OutputFormats, Reason, file, orphans};
 use crate::Context;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -25,9 +28,15 @@ pub struct ScanRequest {
     pub recursive: bool,
     /// The folder that outputs go to, for `state`. Left out, they are looked for beside their sources.
     pub output: Option<PathBuf>,
-    /// The format of the outputs, for `state`.
+    /// The format of the outputs, for `state`: `webp` by default, or a list such as `avif,webp`.
+    #[schemars(with = "Option<String>")]
+    pub format: Option<OutputFormats>,
+    /// The widths of the outputs, for `state`.
     #[serde(default)]
-    pub format: Target,
+    pub widths: Vec<u32>,
+    /// Also list what `.gitignore` files inside the folder match.
+    #[serde(default)]
+    pub no_ignore: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -39,6 +48,11 @@ pub struct ScanReport {
     pub warnings: Vec<String>,
     /// Those that cannot be read come first.
     pub files: Vec<ScannedFile>,
+    /// The outputs whose source is gone. Each may be the only copy of its picture, so trimsail deletes none.
+    pub orphans: Vec<String>,
+    /// The sources, and the folders with images, that a `.gitignore` left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -71,25 +85,26 @@ pub enum State {
 }
 
 pub fn scan(request: &ScanRequest, context: &Context) -> Result<ScanReport> {
-    let (inputs, output, formats) =
-        (std::slice::from_ref(&request.path), request.output.as_deref(), request.format.formats());
-    output.iter().try_for_each(|output| context.roots.check(output))?;
-    let ledger = Ledger::open(inputs);
-    let found = Finder { is_recursive: request.recursive, output, ledger: &ledger, context }.find(inputs)?;
+    let conversion = ConvertRequest {
+        output: request.output.clone(),
+        format: request.format.clone(),
+        widths: request.widths.clone(),
+        ..ConvertRequest::new(vec![request.path.clone()])
+    };
+    let (recipe, selection) = (&Recipe::new(&conversion)?, &Selection::new(&conversion)?);
+    request.output.iter().try_for_each(|output| context.roots.check(output))?;
+    let ledger = &Ledger::open(&conversion.inputs);
+    let scope = Scope { is_recursive: request.recursive, honours_gitignore: !request.no_ignore };
+    let finder = Finder { scope, selection, output: recipe.output_folder(), ledger, context };
+    let found = finder.find(&conversion.inputs)?;
     let mut warnings: Vec<_> = found.unreadable.iter().map(|(_, error)| error.to_string()).collect();
-    let plan = plan::plan(found, output, formats[0], |_| true);
+    let plan = plan::plan(found, recipe, |_| true);
     warnings.extend(plan.warnings);
 
-    let inspector = Inspector {
-        sources: &plan.sources,
-        settings: None,
-        not_smaller_settings: request::format_hash(request.format),
-        ledger: &ledger,
-        roots: &context.roots,
-    };
-    let files = find::map(&plan.conversions, |conversion| {
-        context.cancel.check().map(|()| describe(conversion, &inspector, formats))
-    });
+    let inspector =
+        Inspector { sources: &plan.sources, recipe, accepts_any_settings: true, ledger, roots: &context.roots };
+    let files =
+        find::map(&plan.conversions, |conversion| context.cancel.check().map(|()| describe(conversion, &inspector)));
     let mut files = files.into_iter().collect::<Result<Vec<_>>>()?;
     files.sort_by(|first, second| (first.error.is_none(), &first.path).cmp(&(second.error.is_none(), &second.path)));
     let can_convert = |file: &&ScannedFile| file.error.is_none() && matches!(file.state, State::Pending | State::Stale);
@@ -99,16 +114,29 @@ pub fn scan(request: &ScanRequest, context: &Context) -> Result<ScanReport> {
         to_convert: files.iter().filter(can_convert).count(),
         warnings,
         files,
+        orphans: orphans::find(&request.path, &finder).iter().map(|path| text(path)).collect(),
+        ignored: plan.ignored.iter().map(|path| text(path)).collect(),
     })
 }
 
-fn describe(conversion: &Conversion, inspector: &Inspector<'_>, formats: &[Format]) -> ScannedFile {
-    let state = inspector.state(conversion, formats);
-    let info = conversion.facts.as_ref().map_err(Error::clone).and_then(|facts| probe(conversion, facts));
-    let has_beside = |format: Format| conversion.source.with_extension(format.extension()).is_file();
-    let is_stuck = info.as_ref().is_ok_and(|info| info.frames > 1) && !formats.contains(&Format::Webp);
-    let error = info.as_ref().err().or(state.as_ref().err()).map(Error::to_string);
+fn describe(conversion: &Conversion, inspector: &Inspector<'_>) -> ScannedFile {
+    let info = conversion.facts.clone().and_then(|facts| file::header(&conversion.source, &facts, probe));
+    let outputs = inspector.outputs(conversion);
+    let mut error = info.as_ref().err().or(outputs.as_ref().err()).map(Error::to_string);
     let info = info.ok();
+    let obstacle = |output: &Output| match (output.state, info) {
+        (OutputState::Impossible(reason), _) => Some(reason),
+        (_, Some(info)) if info.frames > 1 && !output.format.target(info.format).is_some_and(Target::can_animate) => {
+            Some(Reason::Animated)
+        }
+        _ => None,
+    };
+    let (impossible, possible): (Vec<_>, Vec<_>) =
+        outputs.iter().flatten().partition(|output| obstacle(output).is_some());
+    if possible.is_empty() {
+        error = error.or_else(|| Some(obstacle(impossible.first()?)?.message().to_owned()));
+    }
+    let has_beside = |format: Format| conversion.source.with_extension(format.extension()).is_file();
     ScannedFile {
         path: text(&conversion.source),
         size: conversion.facts.as_ref().map_or(0, |facts| facts.size),
@@ -117,24 +145,22 @@ fn describe(conversion: &Conversion, inspector: &Inspector<'_>, formats: &[Forma
         has_avif: has_beside(Format::Avif),
         width: info.map(|info| info.size.width),
         height: info.map(|info| info.size.height),
-        state: match state.map(|(state, _)| state) {
-            Ok(OutputState::Pending | OutputState::Blank) | Err(_) => State::Pending,
-            Ok(OutputState::NotSmaller) => State::NotSmaller,
-            Ok(OutputState::Current { .. }) => State::Current,
-            Ok(OutputState::Stale | OutputState::OfAnother(_)) => State::Stale,
-            Ok(OutputState::Foreign { .. } | OutputState::Source) => State::Exists,
-        },
-        error: error.or_else(|| is_stuck.then(|| super::Reason::Animated.message().to_owned())),
+        state: most_pressing(&possible),
+        error,
     }
 }
 
-/// A JPEG says everything at its start, and most photos are JPEGs. Other formats may keep their orientation last.
-fn probe(conversion: &Conversion, facts: &file::Facts) -> Result<Info> {
-    let start =
-        file::read_start(&conversion.source, 128 << 10).map_err(|cause| Error::input(&conversion.source, &cause))?;
-    match trimsail_image::probe(&start) {
-        Ok(info) if info.format == Format::Jpeg => Ok(info),
-        outcome if start.len() as u64 == facts.size => outcome,
-        _ => trimsail_image::probe(&file::read(&conversion.source, facts)?),
-    }
+/// The state of the output that most needs attention.
+fn most_pressing(outputs: &[&Output]) -> State {
+    let state = |output: &Output| match output.state {
+        OutputState::Pending | OutputState::Blank | OutputState::Impossible(_) => State::Pending,
+        OutputState::NotSmaller => State::NotSmaller,
+        OutputState::Current { .. } => State::Current,
+        OutputState::Stale | OutputState::OfAnother(_) => State::Stale,
+        OutputState::Foreign { .. } | OutputState::Source => State::Exists,
+    };
+    [State::Stale, State::Pending, State::Exists, State::Current, State::NotSmaller]
+        .into_iter()
+        .find(|&pressing| outputs.iter().any(|output| state(output) == pressing))
+        .unwrap_or(State::Pending)
 }

@@ -21,6 +21,11 @@ impl Selection {
         Ok(Self { include: globs("include", &request.include)?, exclude: globs("exclude", &request.exclude)?, shard })
     }
 
+    /// Whether `include` asks for the file, as opposed to letting it pass.
+    pub fn includes(&self, relative: &Path) -> bool {
+        self.include.is_match(relative)
+    }
+
     /// `relative` is the path below the input, so every machine gives the same answer.
     pub fn has(&self, relative: &Path) -> bool {
         let (index, count) = self.shard;

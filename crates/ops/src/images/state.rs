@@ -1,16 +1,31 @@
-//! What is at an output's path now, and whose it is.
+//! Lists the outputs of a source, and says what is at each one's path now, and whose it is.
 
 use std::collections::HashSet;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use trimsail_base::{Error, Result, Roots};
-use trimsail_image::Format;
 use trimsail_image::stamp::{SettingsHash, Stamp};
+use trimsail_image::{Format, probe_as_viewed};
 
-use super::file::{Facts, Identity, Version};
+use super::file::{self, Facts, Identity, Version};
 use super::ledger::Ledger;
 use super::plan::Conversion;
+use super::recipe::{self, Place, Recipe};
+use super::{OutputFormat, Reason, find, in_place};
+
+/// One file that a source should become.
+pub(super) struct Output {
+    pub path: PathBuf,
+    pub format: OutputFormat,
+    /// Its width, if it is one of several.
+    pub width: Option<u32>,
+    pub settings: SettingsHash,
+    /// What the inspector found when the run was planned.
+    pub state: OutputState,
+    /// The index of its result.
+    pub slot: usize,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum OutputState {
@@ -30,6 +45,8 @@ pub(super) enum OutputState {
     Foreign { is_older: bool },
     /// The output's path leads to a source.
     Source,
+    /// It cannot be made, whatever is there.
+    Impossible(Reason),
 }
 
 impl OutputState {
@@ -40,36 +57,107 @@ impl OutputState {
 
 pub(super) struct Inspector<'a> {
     pub sources: &'a HashSet<Identity>,
-    /// `None` accepts an output made with any settings.
-    pub settings: Option<SettingsHash>,
-    /// The settings that a source must have been found not smaller with.
-    pub not_smaller_settings: SettingsHash,
+    pub recipe: &'a Recipe,
+    /// Take an output for up to date whatever settings it was made with.
+    pub accepts_any_settings: bool,
     pub ledger: &'a Ledger,
     pub roots: &'a Roots,
 }
 
 impl Inspector<'_> {
-    /// The state that decides what to do about `conversion`, and which of `formats` it is for.
-    pub fn state(&self, conversion: &Conversion, formats: &[Format]) -> Result<(OutputState, Format)> {
+    /// The outputs of `conversion`, widest first, with the formats of each width in a row.
+    pub fn outputs(&self, conversion: &Conversion) -> Result<Vec<Output>> {
         let source = conversion.facts.as_ref().map_err(Error::clone)?;
-        self.roots.check(conversion.output_folder())?;
-        let mut usual = None;
-        for &format in formats {
-            match self.at(&conversion.output(format), &conversion.source, source)? {
-                // `auto` keeps up the output that there is, since pages may name that file by now.
-                own @ (OutputState::Current { .. } | OutputState::OfAnother(_)) => {
-                    return Ok((own, format));
+        self.roots.check(self.folder(conversion))?;
+        let by_extension = conversion.source.file_name().and_then(find::format);
+        let is_named_too = self.recipe.named_formats().any(|format| Some(format) == by_extension);
+        let formats = self.recipe.formats.iter().filter(|(format, _)| *format != OutputFormat::Same || !is_named_too);
+
+        let mut outputs = Vec::with_capacity(self.recipe.formats.len() * self.recipe.widths.len().max(1));
+        for width in self.widths(conversion, source)?.into_iter().rev() {
+            for &(format, settings) in formats.clone() {
+                let settings = width.map_or(settings, |width| recipe::hash_at_width(settings, width));
+                let (path, mut state) = match (&self.recipe.place, format) {
+                    (_, OutputFormat::Same) if by_extension.is_some_and(|own| format.target(own).is_none()) => {
+                        (conversion.namesake(width), OutputState::Impossible(Reason::NoEncoder))
+                    }
+                    (Place::Source, _) => {
+                        (conversion.source.to_path_buf(), self.of_source(conversion, source, settings))
+                    }
+                    (Place::File(path), _) => self.with_state(path.clone(), conversion, source, settings)?,
+                    (_, OutputFormat::Same) => {
+                        self.with_state(conversion.namesake(width), conversion, source, settings)?
+                    }
+                    (_, OutputFormat::Named(target)) => {
+                        self.among(target.formats(), width, conversion, source, settings)?
+                    }
+                };
+                let tried = if self.accepts_any_settings { recipe::format_hash(format) } else { settings };
+                if matches!(state, OutputState::Pending)
+                    && self.recipe.is_for_size()
+                    && self.ledger.is_not_smaller(&conversion.source, source, tried)
+                {
+                    state = OutputState::NotSmaller;
                 }
-                other => usual = usual.or(Some((other, format))),
+                outputs.push(Output { path, format, width, settings, state, slot: 0 });
             }
         }
-        let (state, format) = usual.expect("a target has a format");
-        let is_not_smaller = matches!(state, OutputState::Pending)
-            && self.ledger.is_not_smaller(&conversion.source, source, self.not_smaller_settings);
-        Ok((if is_not_smaller { OutputState::NotSmaller } else { state }, format))
+        Ok(outputs)
     }
 
-    pub fn at(&self, output: &Path, source_path: &Path, source: &Facts) -> Result<OutputState> {
+    /// The folder that the outputs of `conversion` go to.
+    pub fn folder<'a>(&'a self, conversion: &'a Conversion) -> &'a Path {
+        if let Place::File(path) = &self.recipe.place { find::folder_of(path) } else { conversion.output_folder() }
+    }
+
+    fn widths(&self, conversion: &Conversion, source: &Facts) -> Result<Vec<Option<u32>>> {
+        let Some(&asked) = self.recipe.widths.last() else { return Ok(vec![None]) };
+        let question = recipe::hash_at_width(self.recipe.formats[0].1, asked);
+        let measure =
+            || Ok(self.recipe.widest(&file::header(&conversion.source, source, |file| probe_as_viewed(file))?));
+        Ok(self.recipe.widths_up_to(self.ledger.widest(source, &question, measure)?).map(Some).collect())
+    }
+
+    /// The output in the first of `formats`, unless there already is one in another: pages may name that file by now.
+    fn among(
+        &self,
+        formats: &[Format],
+        width: Option<u32>,
+        conversion: &Conversion,
+        source: &Facts,
+        settings: SettingsHash,
+    ) -> Result<(PathBuf, OutputState)> {
+        let mut usual = None;
+        for &format in formats {
+            match self.with_state(conversion.output(format, width), conversion, source, settings)? {
+                own @ (_, OutputState::Current { .. } | OutputState::OfAnother(_)) => return Ok(own),
+                other => usual = usual.or(Some(other)),
+            }
+        }
+        Ok(usual.expect("a target has a format"))
+    }
+
+    fn with_state(
+        &self,
+        path: PathBuf,
+        conversion: &Conversion,
+        source: &Facts,
+        settings: SettingsHash,
+    ) -> Result<(PathBuf, OutputState)> {
+        self.at(&path, &conversion.source, source, settings).map(|state| (path, state))
+    }
+
+    /// The state of a source that is to be replaced in place.
+    fn of_source(&self, conversion: &Conversion, source: &Facts, settings: SettingsHash) -> OutputState {
+        match self.ledger.any_stamp(&conversion.source, source) {
+            Some(stamp) if stamp.settings == settings => {
+                OutputState::Current { size: source.size, version: source.version }
+            }
+            _ => in_place::obstacle(&conversion.source).map_or(OutputState::Pending, OutputState::Impossible),
+        }
+    }
+
+    pub fn at(&self, output: &Path, source_path: &Path, source: &Facts, settings: SettingsHash) -> Result<OutputState> {
         let found = match output.symlink_metadata() {
             Ok(found) => found,
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(OutputState::Pending),
@@ -90,7 +178,7 @@ impl Inspector<'_> {
             }
             return Ok(OutputState::Foreign { is_older: facts.modified < source.modified });
         };
-        let has_same_settings = self.settings.is_none_or(|settings| settings == stamp.settings);
+        let has_same_settings = self.accepts_any_settings || settings == stamp.settings;
         Ok(match stamp.source == self.ledger.hash(source_path, source)? {
             true if has_same_settings => OutputState::Current { size: facts.size, version: facts.version },
             true => OutputState::Stale,

@@ -15,6 +15,7 @@ use trimsail_base::{Code, Error, Result};
 use super::convert::convert_some;
 use super::file::Version;
 use super::plan::Conversion;
+use super::request::refuse_any;
 use super::{ConvertReport, ConvertRequest, FileResult, Reason};
 use super::{find, listing};
 use crate::Context;
@@ -32,10 +33,11 @@ pub fn watch(
     on_pass: &dyn Fn(&ConvertReport),
     on_cooldown: &dyn Fn(&Error),
 ) -> Result<()> {
+    refuse_any([("check", request.check)], "looks once and ends, so it is for convert")?;
     let (sender, changes) = mpsc::channel();
     let mut _watcher;
-    // The version of each source that was last handled, and the output that it had then.
-    let mut handled = HashMap::<PathBuf, (Option<Version>, Option<PathBuf>)>::new();
+    // The version of each source that was last handled, and the outputs that it had then.
+    let mut handled = HashMap::<PathBuf, (Option<Version>, Vec<PathBuf>)>::new();
     let mut is_first = true;
     loop {
         // Inputs come and go, and a watch ends with its folder, so each pass sets up its own.
@@ -47,15 +49,15 @@ pub fn watch(
         let (mut seen, mut is_waiting) = (HashMap::new(), present.inputs.len() < request.inputs.len());
         let mut admit = |conversion: &Conversion| {
             let version = conversion.facts.as_ref().ok().map(|facts| facts.version);
-            let (earlier, output) = handled.get(&*conversion.source).cloned().unzip();
-            let output = output.flatten();
+            let earlier = handled.get(&*conversion.source);
             if conversion.facts.as_ref().is_ok_and(|facts| facts.is_newer_than(QUIET_PERIOD)) {
                 is_waiting = true;
                 return false;
             }
-            let is_handled = earlier == Some(version) && output.as_deref().is_none_or(Path::exists);
-            seen.insert(conversion.source.to_path_buf(), (version, output.filter(|_| is_handled)));
-            !is_handled
+            let still_good =
+                earlier.filter(|(earlier, outputs)| *earlier == version && outputs.iter().all(|path| path.exists()));
+            seen.insert(conversion.source.to_path_buf(), still_good.cloned().unwrap_or((version, Vec::new())));
+            still_good.is_none()
         };
         let pass = usage::patiently(&context.cancel, on_cooldown, || {
             convert_some(&present, LicencePlan::in_force(false)?, context, on_file, &mut admit)
@@ -66,7 +68,7 @@ pub fn watch(
             pass => pass?,
         };
         for result in report.results.iter().filter(|result| result.new_size.is_some()) {
-            seen.entry(result.file.clone().into()).and_modify(|(_, output)| *output = result.output.clone());
+            seen.entry(result.file.clone().into()).and_modify(|(_, outputs)| outputs.extend(result.output.clone()));
         }
         // Files over the plan's cap are the next pass's.
         for result in report.results.iter().filter(|result| result.reason == Some(Reason::PlanLimit)) {
@@ -106,7 +108,10 @@ fn start_watching(
     for path in request.inputs.iter().chain(&request.output) {
         context.roots.check(path)?;
         match path.metadata().map(|found| found.is_dir()) {
-            Ok(true) if request.recursive => folders.extend(listing::folders_from(path)),
+            Ok(true) if request.recursive => {
+                let is_input = request.output.as_ref() != Some(path);
+                folders.extend(listing::folders_from(path, is_input && !request.no_ignore));
+            }
             Ok(true) => _ = folders.insert(path.clone()),
             // An editor saves by renaming over a file, which would end a watch on the file itself.
             Ok(false) => _ = folders.insert(find::folder_of(path).to_owned()),
@@ -123,7 +128,8 @@ fn start_watching(
 
     // A folder's name gives nothing away, so only files that are plainly something else are ignored.
     let matters = move |path: &PathBuf| {
-        path.file_name().is_some_and(|name| find::format(name).is_some() || target_names.contains(name))
+        path.file_name()
+            .is_some_and(|name| find::format(name).is_some() || name == ".gitignore" || target_names.contains(name))
             || !path.is_file()
     };
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {

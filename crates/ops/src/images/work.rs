@@ -1,58 +1,67 @@
-//! Converts one source, and leaves its output as a draft.
+//! Converts one source, and leaves each of its outputs as a draft.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use trimsail_base::atomic::Draft;
 use trimsail_base::memory::Budget;
-use trimsail_base::{Cancel, Code, Error, Result};
-use trimsail_image::stamp::{self, SettingsHash, Stamp};
-use trimsail_image::{DEFAULT_SCORE, Encoded, Format, Info, Quality, Settings, Shape, Target};
+use trimsail_base::{Cancel, Error, Result};
+use trimsail_image::stamp::{SourceHash, Stamp};
+use trimsail_image::{Context, Encoded, Format, Info, Quality, Settings, Target};
 use trimsail_lighten::Preset;
 
+use super::encode::Encoder;
 use super::file::{Facts, Version};
 use super::ledger::Ledger;
 use super::plan::Conversion;
-use super::replaced::OldOutput;
+use super::recipe::{Place, Recipe, format_hash};
+use super::replaced::{Judge, OldOutput};
 use super::report::{FileResult, Reason, text};
-use super::request::format_hash;
-use super::state::{Inspector, OutputState};
+use super::state::{Output, OutputState};
+use super::{OutputFormat, in_place};
+use crate::output_path;
 
-/// A conversion that needs work, with what the inspector found when the run was planned.
+/// A source, and those of its outputs that need work.
 pub(super) struct Task<'a> {
     pub conversion: &'a Conversion,
     pub facts: &'a Facts,
-    pub state: OutputState,
-    pub format: Format,
-    /// The index of its result.
-    pub slot: usize,
+    pub outputs: Vec<Output>,
 }
 
-impl<'a> Task<'a> {
-    pub fn inspect(conversion: &'a Conversion, inspector: &Inspector<'_>, formats: &[Format]) -> Result<Self> {
-        let facts = conversion.facts.as_ref().map_err(Error::clone)?;
-        let (state, format) = inspector.state(conversion, formats)?;
-        Ok(Self { conversion, facts, state, format, slot: 0 })
-    }
-
-    pub fn output(&self) -> PathBuf {
-        self.conversion.output(self.format)
-    }
-
-    /// What becomes of the output that is there now, if another file made it.
-    pub fn old_output(&self, cancel: &Cancel) -> Option<OldOutput> {
-        let OutputState::OfAnother(stamp) = self.state else { return None };
-        Some(OldOutput::judge(&self.conversion.source, &self.output(), stamp, cancel))
+impl Task<'_> {
+    /// For each output, what becomes of the one that is there now, if another file made it.
+    pub fn old_outputs(&self, cancel: &Cancel) -> Vec<Option<OldOutput>> {
+        let mut judge = Judge::new(&self.conversion.source, cancel);
+        let judged = self.outputs.iter().map(|output| match output.state {
+            OutputState::OfAnother(stamp) => Some(judge.old_output(&output.path, stamp)),
+            _ => None,
+        });
+        judged.collect()
     }
 }
 
 pub(super) struct Worker<'a> {
-    pub settings: Settings,
-    pub settings_hash: SettingsHash,
+    pub recipe: &'a Recipe,
     pub allow_larger: bool,
     pub replaces_existing: bool,
+    /// Only find out which outputs a real run would write.
+    pub only_checks: bool,
     pub ledger: &'a Ledger,
     pub cancel: &'a Cancel,
+}
+
+/// A source that has been read.
+struct Loaded<'a> {
+    bytes: &'a [u8],
+    hash: SourceHash,
+    info: &'a Info,
+    context: &'a Context,
+}
+
+/// What came of one output, before anything is written.
+pub(super) enum Product {
+    Skipped(Reason),
+    File { encoded: Encoded, stamp: Stamp, old_output: Option<OldOutput>, replaces: Option<blake3::Hash> },
 }
 
 #[derive(Default)]
@@ -73,6 +82,8 @@ pub(super) struct Drafted {
     pub stamp: Stamp,
     /// Of the output that was there when the run was planned.
     pub old_output: Option<OldOutput>,
+    /// The hash of the source's content, if the draft is to take the source's place.
+    pub replaces: Option<blake3::Hash>,
     /// What to report once the draft has its name.
     pub done: Done,
 }
@@ -83,97 +94,129 @@ pub(super) enum Outcome {
 }
 
 impl Worker<'_> {
-    pub fn convert(&self, task: &Task<'_>) -> Result<Outcome> {
-        let &Task { conversion, facts, state, format, .. } = task;
-        let skip = |reason| Ok(Outcome::Done(FileResult::skipped(&conversion.source, facts.size, reason, None).into()));
-        let old_output = if self.replaces_existing { None } else { task.old_output(self.cancel) };
-        let turn = Budget::process().turn_to_read(facts.size);
-        let (bytes, source) = self.ledger.read(&conversion.source)?;
-        let info = trimsail_image::probe_as_viewed(&bytes)?;
-        let stamp = Stamp { source, settings: self.settings_hash, shot: info.shot };
-        if info.frames > 1 && !self.settings.format.can_animate() {
-            return skip(Reason::Animated);
-        }
-        // An output of ours that pages already use must follow its source, whatever it comes to weigh.
-        let is_ours = matches!(state, OutputState::Stale | OutputState::OfAnother(_) | OutputState::Current { .. });
-        let has_shape = self.settings.shape != Shape::default();
-        let must_be_smaller = !self.allow_larger && !is_ours && !has_shape;
+    /// A product for each of the task's outputs. One that fails does not stop the others.
+    pub fn convert(&self, task: &Task<'_>) -> Result<Vec<Result<Product>>> {
+        let keeps_old_outputs = !self.replaces_existing && !self.only_checks;
+        let mut old_outputs = if keeps_old_outputs { task.old_outputs(self.cancel) } else { Vec::new() }.into_iter();
 
-        let mut settings = self.settings;
-        if settings.format == Target::Auto && matches!(state, OutputState::OfAnother(_)) && info.frames == 1 {
-            settings.format = if format == Format::Avif { Target::Avif } else { Target::Webp };
-        }
-        let is_finished = self.is_finished(&bytes, &info, &settings);
-        let reservation =
-            Budget::process().reserve(facts.size + trimsail_image::working_memory(&info, &settings), self.cancel)?;
+        let turn = Budget::process().turn_to_read(task.facts.size);
+        let (bytes, hash) = self.ledger.read(&task.conversion.source)?;
+        let (info, context) = (&trimsail_image::probe_as_viewed(&bytes)?, &Context::of_process(self.cancel));
+        let source = Loaded { bytes: &bytes, hash, info, context };
+        let settings: Vec<_> = task.outputs.iter().map(|output| self.settings(&source, output)).collect();
+        let mut encoder = Encoder::new(self.recipe, &bytes, info, context);
+        let memory = settings.iter().flatten().map(|settings| encoder.memory(settings)).max();
+        let _room = Budget::process().reserve(task.facts.size + memory.unwrap_or(0), self.cancel)?;
         drop(turn);
-        let mut encoded = match is_finished {
-            true => copy(&bytes, &info),
-            false => trimsail_image::convert(&bytes, &settings, &trimsail_image::Context::of_process(self.cancel))
-                .map_err(with_arguments)?,
-        };
-        drop(reservation);
-        stamp.add_to(&mut encoded.bytes)?;
-        if must_be_smaller && Preset::CONVERT.check_size(&info, bytes.len(), &encoded).is_some() {
-            self.ledger.note_not_smaller(facts.size, stamp.settings, source);
-            if settings.quality != Quality::Lossless {
-                self.ledger.note_not_smaller(facts.size, format_hash(self.settings.format), source);
+
+        let products = task.outputs.iter().zip(settings).map(|(output, settings)| {
+            let old_output = old_outputs.next().flatten();
+            match settings {
+                Ok(settings) => self.produce(&source, output, &settings, &mut encoder, old_output),
+                Err(reason) => Ok(Product::Skipped(reason)),
             }
-            return skip(Reason::NotSmaller);
+        });
+        Ok(products.collect())
+    }
+
+    /// The settings for `output`, or why it needs no encoding.
+    fn settings(&self, source: &Loaded<'_>, output: &Output) -> Result<Settings, Reason> {
+        let info = source.info;
+        let mut settings = self.recipe.settings_for(info, output.format, output.width).ok_or(Reason::NoEncoder)?;
+        if info.frames > 1 && !settings.format.can_animate() {
+            return Err(Reason::Animated);
         }
-
-        let output = conversion.output(encoded.format);
-        let draft = Draft::new(&output, |file| file.write_all(&encoded.bytes))
-            .map_err(|cause| Error::io("write", &output, &cause))?;
-        let warnings =
-            encoded.warnings.iter().map(|warning| format!("{}: {warning}", conversion.source.display())).collect();
-        let done = Done { warnings, ..success(&conversion.source, bytes.len() as u64, &output, &encoded).into() };
-        Ok(Outcome::Drafted(Drafted { draft, stamp, old_output, done }))
+        if self.recipe.place == Place::Source {
+            return in_place::reason_to_leave(source.bytes, info, &settings).map_or(Ok(settings), Err);
+        }
+        // A check has to encode only to tell a missing output from one that a real run would find not smaller.
+        if self.only_checks && !self.must_be_smaller(output) {
+            return Err(self.outdated(output));
+        }
+        if settings.format == Target::Auto && matches!(output.state, OutputState::OfAnother(_)) && info.frames == 1 {
+            let in_use = output.path.extension().and_then(Format::from_extension).and_then(output_path::target_of);
+            settings.format = in_use.unwrap_or(settings.format);
+        }
+        Ok(settings)
     }
 
-    /// Whether the source is a lossy output of ours that is already what `settings` ask for. Encoding it again would
-    /// save bytes only by losing quality, and again on each round.
-    fn is_finished(&self, bytes: &[u8], info: &Info, settings: &Settings) -> bool {
-        let has_palette = info.format == Format::Png && matches!(settings.quality, Quality::Fixed(_));
-        let Some(made) = (info.is_lossy || has_palette).then(|| Stamp::read(bytes)).flatten() else { return false };
-        let asks_for_change = match settings.quality {
-            Quality::Score(score) => score < DEFAULT_SCORE,
-            Quality::Fixed(_) | Quality::Lossless => true,
+    fn must_be_smaller(&self, output: &Output) -> bool {
+        // An output of ours that pages already use must follow its source, whatever it comes to weigh.
+        let is_ours =
+            matches!(output.state, OutputState::Stale | OutputState::OfAnother(_) | OutputState::Current { .. });
+        self.recipe.is_for_size() && !self.allow_larger && !is_ours
+    }
+
+    fn outdated(&self, output: &Output) -> Reason {
+        let is_absent = matches!(output.state, OutputState::Pending | OutputState::NotSmaller);
+        if is_absent && self.recipe.place != Place::Source { Reason::Missing } else { Reason::Stale }
+    }
+
+    fn produce(
+        &self,
+        source: &Loaded<'_>,
+        output: &Output,
+        settings: &Settings,
+        encoder: &mut Encoder<'_>,
+        old_output: Option<OldOutput>,
+    ) -> Result<Product> {
+        let &Loaded { bytes, hash, info, context, .. } = source;
+        let is_in_place = self.recipe.place == Place::Source;
+        let mut encoded = encoder.encode(settings, output.settings, output.width)?;
+        let stamp = match is_in_place {
+            true => in_place::mark(info, hash, output.settings, &encoded),
+            false => Stamp { source: hash, settings: output.settings, shot: info.shot },
         };
-        settings.format.formats().contains(&info.format)
-            && settings.output_size(info) == info.size
-            && (made.settings == self.settings_hash || (!settings.shape.trim && settings.shape.background.is_none()))
-            && settings.max_bytes.is_none_or(|most| bytes.len() as u64 <= most + stamp::MAX_BYTES)
-            && (settings.keep_metadata || info.has_credit_only)
-            && (made.settings == self.settings_hash || !asks_for_change)
+        stamp.add_to(&mut encoded.bytes)?;
+
+        let rejection = if is_in_place {
+            in_place::reason_to_reject(bytes, info, &encoded, context)?
+        } else {
+            let is_too_large = Preset::CONVERT.check_size(info, bytes.len(), &encoded).is_some();
+            (is_too_large && self.must_be_smaller(output)).then_some(Reason::NotSmaller)
+        };
+        if matches!(rejection, Some(Reason::NotSmaller | Reason::NoClearGain)) {
+            self.ledger.note_not_smaller(bytes.len() as u64, output.settings, hash);
+            if self.recipe.settings.quality != Quality::Lossless && !is_in_place {
+                self.ledger.note_not_smaller(bytes.len() as u64, format_hash(output.format), hash);
+            }
+        }
+        Ok(match rejection {
+            Some(reason) => Product::Skipped(reason),
+            None if self.only_checks => Product::Skipped(self.outdated(output)),
+            None => Product::File { encoded, stamp, old_output, replaces: is_in_place.then(|| blake3::hash(bytes)) },
+        })
+    }
+
+    /// Writes a product under a temporary name.
+    pub fn draft(&self, task: &Task<'_>, output: &Output, product: Product) -> Result<Outcome> {
+        let source = &task.conversion.source;
+        let (encoded, stamp, old_output, replaces) = match product {
+            Product::File { encoded, stamp, old_output, replaces } => (encoded, stamp, old_output, replaces),
+            Product::Skipped(reason) => {
+                let has_output = matches!(reason, Reason::UpToDate | Reason::Missing | Reason::Stale);
+                let path = has_output.then(|| output.path.clone());
+                return Ok(Outcome::Done(FileResult::skipped(source, task.facts.size, reason, path).into()));
+            }
+        };
+        let path = match output.format {
+            OutputFormat::Named(Target::Auto) => task.conversion.output(encoded.format, output.width),
+            _ => output.path.clone(),
+        };
+        let draft = Draft::new(&path, |file| {
+            if replaces.is_some() {
+                in_place::inherit(file, source)?;
+            }
+            file.write_all(&encoded.bytes)
+        })
+        .map_err(|cause| Error::io("write", &path, &cause))?;
+        let warnings = encoded.warnings.iter().map(|warning| format!("{}: {warning}", source.display())).collect();
+        let done = Done { warnings, ..success(source, task.facts.size, &path, &encoded).into() };
+        Ok(Outcome::Drafted(Drafted { draft, stamp, old_output, replaces, done }))
     }
 }
 
-fn copy(bytes: &[u8], info: &Info) -> Encoded {
-    Encoded {
-        bytes: stamp::removed_from(bytes),
-        format: info.format,
-        size: info.size,
-        frames: info.frames,
-        quality: None,
-        score: None,
-        warnings: vec!["trimsail made it, and encoding it again would only lose quality, so it was copied".to_owned()],
-    }
-}
-
-/// Adds the arguments that follow the advice about a picture too large for its format.
-fn with_arguments(mut error: Error) -> Error {
-    let text = |key| error.context.get(key).and_then(|value| value.as_str());
-    if error.code == Code::LimitExceeded
-        && let (Some(side), Some(limit)) = (text("side"), error.context.get("limit"))
-    {
-        let other = text("format").map_or(String::new(), |format| format!(", or `format: {format}`"));
-        error.message += &format!(" (`max_{side}: {limit}`{other})");
-    }
-    error
-}
-
-fn success(source: &Path, original_size: u64, output: &Path, encoded: &Encoded) -> FileResult {
+pub(super) fn success(source: &Path, original_size: u64, output: &Path, encoded: &Encoded) -> FileResult {
     let new_size = encoded.bytes.len() as u64;
     FileResult {
         file: text(source),

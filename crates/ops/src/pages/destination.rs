@@ -1,18 +1,18 @@
 //! Where accepted candidates go.
 
 use std::collections::HashMap;
-use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use trimsail_base::atomic::{self, Existing};
-use trimsail_base::{Code, Error, Result};
+use trimsail_base::atomic::Existing;
+use trimsail_base::{Error, Result};
 use trimsail_image::Encoded;
 
 use super::source::Source;
 use super::{Artifact, ArtifactStore, Verdict};
 use crate::Context;
+use crate::images::single;
 
 /// Enough for the largest page. When it is full it starts again.
 const MAX_REMEMBERED: usize = 2048;
@@ -54,7 +54,7 @@ impl Destination<'_> {
             }
             Self::Folder { folder, existing } => {
                 let path = folder.join(name);
-                write(&path, &encoded.bytes, existing, source)?;
+                single::write(&path, &encoded.bytes, existing, source.path.as_deref())?;
                 Ok(Some(Artifact::new(name, &path, encoded.format, &encoded.bytes)))
             }
         }
@@ -91,23 +91,8 @@ impl Destination<'_> {
 
 /// Checks the `output` of a request before any work is done for it.
 pub(super) fn check_output(output: &Path, context: &Context) -> Result<()> {
-    if output == Path::new("-") {
+    if crate::is_standard_stream(output) {
         return Err(Error::argument("output", "cannot be standard output here; name a file or a folder"));
     }
     context.roots.check(output)
-}
-
-fn write(path: &Path, bytes: &[u8], existing: Existing, source: &Source) -> Result<()> {
-    let refusal = |why: &str| Error::new(Code::IoError, format!("{} {why}", path.display())).with_path(path);
-    let real = |path: &Path| path.canonicalize().ok();
-    if real(path).is_some_and(|target| source.path.as_deref().and_then(real) == Some(target)) {
-        return Err(refusal("is the source itself; choose another `output`"));
-    }
-    match atomic::write_durably(path, existing, |file| file.write_all(bytes)) {
-        Err(cause) if cause.kind() == ErrorKind::AlreadyExists && path.is_file() => match std::fs::read(path) {
-            Ok(there) if there == bytes => Ok(()),
-            _ => Err(refusal("exists with other content; choose another `output`").with("exists", true)),
-        },
-        written => written.map_err(|cause| Error::io("write", path, &cause)),
-    }
 }

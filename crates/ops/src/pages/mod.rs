@@ -9,6 +9,7 @@ pub mod optimize;
 mod policy;
 mod source;
 pub(crate) mod thumbnail;
+mod variant_files;
 pub mod variants;
 mod verdict;
 

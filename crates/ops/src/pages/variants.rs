@@ -3,21 +3,21 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::{Error, Result};
-use trimsail_image::{Bounds, Encoded, Target};
+use trimsail_image::{Bounds, Encoded, Size, Target};
 
 use super::destination::check_output;
+use super::variant_files::VariantFiles;
 use super::verdict::Judge;
 use super::{Destination, ImageArgument, Policy, Verdict};
+use crate::images::markup::{self, Markup, Offer};
 use crate::{Context, output_path};
 
 const MAX_WIDTHS: usize = 6;
 /// Each step holds about twice the pixels of the last, from a small phone to a dense laptop.
 const USUAL_WIDTHS: [u32; MAX_WIDTHS] = [400, 640, 960, 1360, 1920, 2560];
-const NOT_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Request {
@@ -49,6 +49,9 @@ pub struct Report {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Variant {
     pub width: u32,
+    /// Whether an earlier run had already written it.
+    #[serde(rename = "upToDate", skip_serializing_if = "std::ops::Not::not")]
+    pub is_up_to_date: bool,
     #[serde(flatten)]
     pub verdict: Verdict,
 }
@@ -60,7 +63,7 @@ pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) 
     let policy =
         &Policy { format: if policy.format == Target::Auto { Target::Webp } else { policy.format }, ..policy.clone() };
     if widths.len() > MAX_WIDTHS {
-        return Err(Error::invalid_argument(format!("widths has {} entries; give at most {MAX_WIDTHS}", widths.len())));
+        return Err(Error::argument("widths", format!("has {} entries; give at most {MAX_WIDTHS}", widths.len())));
     }
     if let Some(output) = output {
         check_output(output, context)?;
@@ -82,31 +85,26 @@ pub fn run(request: &Request, destination: &Destination<'_>, context: &Context) 
     widths.sort_unstable();
     widths.dedup();
 
-    let name = |made: &Encoded| Some(source.output_name(Some(made.size.width), made.format));
-    let judge =
-        Judge { source: &source, policy, destination, name: &name, wants_thumbnails: false, cancel: &context.cancel };
     let to_make: Vec<_> = widths.iter().map(|&width| policy.bounded(Bounds::width(width).fit(own))).collect();
-    let verdicts = judge.run(&to_make)?;
-    let variants: Vec<_> =
-        to_make.iter().zip(verdicts).map(|(size, verdict)| Variant { width: size.width, verdict }).collect();
-
-    let url = |variant: &Variant| {
-        Some(utf8_percent_encode(&variant.verdict.artifact.as_ref()?.name, NOT_IN_A_NAME).to_string())
+    let variants = if let Destination::Folder { folder, existing } = *destination {
+        VariantFiles { source: &source, policy, folder, existing, context }.update(&to_make)?
+    } else {
+        let name = |made: &Encoded| Some(source.output_name(Some(made.size.width), made.format));
+        let cancel = &context.cancel;
+        let judge = Judge { source: &source, policy, destination, name: &name, wants_thumbnails: false, cancel };
+        let variant = |(size, verdict): (&Size, _)| Variant { width: size.width, is_up_to_date: false, verdict };
+        to_make.iter().zip(judge.run(&to_make)?).map(variant).collect()
     };
-    let files: Vec<_> = variants.iter().filter_map(|variant| Some((variant.width, url(variant)?))).collect();
-    let srcset = (!files.is_empty()).then(|| trimsail_page::srcset(&files));
-    let largest = variants.iter().rev().find_map(|variant| url(variant).zip(variant.verdict.accepted()));
-    let markup = largest.zip(srcset.clone()).map(|((src, largest), srcset)| {
-        trimsail_page::img_tag(&[
-            ("src", src),
-            ("srcset", srcset),
-            ("sizes", sizes.clone().unwrap_or_else(|| "100vw".to_owned())),
-            ("width", largest.width.to_string()),
-            ("height", largest.height.to_string()),
-            ("style", "max-width:100%;height:auto".to_owned()),
-            ("alt", String::new()),
-        ])
-    });
+
+    let accepted =
+        variants.iter().filter_map(|Variant { verdict, .. }| verdict.artifact.as_ref().zip(verdict.accepted()));
+    let files: Vec<_> = accepted.map(|(artifact, file)| (markup::url("", [artifact.name.as_ref()]), file)).collect();
+    let offers: Vec<_> = files
+        .iter()
+        .map(|(url, file)| Offer { url, format: file.format, size: Size::new(file.width, file.height) })
+        .collect();
+    let markup = Markup::new(&offers, Some(sizes.as_deref().unwrap_or("100vw")));
+    let (srcset, markup) = markup.map(|markup| (markup.srcset, markup.markup)).unzip();
     Ok(Report { variants, srcset, markup, warnings })
 }
 

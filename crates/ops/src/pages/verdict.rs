@@ -32,8 +32,12 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn of(image: &Image, bytes: &[u8]) -> Self {
-        let Info { format, size: Size { width, height }, frames, .. } = image.source;
-        Self { format, width, height, bytes: bytes.len() as u64, frames, has_alpha: image.picture.has_alpha() }
+        Self { has_alpha: image.picture.has_alpha(), ..Self::of_header(&image.source, bytes) }
+    }
+
+    pub(super) fn of_header(info: &Info, bytes: &[u8]) -> Self {
+        let Info { format, size: Size { width, height }, frames, has_alpha, .. } = *info;
+        Self { format, width, height, bytes: bytes.len() as u64, frames, has_alpha }
     }
 }
 
@@ -96,6 +100,26 @@ impl Verdict {
         }
     }
 
+    /// What the guards made of `candidate`. `original` is the decoded `source`.
+    pub(super) fn of(source: &[u8], original: &Image, candidate: &Candidate) -> Self {
+        let mut verdict = Self::rejected(Summary::of(original, source), candidate.regressions.clone());
+        if let (Some(encoded), Some(decoded)) = (&candidate.encoded, &candidate.decoded) {
+            verdict.measure(Summary::of(decoded, &encoded.bytes), encoded.quality);
+            verdict.warnings.clone_from(&encoded.warnings);
+        }
+        verdict
+    }
+
+    /// Adds the file that was made, and accepts it unless it failed a guard.
+    pub(super) fn measure(&mut self, after: Summary, quality: Option<u8>) {
+        self.saving = Saving::between(self.before.bytes, after.bytes);
+        self.after = Some(after);
+        self.quality = quality;
+        if self.reasons.is_empty() {
+            self.decision = Decision::Accept;
+        }
+    }
+
     /// The candidate, if it was accepted.
     pub fn accepted(&self) -> Option<&Summary> {
         if self.decision == Decision::Accept { self.after.as_ref() } else { None }
@@ -130,15 +154,10 @@ impl Judge<'_> {
         trial.at_sizes(&bounded, policy.format, |format| policy.settings(format), finish)
     }
 
-    fn verdict(&self, original: &Image, Candidate { encoded, decoded, regressions }: Candidate) -> Result<Verdict> {
-        let mut verdict = Verdict::rejected(Summary::of(original, &self.source.bytes), regressions);
-        let (Some(encoded), Some(decoded)) = (encoded, decoded) else { return Ok(verdict) };
-        verdict.warnings.clone_from(&encoded.warnings);
-        verdict.after = Some(Summary::of(&decoded, &encoded.bytes));
-        verdict.saving = Saving::between(self.source.bytes.len() as u64, encoded.bytes.len() as u64);
-        verdict.quality = encoded.quality;
-        if verdict.reasons.is_empty() {
-            verdict.decision = Decision::Accept;
+    fn verdict(&self, original: &Image, candidate: Candidate) -> Result<Verdict> {
+        let mut verdict = Verdict::of(&self.source.bytes, original, &candidate);
+        let (Some(encoded), Some(decoded)) = (candidate.encoded, candidate.decoded) else { return Ok(verdict) };
+        if verdict.decision == Decision::Accept {
             verdict.name = (self.name)(&encoded);
         }
         if let Some(name) = &verdict.name {

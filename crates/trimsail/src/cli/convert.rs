@@ -1,37 +1,32 @@
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
 use trimsail_base::{Error, Result, cores};
-use trimsail_image::{DEFAULT_EFFORT, Fit, Target};
+use trimsail_image::{DEFAULT_EFFORT, Fit};
 use trimsail_ops::hub::usage;
-use trimsail_ops::images::{self, ConvertReport, ConvertRequest, FileResult, Reason, Status};
+use trimsail_ops::images::{self, ConvertRequest, FileResult, OutputFormats, Piped};
+use trimsail_ops::is_standard_stream;
 
-use super::output::{bytes, counted, printable};
-use super::table::{self, Left, Right};
-use super::{Exit, Output};
-
-/// How many files and warnings a terminal shows. `--json` has them all.
-const SHOWN: usize = 20;
+use super::converted::show;
+use super::{Exit, Output, policy};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Image files, and folders of images
+    /// Image files and folders of images, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Write to this folder, mirroring the input's subfolders [default: beside each source]
-    #[arg(long, short, value_name = "DIR")]
+    /// A folder, which mirrors the input's; for one image also a file, or - for standard output [default: beside each source]
+    #[arg(long, short, value_name = "DIR-or-FILE")]
     output: Option<PathBuf>,
     /// Also convert the images in subfolders
     #[arg(long, short)]
     recursive: bool,
 
-    /// webp, avif, jpeg, png, or auto: WebP unless AVIF is clearly smaller
-    #[arg(long, default_value = "webp", help_heading = "Picture")]
-    format: Target,
+    /// webp, avif, jpeg, png, same, a list such as avif,webp, or auto: WebP unless AVIF is clearly smaller [default: webp]
+    #[arg(long, help_heading = "Picture")]
+    format: Option<OutputFormats>,
     /// 1 to 100 as in sharp, or auto to choose it for each image
     #[arg(long, default_value = "auto", value_parser = quality, help_heading = "Picture")]
     quality: std::option::Option<u8>,
@@ -76,6 +71,25 @@ pub struct Arguments {
     #[arg(long, help_heading = "Shape")]
     trim: bool,
 
+    /// One output for each width, named like a-480.webp; nothing is enlarged
+    #[arg(long, value_name = "N,...", value_delimiter = ',', allow_hyphen_values = true, help_heading = "Sets")]
+    widths: Vec<u32>,
+    /// List the outputs, with their sizes, SHA-256 and <picture> markup, in this JSON file
+    #[arg(long, value_name = "FILE", help_heading = "Sets")]
+    manifest: Option<PathBuf>,
+    /// Where the outputs are served, such as /img/, for the manifest's markup
+    #[arg(long, value_name = "URL", help_heading = "Sets")]
+    url_prefix: Option<String>,
+    /// The sizes attribute of that markup: how wide the image is drawn [default: 100vw]
+    #[arg(long, value_name = "CSS", help_heading = "Sets")]
+    sizes: Option<String>,
+    /// Add a ThumbHash, a blurred data URL and a colour to the manifest
+    #[arg(long, help_heading = "Sets")]
+    placeholder: bool,
+
+    /// With --format same: replace each source where the result is clearly smaller; no copy is kept
+    #[arg(long, help_heading = "Files")]
+    in_place: bool,
     /// Write an output even if it is no smaller than its source
     #[arg(long, help_heading = "Files")]
     allow_larger: bool,
@@ -94,9 +108,12 @@ pub struct Arguments {
     /// Convert only the Kth of N disjoint parts, to share one job between machines
     #[arg(long, value_name = "K/N", help_heading = "Files")]
     shard: Option<String>,
-    /// List the outputs, with their sizes and SHA-256, in this JSON file
-    #[arg(long, value_name = "FILE", help_heading = "Files")]
-    manifest: Option<PathBuf>,
+    /// Also convert what .gitignore files inside the input match
+    #[arg(long, help_heading = "Files")]
+    no_ignore: bool,
+    /// Write nothing; list the outputs that are missing or stale, and exit with 1 if there are any
+    #[arg(long, help_heading = "Files")]
+    check: bool,
     /// Show what would be converted, and write nothing
     #[arg(long, help_heading = "Files")]
     dry_run: bool,
@@ -116,6 +133,13 @@ impl Arguments {
             output: self.output,
             quality: self.quality,
             format: self.format,
+            widths: self.widths,
+            in_place: self.in_place,
+            placeholder: self.placeholder,
+            url_prefix: self.url_prefix,
+            sizes: self.sizes,
+            no_ignore: self.no_ignore,
+            check: self.check,
             recursive: self.recursive,
             overwrite: self.overwrite,
             manifest_path: self.manifest,
@@ -146,15 +170,50 @@ impl Arguments {
 pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
     let start = Instant::now();
     let (request, context) = (arguments.into_request(), output.context());
+    let duration = || format!(" in {:.1} s", start.elapsed().as_secs_f64());
+    let on_cooldown = |error: &Error| wait(error, output);
+    if request.inputs.iter().chain(&request.output).any(|path| is_standard_stream(path)) {
+        check_streams(&request, output)?;
+        let pipe = || images::pipe(&request, io::stdin().lock(), &context).map_err(policy::suggest_overwrite);
+        match usage::patiently(&context.cancel, &on_cooldown, pipe)? {
+            Piped { report, image: Some(image) } => {
+                report.warnings.iter().for_each(|warning| output.warn(warning));
+                let mut stream = io::stdout().lock();
+                let written = stream.write_all(&image).and_then(|()| stream.flush());
+                written.map_err(|cause| Error::io("write", Path::new("standard output"), &cause))?;
+            }
+            Piped { report, image: None } => show(&report, &duration(), output),
+        }
+        return Ok(Exit::Done);
+    }
     let convert = || images::convert(&request, &context, &|result| announce(result, output));
-    let report = usage::patiently(&context.cancel, &|error| wait(error, output), convert)?;
-    show(&report, &format!(" in {:.1} s", start.elapsed().as_secs_f64()), output);
+    let report = usage::patiently(&context.cancel, &on_cooldown, convert)?;
+    show(&report, &duration(), output);
     Ok(match report.failed {
+        _ if request.check && !report.success => Exit::Failed,
         0 if report.skipped_by_limit.is_some() && !report.dry_run => Exit::Capped,
         0 => Exit::Done,
         failed if failed == report.total => Exit::Failed,
         _ => Exit::SomeFailed,
     })
+}
+
+/// An image cannot be typed, and would garble a terminal or lines of JSON.
+fn check_streams(request: &ConvertRequest, output: &Output) -> Result<()> {
+    let reads_input = request.inputs.iter().any(|input| is_standard_stream(input));
+    if reads_input && io::stdin().is_terminal() {
+        return Err(Error::invalid_argument("- reads an image from standard input, which is a terminal; pipe one in"));
+    }
+    let writes_output = request.output.as_deref().is_none_or(is_standard_stream);
+    if writes_output && output.is_json() {
+        return Err(Error::invalid_argument("--json needs standard output for itself; name a file with --output"));
+    }
+    if writes_output && io::stdout().is_terminal() {
+        return Err(Error::invalid_argument(
+            "standard output is a terminal; redirect it, or name a file with --output",
+        ));
+    }
+    Ok(())
 }
 
 pub fn wait(cooldown: &Error, output: &Output) {
@@ -164,95 +223,4 @@ pub fn wait(cooldown: &Error, output: &Output) {
 
 pub fn announce(result: &FileResult, output: &Output) {
     output.event("file", &result.file, result);
-}
-
-pub fn show(report: &ConvertReport, duration: &str, output: &Output) {
-    report.warnings.iter().take(SHOWN).for_each(|warning| output.warn(warning));
-    if report.warnings.len() > SHOWN {
-        output.warn(&format!("and {} more, which --json lists", report.warnings.len() - SHOWN));
-    }
-    if let Some(url) = &report.upgrade_url {
-        output.note(&format!("plans without a cap are at {url}"));
-    }
-    for result in &report.results {
-        if let Some(error) = &result.error {
-            output.error(&format!("{}: {error}", result.file));
-        }
-    }
-    output.finish(&summary(report, duration), report, |text| {
-        draw_converted(report, text)?;
-        draw_skipped(report, output, text)
-    });
-}
-
-fn draw_converted(report: &ConvertReport, text: &mut dyn Write) -> io::Result<()> {
-    let size = |size: Option<u64>| size.map(bytes).unwrap_or_default();
-    let output =
-        |result: &FileResult| result.output.as_ref().map(|path| path.display().to_string()).unwrap_or_default();
-    if report.dry_run {
-        let planned = report.results.iter().filter(|result| result.reason == Some(Reason::DryRun));
-        let rows = planned.map(|result| [result.file.clone(), size(result.original_size), output(result)]);
-        return table::draw(text, [("Source", Left), ("Size", Right), ("Output", Left)], rows);
-    }
-    let mut converted: Vec<_> = report.results.iter().filter(|result| result.status == Status::Success).collect();
-    converted.sort_by_key(|result| Reverse(result.original_size));
-    let rows = converted.iter().take(SHOWN).map(|result| {
-        let quality = result.quality.map_or("lossless".to_owned(), |quality| quality.to_string());
-        let saved = format!("{:.0}%", result.saved_ratio.unwrap_or(0.0) * 100.0);
-        [output(result), quality, size(result.original_size), size(result.new_size), saved]
-    });
-    let rest = (converted.len() > SHOWN).then(|| {
-        std::array::from_fn(
-            |column| if column == 0 { format!("and {} more", converted.len() - SHOWN) } else { String::new() },
-        )
-    });
-    table::draw(
-        text,
-        [("Output", Left), ("Quality", Right), ("Before", Right), ("After", Right), ("Saved", Right)],
-        rows.chain(rest),
-    )
-}
-
-/// One line for each reason that the user can act on.
-fn draw_skipped(report: &ConvertReport, output: &Output, text: &mut dyn Write) -> io::Result<()> {
-    let mut by_reason = BTreeMap::<Reason, Vec<&str>>::new();
-    for result in &report.results {
-        if let Some(reason) = result.reason.filter(|reason| !matches!(reason, Reason::UpToDate | Reason::DryRun)) {
-            by_reason.entry(reason).or_default().push(&result.file);
-        }
-    }
-    by_reason.into_iter().try_for_each(|(reason, files)| {
-        let (named, rest) = files.split_at(files.len().min(3));
-        let rest = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        writeln!(text, "Skipped {}{rest}: {}", printable(&named.join(", ")), output.sentence(reason.message()))
-    })
-}
-
-fn summary(report: &ConvertReport, duration: &str) -> String {
-    let with = |reason| report.results.iter().filter(|result| result.reason == Some(reason)).count();
-    let (current, planned) = (with(Reason::UpToDate), with(Reason::DryRun));
-    let mut summary = match report.dry_run {
-        true => format!("Would convert {}", counted(planned, "image")),
-        false => format!("Converted {}{duration}", counted(report.succeeded, "image")),
-    };
-    if report.succeeded > 0 {
-        let change = (report.new_size as f64 / report.original_size as f64 - 1.0) * 100.0;
-        let direction = if change > 0.0 { "larger" } else { "smaller" };
-        summary += &format!(
-            ": {} to {}, {:.0}% {direction}",
-            bytes(report.original_size),
-            bytes(report.new_size),
-            change.abs()
-        );
-    }
-    let others = [
-        (current, "up to date"),
-        (report.skipped - current - planned, "skipped"),
-        (report.failed, "failed"),
-        (report.remaining, "not reached"),
-    ];
-    for (count, what) in others.into_iter().filter(|(count, _)| *count > 0) {
-        summary += &format!("; {count} {what}");
-    }
-    summary
 }

@@ -4,6 +4,7 @@ mod access;
 mod audit;
 mod compare;
 mod convert;
+mod converted;
 mod exit;
 mod flags;
 #[cfg(feature = "hub")]

@@ -49,6 +49,10 @@ impl Output {
         output
     }
 
+    pub fn is_json(&self) -> bool {
+        self.is_json
+    }
+
     pub fn is_quiet(&self) -> bool {
         self.is_quiet
     }

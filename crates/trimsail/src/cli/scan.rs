@@ -2,8 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use trimsail_base::Result;
-use trimsail_image::Target;
-use trimsail_ops::images::{self, ScanRequest, ScannedFile, State};
+use trimsail_ops::images::{self, OutputFormats, ScanRequest, ScannedFile, State};
 
 use super::output::{bytes, counted};
 use super::table::{self, Left, Right};
@@ -19,23 +18,37 @@ pub struct Arguments {
     /// Look for the outputs in this folder [default: beside each source]
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
-    /// Look for outputs of this format
-    #[arg(long, default_value = "webp")]
-    format: Target,
+    /// Look for outputs of this format, or of a list such as avif,webp [default: webp]
+    #[arg(long)]
+    format: Option<OutputFormats>,
+    /// Look for outputs of these widths
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    widths: Vec<u32>,
+    /// Also list what .gitignore files inside the folder match
+    #[arg(long)]
+    no_ignore: bool,
 }
 
-pub fn run(Arguments { path, recursive, output: folder, format }: Arguments, output: &Output) -> Result<Exit> {
-    let report = images::scan(&ScanRequest { path, recursive, output: folder, format }, &output.context())?;
+pub fn run(arguments: Arguments, output: &Output) -> Result<Exit> {
+    let Arguments { path, recursive, output: folder, format, widths, no_ignore } = arguments;
+    let request = ScanRequest { path, recursive, output: folder, format, widths, no_ignore };
+    let report = images::scan(&request, &output.context())?;
     report.warnings.iter().for_each(|warning| output.warn(warning));
     for file in &report.files {
         if let Some(error) = &file.error {
             output.warn(&format!("{}: {error}", file.path));
         }
     }
-    let summary =
+    let mut summary =
         format!("{}, {}; {} to convert", counted(report.total, "image"), bytes(report.total_size), report.to_convert);
+    if !report.orphans.is_empty() {
+        summary += &format!("; {} whose source is gone", counted(report.orphans.len(), "output"));
+    }
     let columns = [("Image", Left), ("Format", Left), ("Pixels", Right), ("Size", Right), ("State", Left)];
-    output.finish(&summary, &report, |text| table::draw(text, columns, report.files.iter().map(row)));
+    output.finish(&summary, &report, |text| {
+        table::draw(text, columns, report.files.iter().map(row))?;
+        table::draw(text, [("Output whose source is gone", Left)], report.orphans.iter().map(|path| [path.clone()]))
+    });
     Ok(Exit::Done)
 }
 

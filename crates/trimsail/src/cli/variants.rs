@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::path::PathBuf;
 
@@ -31,10 +32,15 @@ pub fn run(Arguments { output: folder, widths, sizes, shared }: Arguments, outpu
     report
         .warnings
         .iter()
-        .chain(verdicts.iter().take(1).flat_map(|verdict| &verdict.warnings))
+        .chain(verdicts.iter().flat_map(|verdict| &verdict.warnings).collect::<BTreeSet<_>>())
         .for_each(|warning| output.warn(warning));
     let accepted = verdicts.iter().filter(|verdict| verdict.accepted().is_some()).count();
-    output.finish(&format!("Accepted {accepted} of {}", counted(verdicts.len(), "variant")), &report, |text| {
+    let mut summary = format!("Accepted {accepted} of {}", counted(verdicts.len(), "variant"));
+    let up_to_date = report.variants.iter().filter(|variant| variant.is_up_to_date).count();
+    if up_to_date > 0 {
+        summary += &format!("; {up_to_date} up to date");
+    }
+    output.finish(&summary, &report, |text| {
         policy::draw_verdicts(text, &shared.file, &verdicts)?;
         report.markup.iter().try_for_each(|markup| writeln!(text, "{}\n", printable(markup)))
     });

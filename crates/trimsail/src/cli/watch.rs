@@ -1,11 +1,11 @@
 use trimsail_base::Result;
 use trimsail_ops::images;
 
-use super::{Exit, Output, convert};
+use super::{Exit, Output, convert, converted};
 
 pub fn run(arguments: convert::Arguments, output: &Output) -> Result<Exit> {
     let on_pass = |report: &_| {
-        convert::show(report, "", output);
+        converted::show(report, "", output);
         output.note("watching for changes; Ctrl-C stops");
     };
     let on_file = |result: &_| convert::announce(result, output);

@@ -17,8 +17,9 @@ pub fn tools(artifacts: &Arc<ArtifactStore>) -> Vec<Tool> {
         Tool::new(
             "convert_images",
             "Convert images",
-            "Converts an image file, or a folder of them, to WebP, AVIF, JPEG or PNG, and writes the results to disk. \
-             Reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP and TIFF. Sources are never changed, and other files are \
+            "Converts an image file, or a folder of them, to WebP, AVIF, JPEG or PNG, and writes the results to disk: one \
+             size, an exact crop, or a responsive set with <picture> markup. \
+             Reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP and TIFF. Sources change only with in_place, and other files are \
              replaced only with skip_existing: false. If a call times out, call again: it carries on where it stopped. \
              Pick this to convert a project's files; pick scan_images to look first, and optimize_image for one \
              image, checked against its source.",
@@ -40,7 +41,8 @@ pub fn tools(artifacts: &Arc<ArtifactStore>) -> Vec<Tool> {
             "scan_images",
             "Scan for images",
             "Lists the images that convert_images would work on, with size, format, dimensions and whether each is \
-             already converted. Changes nothing. Pick this before converting, or afterwards to see that nothing is left.",
+             already converted, and outputs whose source is gone. Changes nothing. \
+             Pick this before converting, or afterwards to see that nothing is left.",
             Effects::READ_ONLY,
             move |request: ScanRequest, context| {
                 let admitted = for_scan.admit(&request.path, &[&request.output], context)?;

@@ -55,7 +55,7 @@ fn exit_statuses_tell_usage_from_failure() {
         "--shard 3/2",
         "--max-width 0",
         "--target-score nan",
-        "-o b.webp",
+        "-o b.gif",
         "--overwrite --skip-existing",
     ];
     for flags in misuses {

@@ -2,15 +2,20 @@
 
 mod arguments;
 mod existing;
+mod ignored;
+#[cfg(unix)]
+mod in_place;
 mod interface;
 #[cfg(target_os = "linux")]
 mod memory;
 #[cfg(unix)]
 mod mishaps;
 mod names;
+mod pipes;
 mod replaced;
 mod scratch;
 mod selection;
+mod sets;
 mod shapes;
 mod theme;
 mod vectors;
