@@ -1,5 +1,5 @@
 // Makes the table's inputs, at three sizes, from a folder of photos.
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import sharp from "sharp";
@@ -81,7 +81,9 @@ export async function makeInputs(folder, scale) {
   const side = Math.min(scale.side, 400);
   const frames = await Promise.all(upTo(scale.frames).map((at) => photo(0, side, side, at + 1).png().toBuffer()));
   await sharp(frames, { join: { animated: true } }).gif({ delay: 40, effort: 1 }).toFile(join(animation, "pan.gif"));
-  return { scale, site, photos, screens, single, animation, png, tiff, photo: join(single, "photo.jpg") };
+  const camera = made("camera");
+  for (const number of upTo(Math.min(scale.count, sources.length))) copyFileSync(sources[number], join(camera, `${number}.jpg`));
+  return { scale, camera, site, photos, screens, single, animation, png, tiff, photo: join(single, "photo.jpg") };
 }
 
 /** @typedef {Awaited<ReturnType<typeof makeInputs>>} Inputs */

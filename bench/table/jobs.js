@@ -44,6 +44,14 @@ const shrink = (folder) => (inputs, output) => {
 /** `format: auto` tries both formats, so the peer does. */
 const BOTH = [["webp", { quality: 82 }], ["avif", { quality: 50 }]];
 
+const SET_WIDTHS = [480, 960, 1600];
+
+/** sharp's steps for one width of a set. @type {(width: number) => unknown[][]} */
+const setMembers = (width) => [
+  ["avif", { quality: 50, effort: 3 }, { width, withoutEnlargement: true }],
+  ["webp", { quality: 80 }, { width, withoutEnlargement: true }],
+];
+
 /** @type {(call: Call, path: string, outDir: string) => Promise<unknown>} */
 async function theme(call, path, outDir) {
   const { jobId } = await call("wpconvert_convert_folder", { path });
@@ -76,6 +84,16 @@ export const JOBS = {
   "One photo to WebP at 80": convert("single", { format: "webp", quality: 80 }, { quality: 80 }),
   "Four photos in one PNG, shrunk": shrink("png"),
   "Four photos in one TIFF, shrunk": shrink("tiff"),
+  "Camera files to square thumbnails": ({ camera }, output) => ({
+    cli: ["convert", camera, "-o", output, "--quality", "80", "--width", "300", "--height", "300"],
+    mcp: (call) => call("convert_images", { input: camera, output, quality: 80, width: 300, height: 300 }),
+    sharp: [camera, [["webp", { quality: 80 }, { width: 300, height: 300 }]]],
+  }),
+  "Camera files to three widths in AVIF and WebP": ({ camera }, output) => ({
+    cli: ["convert", camera, "-o", output, "--widths", SET_WIDTHS.join(), "--format", "avif,webp"],
+    mcp: (call) => call("convert_images", { input: camera, output, widths: SET_WIDTHS, format: "avif,webp" }),
+    sharp: [camera, SET_WIDTHS.flatMap(setMembers)],
+  }),
   "`watch`, photos": ({ photos }) => ({ watch: photos }),
   "`scan`, photos": ({ photos }) => ({ cli: ["scan", photos], mcp: (call) => call("scan_images", { path: photos }), sharp: [photos, []] }),
   "`optimize`, one photo": ({ photo, single }, output) => ({
