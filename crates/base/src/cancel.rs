@@ -1,3 +1,5 @@
+//! Cancellation of work that is under way.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};

@@ -1,3 +1,5 @@
+//! Turns a panic in one job into an error.
+
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -48,13 +48,13 @@ pub struct Block {
 
 /// Most levels are zero, so only the others are kept.
 #[derive(Default)]
-pub struct Plane {
+pub struct SparsePlane {
     /// Whole MCUs' worth, in raster order.
     pub blocks: Vec<Block>,
     pub levels: Vec<i16>,
 }
 
-impl Plane {
+impl SparsePlane {
     /// The places from `first` to `last` in which `block` has levels, and the levels from the first of those on.
     #[inline(always)]
     pub fn band(&self, block: &Block, first: u8, last: u8) -> (u64, &[i16]) {
@@ -68,7 +68,7 @@ pub struct Component {
     /// Its blocks in an MCU, across and down.
     pub sampling: [usize; 2],
     pub table: u8,
-    pub plane: Plane,
+    pub plane: SparsePlane,
 }
 
 pub struct Frame {

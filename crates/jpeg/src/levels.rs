@@ -5,7 +5,7 @@ use fearless_simd::{dispatch, f32x8, i32x8, prelude::*};
 use trimsail_signal::features::{calm, halve, masked, measure};
 use trimsail_signal::{exp2, log2};
 
-use crate::frame::{Block, Plane, ZIGZAG};
+use crate::frame::{Block, SparsePlane, ZIGZAG};
 use crate::tables::Table;
 use crate::{Tuning, dct};
 
@@ -25,7 +25,7 @@ static PLACES: [[u64; 256]; 8] = {
 };
 
 /// The blocks of a plane whose sides are multiples of 8.
-pub fn quantise(samples: &[u8], width: usize, table: &Table, tuning: &Tuning) -> Plane {
+pub fn quantise(samples: &[u8], width: usize, table: &Table, tuning: &Tuning) -> SparsePlane {
     dispatch!(trimsail_signal::vector_level(), simd => blocks(simd, samples, width, table, tuning))
 }
 
@@ -49,14 +49,14 @@ fn columns(value: impl Fn(usize) -> f32) -> [[f32; 8]; 8] {
 }
 
 #[inline(always)]
-fn blocks<S: Simd>(simd: S, samples: &[u8], width: usize, table: &Table, tuning: &Tuning) -> Plane {
+fn blocks<S: Simd>(simd: S, samples: &[u8], width: usize, table: &Table, tuning: &Tuning) -> SparsePlane {
     let gains = columns(|raster| table.gains[raster] * dct::scale(raster));
     let prices = columns(|raster| table.prices[raster]);
     let run_bits: [f32; 64] = std::array::from_fn(|run| FIRST_BITS + tuning.run_bits * log2(1.0 + run as f32));
     let indices = ZIGZAG.map(|raster| dct::transposed(raster.into()) as u8);
     let hiding = hiding(simd, samples, width, tuning);
 
-    let mut plane = Plane { blocks: Vec::with_capacity(hiding.len()), levels: Vec::new() };
+    let mut plane = SparsePlane { blocks: Vec::with_capacity(hiding.len()), levels: Vec::new() };
     // Each coefficient's level if it is kept, and the most bits that keeping it is worth.
     let (mut levels, mut worth) = ([[0; 8]; 8], [[0.0; 8]; 8]);
     let mut kept = vec![0; 8 * width];

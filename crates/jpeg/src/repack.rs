@@ -4,7 +4,7 @@ use std::fmt;
 
 use libjpeg_turbo_rs::{ComponentCoefficients, Decoder, JpegError, read_coefficients};
 
-use crate::frame::{Block, Component, Frame, Plane, marker, push_segment};
+use crate::frame::{Block, Component, Frame, SparsePlane, marker, push_segment};
 use crate::scan::{Progression, write_frame};
 
 /// Why a file was not repacked.
@@ -115,8 +115,8 @@ fn read_frame(file: &[u8]) -> Result<Frame, RepackError> {
     Ok(frame)
 }
 
-fn sparse<'a>(blocks: impl Iterator<Item = &'a [i16; 64]>) -> Result<Plane, RepackError> {
-    let mut plane = Plane::default();
+fn sparse<'a>(blocks: impl Iterator<Item = &'a [i16; 64]>) -> Result<SparsePlane, RepackError> {
+    let mut plane = SparsePlane::default();
     for block in blocks {
         let mut places = (1..64).fold(0, |places, place| places | u64::from(block[place] != 0) << place);
         plane.blocks.push(Block { places, start: plane.levels.len() as u32, dc: block[0] });

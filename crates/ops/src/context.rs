@@ -1,3 +1,5 @@
+//! The allowed roots, the cancellation and the progress listener that every use case is given.
+
 use std::sync::Arc;
 
 use trimsail_base::{Cancel, Roots};

@@ -4,7 +4,7 @@ use trimsail_signal::Stop;
 
 use crate::effort::{Effort, Search};
 use crate::entropy::bits::Bits;
-use crate::stream::{Job, Stream, write_picture};
+use crate::stream::{Coding, Stream, write_picture};
 
 const COMPRESSED: u32 = 1;
 
@@ -17,11 +17,11 @@ enum Filter {
 
 /// The chunk's payload for rows of `width` alpha values, or `None` if `stop` said yes.
 pub fn encode_alpha_until(alpha: &[u8], width: usize, effort: u8, stop: Stop<'_>) -> Option<Vec<u8>> {
-    let job = Job { effort: Effort::new(effort), threads: 1, stop };
-    let sample = job.effort.sample(alpha, width);
+    let coding = Coding { effort: Effort::new(effort), threads: 1, stop };
+    let sample = coding.effort.sample(alpha, width);
     let mut best = (f32::MAX, Filter::None);
     for filter in [Filter::None, Filter::Horizontal, Filter::Gradient] {
-        let bits = Stream::new(&filter.apply(&sample, width), width, Search::QUICK, &job)?.estimated_bits();
+        let bits = Stream::new(&filter.apply(&sample, width), width, Search::QUICK, &coding)?.estimated_bits();
         if bits < best.0 {
             best = (bits, filter);
         }
@@ -29,7 +29,7 @@ pub fn encode_alpha_until(alpha: &[u8], width: usize, effort: u8, stop: Stop<'_>
     let (_, filter) = best;
     let mut bits = Bits::default();
     bits.put(COMPRESSED | (filter as u32) << 2, 8);
-    write_picture(&filter.apply(alpha, width), width, &job, &mut bits)?;
+    write_picture(&filter.apply(alpha, width), width, &coding, &mut bits)?;
     let payload = bits.finish();
     Some(if payload.len() > alpha.len() { [&[0], alpha].concat() } else { payload })
 }

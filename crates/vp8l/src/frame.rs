@@ -6,7 +6,7 @@ use trimsail_signal::{Stop, vector_level};
 use crate::effort::{Effort, Search};
 use crate::entropy::bits::Bits;
 use crate::pixel::{Pixel, Pixels, to_argb};
-use crate::stream::{Job, Stream, write_picture, write_table, write_tiles};
+use crate::stream::{Coding, Stream, write_picture, write_table, write_tiles};
 use crate::transform::palette::{self, Palette};
 use crate::transform::predictors::BLACK;
 use crate::transform::{Kind, cross_colour, predict, subtract_green};
@@ -43,7 +43,7 @@ enum Transformed {
 pub fn encode_until(pixels: Pixels<'_>, width: usize, options: &Options, stop: Stop<'_>) -> Option<Vec<u8>> {
     let height = pixels.len() / width;
     assert!(width <= MAX_SIDE && (1..=MAX_SIDE).contains(&height) && width * height == pixels.len());
-    let job = Job { effort: Effort::new(options.effort), threads: options.threads, stop };
+    let coding = Coding { effort: Effort::new(options.effort), threads: options.threads, stop };
     let argb = dispatch!(vector_level(), simd => to_argb(simd, pixels));
     let has_alpha = matches!(pixels, Pixels::Rgba(_));
 
@@ -54,14 +54,14 @@ pub fn encode_until(pixels: Pixels<'_>, width: usize, options: &Options, stop: S
     bits.put(has_alpha.into(), 4); // With the version, which is 0.
 
     let palette = dispatch!(vector_level(), simd => palette::find(simd, &argb));
-    let sample = job.effort.sample(&argb, width);
+    let sample = coding.effort.sample(&argb, width);
     let subtracts_green =
         options.is_near_lossless || dispatch!(vector_level(), simd => predict::follows_green(simd, &sample));
-    let coder = Coder { width, subtracts_green, is_near_lossless: options.is_near_lossless, job };
+    let coder = Coder { width, subtracts_green, is_near_lossless: options.is_near_lossless, coding };
     let method = coder.choose(&sample, palette.as_ref())?;
     match coder.transform(argb, method, &mut bits)? {
-        Transformed::Indices(indices, width) => write_picture(&indices, width, &job, &mut bits)?,
-        Transformed::Colours(colours) => write_picture(&colours, width, &job, &mut bits)?,
+        Transformed::Indices(indices, width) => write_picture(&indices, width, &coding, &mut bits)?,
+        Transformed::Colours(colours) => write_picture(&colours, width, &coding, &mut bits)?,
     }
     Some(bits.finish())
 }
@@ -70,7 +70,7 @@ struct Coder<'a> {
     width: usize,
     is_near_lossless: bool,
     subtracts_green: bool,
-    job: Job<'a>,
+    coding: Coding<'a>,
 }
 
 impl Coder<'_> {
@@ -104,21 +104,21 @@ impl Coder<'_> {
     }
 
     fn estimated_bits<P: Pixel>(&self, pixels: &[P], width: usize) -> Option<f32> {
-        Some(Stream::new(pixels, width, Search::QUICK, &self.job)?.estimated_bits())
+        Some(Stream::new(pixels, width, Search::QUICK, &self.coding)?.estimated_bits())
     }
 
     /// Carries out `method`'s transforms, and writes what a decoder needs to undo them.
     fn transform(&self, mut argb: Vec<u32>, method: Method<'_>, bits: &mut Bits) -> Option<Transformed> {
-        let Self { width, is_near_lossless, subtracts_green, ref job } = *self;
+        let Self { width, is_near_lossless, subtracts_green, ref coding } = *self;
         if let Some(palette) = method.palette {
             Kind::Palette.write(bits);
             bits.put(palette.len() as u32 - 1, 8);
-            write_table(&palette.differences(), palette.len(), job, bits)?;
+            write_table(&palette.differences(), palette.len(), coding, bits)?;
             let indices = dispatch!(vector_level(), simd => palette::indices(simd, palette, &argb));
             let (mut bundles, width) = palette.bundle(indices, width);
             if method.predicts {
                 let mut greens: Vec<_> = bundles.iter().map(|bundle| BLACK | bundle.argb()).collect();
-                predict_pixels(&mut greens, width, false, job, bits)?;
+                predict_pixels(&mut greens, width, false, coding, bits)?;
                 bundles = greens.iter().map(|residual| (residual >> 8) as u8).collect();
             }
             return Some(Transformed::Indices(bundles, width));
@@ -130,13 +130,13 @@ impl Coder<'_> {
         if !method.predicts {
             return Some(Transformed::Colours(argb));
         }
-        predict_pixels(&mut argb, width, is_near_lossless, job, bits)?;
+        predict_pixels(&mut argb, width, is_near_lossless, coding, bits)?;
         // Shares of rounded residuals would not be round.
         if !is_near_lossless {
             let multipliers = dispatch!(vector_level(), simd => cross_colour::apply(simd, &mut argb, width));
             if multipliers.values.iter().any(|&packed| packed != 0) {
                 Kind::CrossColour.write(bits);
-                write_tiles(&multipliers, job, bits)?;
+                write_tiles(&multipliers, coding, bits)?;
             }
         }
         Some(Transformed::Colours(argb))
@@ -147,12 +147,12 @@ fn predict_pixels(
     pixels: &mut [u32],
     width: usize,
     is_near_lossless: bool,
-    job: &Job<'_>,
+    coding: &Coding<'_>,
     bits: &mut Bits,
 ) -> Option<()> {
-    let modes = dispatch!(vector_level(), simd => predict::choose(simd, pixels, width, job.effort.predictor_bits));
+    let modes = dispatch!(vector_level(), simd => predict::choose(simd, pixels, width, coding.effort.predictor_bits));
     Kind::Predictor.write(bits);
-    write_tiles(&modes, job, bits)?;
+    write_tiles(&modes, coding, bits)?;
     dispatch!(vector_level(), simd => predict::apply(simd, pixels, width, &modes, is_near_lossless));
-    job.check()
+    coding.check()
 }

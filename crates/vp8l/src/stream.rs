@@ -23,13 +23,13 @@ const BAND: usize = 1 << 18;
 
 /// How one picture is to be coded.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct Coding<'a> {
     pub effort: Effort,
     pub threads: usize,
     pub stop: Stop<'a>,
 }
 
-impl Job<'_> {
+impl Coding<'_> {
     /// `None` once the caller has given up.
     pub fn check(&self) -> Option<()> {
         (!(self.stop)()).then_some(())
@@ -46,13 +46,13 @@ pub struct Stream<'a, P> {
 
 impl<'a, P: Pixel> Stream<'a, P> {
     /// Parses `pixels` once, with one group of codes.
-    pub fn new(pixels: &'a [P], width: usize, search: Search, job: &Job<'_>) -> Option<Self> {
+    pub fn new(pixels: &'a [P], width: usize, search: Search, coding: &Coding<'_>) -> Option<Self> {
         let repeats =
             [width, 1].map(|distance| dispatch!(vector_level(), simd => repeats::find(simd, pixels, distance)));
         let [above, before] = &repeats;
         let mut runs = dispatch!(vector_level(), simd => runs::find(simd, before, pixels.len()));
         let matches = dispatch!(vector_level(), simd => repeats::obvious_matches(simd, before, above, pixels.len()));
-        job.check()?;
+        coding.check()?;
         let mut tokens = Tokens { pixels, width, matches, cache: Cache::default() };
         tokens.cache = Cache::new(pixels, &runs, cache::best_bits(&tokens, &runs));
         let mut groups = Groups::single(&tokens);
@@ -63,11 +63,11 @@ impl<'a, P: Pixel> Stream<'a, P> {
         let expected = tokens.matches.len() as u32 / 64 + 1;
         (DISTANCE..GREEN).chain(LENGTH..CACHE).for_each(|symbol| counts[symbol] += expected);
         let mut stream = Self { tokens, repeats, runs, distances: Distances::new(width), groups };
-        stream.parse(search, job)?;
+        stream.parse(search, coding)?;
         Some(stream)
     }
 
-    fn parse(&mut self, search: Search, job: &Job<'_>) -> Option<()> {
+    fn parse(&mut self, search: Search, coding: &Coding<'_>) -> Option<()> {
         let in_fractions = |bits: f32| (bits * BIT as f32) as u16;
         let prices = |histogram: &Histogram| histogram.prices().into_iter().map(in_fractions).collect();
         let prices: Vec<_> = self.groups.histograms.iter().map(prices).collect();
@@ -76,13 +76,13 @@ impl<'a, P: Pixel> Stream<'a, P> {
         let parser =
             Parser { pixels, width, repeats: &self.repeats, runs, distances, cache, groups, prices: &prices, search };
         let band = |index: usize| {
-            job.check()?;
+            coding.check()?;
             Some(
                 dispatch!(vector_level(), simd => parse(simd, &parser, index * BAND..pixels.len().min((index + 1) * BAND))),
             )
         };
         let count = pixels.len().div_ceil(BAND);
-        let bands: Option<Vec<_>> = if job.threads > 1 && count > 1 {
+        let bands: Option<Vec<_>> = if coding.threads > 1 && count > 1 {
             (0..count).into_par_iter().map(band).collect()
         } else {
             (0..count).map(band).collect()
@@ -98,7 +98,7 @@ impl<'a, P: Pixel> Stream<'a, P> {
     }
 
     /// Fits the cache and the groups to the last parse, and parses again as often as the effort asks.
-    fn refine(&mut self, rounds: usize, job: &Job<'_>) -> Option<()> {
+    fn refine(&mut self, rounds: usize, coding: &Coding<'_>) -> Option<()> {
         let bits = cache::best_bits(&self.tokens, &self.runs);
         if bits != self.tokens.cache.bits {
             self.tokens.cache = Cache::new(self.tokens.pixels, &self.runs, bits);
@@ -106,19 +106,19 @@ impl<'a, P: Pixel> Stream<'a, P> {
         let copied: usize = self.tokens.matches.iter().map(|copy| copy.length as usize).sum();
         // With few copies, as in a photo, another pass changes little.
         let has_few_copies = copied < self.tokens.pixels.len() / 8;
-        let passes = (job.effort.passes - usize::from(has_few_copies)).max(1);
+        let passes = (coding.effort.passes - usize::from(has_few_copies)).max(1);
         for pass in 0..passes {
             if pass > 0 {
-                self.parse(job.effort.search, job)?;
+                self.parse(coding.effort.search, coding)?;
             }
-            job.check()?;
+            coding.check()?;
             let earlier = (pass > 0).then(|| self.groups.map.clone());
             self.groups = match rounds {
                 0 => Groups::single(&self.tokens),
                 _ => dispatch!(vector_level(), simd => groups::fit(simd, &self.tokens, earlier, rounds)),
             };
         }
-        job.check()
+        coding.check()
     }
 
     fn write_cache_size(&self, bits: &mut Bits) {
@@ -175,29 +175,29 @@ fn first_search(effort: &Effort) -> Search {
 }
 
 /// Writes the picture's own pixels, which follow its transforms.
-pub fn write_picture<P: Pixel>(pixels: &[P], width: usize, job: &Job<'_>, bits: &mut Bits) -> Option<()> {
-    let mut stream = Stream::new(pixels, width, first_search(&job.effort), job)?;
-    stream.refine(job.effort.grouping_rounds, job)?;
+pub fn write_picture<P: Pixel>(pixels: &[P], width: usize, coding: &Coding<'_>, bits: &mut Bits) -> Option<()> {
+    let mut stream = Stream::new(pixels, width, first_search(&coding.effort), coding)?;
+    stream.refine(coding.effort.grouping_rounds, coding)?;
     bits.put(0, 1); // No more transforms.
     stream.write_cache_size(bits);
     let has_groups = stream.groups.histograms.len() > 1;
     bits.put(has_groups.into(), 1);
     if has_groups {
-        write_tiles(&stream.groups.map, job, bits)?;
+        write_tiles(&stream.groups.map, coding, bits)?;
     }
     stream.write_codes_and_pixels(bits);
     Some(())
 }
 
-pub fn write_tiles<P: Pixel>(tiles: &Tiles<P>, job: &Job<'_>, bits: &mut Bits) -> Option<()> {
+pub fn write_tiles<P: Pixel>(tiles: &Tiles<P>, coding: &Coding<'_>, bits: &mut Bits) -> Option<()> {
     bits.put(tiles.bits - 2, 3);
-    write_table(&tiles.values, tiles.across, job, bits)
+    write_table(&tiles.values, tiles.across, coding, bits)
 }
 
 /// Writes values that have one group of codes.
-pub fn write_table<P: Pixel>(values: &[P], width: usize, job: &Job<'_>, bits: &mut Bits) -> Option<()> {
-    let mut stream = Stream::new(values, width, first_search(&job.effort), job)?;
-    stream.refine(0, job)?;
+pub fn write_table<P: Pixel>(values: &[P], width: usize, coding: &Coding<'_>, bits: &mut Bits) -> Option<()> {
+    let mut stream = Stream::new(values, width, first_search(&coding.effort), coding)?;
+    stream.refine(0, coding)?;
     stream.write_cache_size(bits);
     stream.write_codes_and_pixels(bits);
     Some(())

@@ -3,7 +3,7 @@
 use fearless_simd::{i16x16, prelude::*, u8x16, u8x32};
 use fearless_simd_macros::simd;
 
-use super::{Plane, transposed};
+use super::{PaddedPlane, transposed};
 use crate::headers::{Headers, chroma_qp};
 
 /// The thresholds for each quantiser from 18 on (table 8-12).
@@ -71,7 +71,7 @@ fn thresholds(headers: &Headers<'_>, plane: usize) -> Thresholds {
 }
 
 #[simd]
-pub fn filter<S: Simd>(simd: S, planes: &mut [Plane; 3], units: &Units, headers: &Headers<'_>) {
+pub fn filter<S: Simd>(simd: S, planes: &mut [PaddedPlane; 3], units: &Units, headers: &Headers<'_>) {
     for (index, plane) in planes.iter_mut().enumerate() {
         let thresholds = thresholds(headers, index);
         if index == 0 {
@@ -87,7 +87,7 @@ pub fn filter<S: Simd>(simd: S, planes: &mut [Plane; 3], units: &Units, headers:
 #[inline(always)]
 fn edges<S: Simd, const IS_LUMA: bool, const IS_VERTICAL: bool>(
     simd: S,
-    plane: &mut Plane,
+    plane: &mut PaddedPlane,
     units: &Units,
     thresholds: &Thresholds,
 ) {

@@ -11,14 +11,14 @@ use fearless_simd_macros::simd;
 use transform::{Coefficients, Transform};
 
 /// Rows and columns are padded, so that the filters can work on whole vectors.
-pub struct Plane {
+pub struct PaddedPlane {
     pub width: usize,
     pub height: usize,
     pub stride: usize,
     pub samples: Vec<u8>,
 }
 
-impl Plane {
+impl PaddedPlane {
     pub fn new(width: usize, height: usize) -> Self {
         let stride = width.next_multiple_of(16) + 16;
         Self { width, height, stride, samples: vec![0; stride * (height.next_multiple_of(16) + 1)] }
@@ -39,7 +39,7 @@ pub struct Target {
 #[simd]
 pub fn rebuild<S: Simd, const N: usize>(
     simd: S,
-    plane: &mut Plane,
+    plane: &mut PaddedPlane,
     target: &Target,
     residual: Option<(Transform, &Coefficients)>,
 ) {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use fearless_simd::{i8x16, prelude::*, u8x16};
 use fearless_simd_macros::simd;
 
-use super::Plane;
+use super::PaddedPlane;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -30,8 +30,8 @@ fn load<S: Simd>(simd: S, samples: &[u8], at: usize) -> i8x16<S> {
 
 /// The samples of `plane` after the offsets of its blocks of `size`, with the same stride.
 #[simd]
-pub fn apply<'a, S: Simd>(simd: S, plane: &'a Plane, blocks: &[Offsets], size: usize) -> Cow<'a, [u8]> {
-    let Plane { width, height, stride, ref samples } = *plane;
+pub fn apply<'a, S: Simd>(simd: S, plane: &'a PaddedPlane, blocks: &[Offsets], size: usize) -> Cow<'a, [u8]> {
+    let PaddedPlane { width, height, stride, ref samples } = *plane;
     let mut result = Cow::Borrowed(&samples[..]);
     let across = width.div_ceil(size);
     for (index, &Offsets { kind, values: [a, b, c, d] }) in blocks.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use fearless_simd::{prelude::*, u8x16, u16x8};
 
-use super::{Plane, Target, transposed};
+use super::{PaddedPlane, Target, transposed};
 
 pub const PLANAR: u8 = 0;
 pub const DC: u8 = 1;
@@ -20,7 +20,7 @@ const CORNER: usize = 32;
 
 /// The row above and the column to the left, with what has not been decoded filled in (8.4.4.2.2).
 #[inline(always)]
-fn gather<const N: usize>(plane: &Plane, target: &Target, above: &mut Side, left: &mut Side) {
+fn gather<const N: usize>(plane: &PaddedPlane, target: &Target, above: &mut Side, left: &mut Side) {
     let Target { x, y, decoded_beyond: [right, below], .. } = *target;
     let (start, stride) = (y * plane.stride + x, plane.stride);
     if y > 0 {
@@ -146,7 +146,7 @@ fn transpose<S: Simd, const N: usize>(simd: S, block: &mut [[u8; N]; N]) {
 }
 
 #[inline(always)]
-pub fn predict<S: Simd, const N: usize>(simd: S, plane: &Plane, target: &Target, block: &mut [[u8; N]; N]) {
+pub fn predict<S: Simd, const N: usize>(simd: S, plane: &PaddedPlane, target: &Target, block: &mut [[u8; N]; N]) {
     let (mode, blends_edges) = (target.mode, !target.is_chroma && N < 32);
     let (mut above, mut left) = ([0; 128], [0; 128]);
     gather::<N>(plane, target, &mut above, &mut left);

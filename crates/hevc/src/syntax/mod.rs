@@ -10,7 +10,7 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use crate::headers::Headers;
-use crate::pixels::Plane;
+use crate::pixels::PaddedPlane;
 use crate::pixels::deblock::Units;
 use crate::pixels::offsets::Offsets;
 use cabac::{Cabac, initial_states};
@@ -18,7 +18,7 @@ use tree::{Reader, Square};
 
 /// A picture before its filters, and what they need.
 pub struct Slice {
-    pub planes: [Plane; 3],
+    pub planes: [PaddedPlane; 3],
     pub units: Units,
     /// For each plane and coding tree block, or for none.
     pub offsets: [Vec<Offsets>; 3],

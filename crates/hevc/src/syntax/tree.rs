@@ -11,7 +11,7 @@ use crate::headers::{Headers, chroma_qp};
 use crate::pixels::deblock::Units;
 use crate::pixels::predict::DC;
 use crate::pixels::transform::{Coefficients, Transform};
-use crate::pixels::{self, Plane, Target};
+use crate::pixels::{self, PaddedPlane, Target};
 
 /// In luma samples.
 #[derive(Clone, Copy)]
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
     pub fn new(headers: &'a Headers<'a>, data: &'a [u8]) -> Self {
         let Headers { sps, pps, width, height, slice_qp, .. } = *headers;
         let lists = sps.scaling_list.as_ref().map(|lists| pps.scaling_list.as_ref().unwrap_or(lists));
-        let planes = [1, 2, 2].map(|factor| Plane::new(width / factor, height / factor));
+        let planes = [1, 2, 2].map(|factor| PaddedPlane::new(width / factor, height / factor));
         Self {
             cabac: Cabac::new(data),
             states: initial_states(slice_qp),

@@ -1,3 +1,5 @@
+//! BMP.
+
 use std::io::Cursor;
 
 use image::codecs::bmp::BmpDecoder;

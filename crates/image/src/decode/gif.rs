@@ -1,3 +1,5 @@
+//! GIF, still or animated.
+
 use gif::{ColorOutput, DecodeOptions, Decoder, DecodingError, DisposalMethod, MemoryLimit, Repeat};
 use trimsail_base::{Error, Result};
 

@@ -1,3 +1,5 @@
+//! Reads EXIF, and writes the block that an output carries.
+
 use std::io::Cursor;
 
 use ::exif::experimental::Writer;

@@ -1,3 +1,5 @@
+//! Reads the credit from XMP, and resets its orientation.
+
 use memchr::memmem;
 use roxmltree::{Document, Node};
 

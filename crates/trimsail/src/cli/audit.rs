@@ -1,3 +1,5 @@
+//! The `audit` command.
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;

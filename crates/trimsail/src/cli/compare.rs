@@ -1,3 +1,5 @@
+//! The `compare` command.
+
 use std::path::PathBuf;
 
 use clap::Args;

@@ -1,3 +1,5 @@
+//! The `convert` command.
+
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;

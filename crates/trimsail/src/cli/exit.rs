@@ -1,3 +1,5 @@
+//! The exit statuses, and which one each error gets.
+
 use std::process::ExitCode;
 
 use trimsail_base::{Code, Error};

@@ -1,3 +1,5 @@
+//! The `jobs` command.
+
 use std::path::PathBuf;
 
 use clap::Args;

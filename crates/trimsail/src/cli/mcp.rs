@@ -1,3 +1,5 @@
+//! The `mcp` command.
+
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;

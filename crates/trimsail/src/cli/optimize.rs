@@ -1,3 +1,5 @@
+//! The `optimize` command.
+
 use std::num::NonZero;
 use std::path::PathBuf;
 

@@ -1,3 +1,5 @@
+//! The `preview` command.
+
 use std::path::PathBuf;
 
 use clap::Args;

@@ -1,3 +1,5 @@
+//! The `quota` command.
+
 use trimsail_base::Result;
 use trimsail_ops::wordpress::{self, Advice};
 

@@ -1,3 +1,5 @@
+//! The `scan` command.
+
 use std::path::PathBuf;
 
 use clap::Args;

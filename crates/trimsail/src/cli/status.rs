@@ -1,3 +1,5 @@
+//! The `status` command.
+
 use trimsail_base::Result;
 use trimsail_ops::status::Limits;
 

@@ -1,3 +1,5 @@
+//! The `theme` command.
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 

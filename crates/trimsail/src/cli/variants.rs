@@ -1,3 +1,5 @@
+//! The `variants` command.
+
 use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::path::PathBuf;

@@ -1,3 +1,5 @@
+//! The `watch` command.
+
 use trimsail_base::Result;
 use trimsail_ops::images;
 

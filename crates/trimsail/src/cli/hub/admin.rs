@@ -1,3 +1,5 @@
+//! The `hub admin` commands.
+
 use std::time::Duration;
 
 use clap::Subcommand;
