@@ -32,6 +32,13 @@ pub struct Encoded {
     pub warnings: Vec<String>,
 }
 
+impl Encoded {
+    /// Whether the encoder kept every pixel. A near-lossless file has no quality either, but it has a score.
+    pub fn is_lossless(&self) -> bool {
+        self.quality.is_none() && self.score.is_none()
+    }
+}
+
 /// Converts the image in `file`, as a photo viewer shows it.
 pub fn convert<'a>(file: impl Into<Source<'a>>, settings: &Settings, context: &Context) -> Result<Encoded> {
     convert_source(file.into(), settings, context)

@@ -107,6 +107,7 @@
 
 #![warn(missing_docs)]
 
+mod attachment;
 mod colour;
 mod context;
 mod convert;
@@ -144,9 +145,10 @@ mod subject;
 pub use trimsail_base::memory::Budget;
 pub use trimsail_base::{Cancel, Code, Error, Result};
 
+pub use self::attachment::has_attachment;
 pub use self::context::{Context, Isolation, Threads};
 pub use self::convert::{Encoded, convert, decode, encode, score};
-pub use self::decode::{Info, probe, probe_as_viewed};
+pub use self::decode::{Info, needs_colour_conversion, probe, probe_as_viewed};
 pub use self::format::Format;
 pub use self::geometry::{Bounds, Size};
 pub use self::image::Image;
@@ -156,7 +158,7 @@ pub use self::memory::{repacking_memory, scoring_memory, trial_memory, working_m
 pub use self::picture::{Picture, YCbCr};
 pub use self::placeholder::Placeholder;
 pub use self::raster::Raster;
-pub use self::repack::{has_attachment, repack};
+pub use self::repack::repack;
 pub use self::samples::Channels;
 pub use self::set::Set;
 pub use self::settings::{DEFAULT_EFFORT, DEFAULT_SCORE, Quality, Settings, Target};

@@ -4,7 +4,6 @@ use libjpeg_turbo_rs::encode::pipeline::inject_metadata_full;
 use trimsail_base::{Code, Result, catch_panic};
 
 use crate::decode::Header;
-use crate::format::has_brand;
 use crate::{Context, Format, encode, memory};
 
 const APP2: u8 = 0xe2;
@@ -33,13 +32,4 @@ pub fn repack(file: &[u8], keep_metadata: bool, context: &Context) -> Result<Opt
             .map_err(|cause| encode::failed(Format::Jpeg, cause))?;
     }
     Ok((repacked.len() < file.len()).then_some(repacked))
-}
-
-/// Whether `file` holds more than its picture, such as an HDR gain map, a video or a second view. No output has those.
-pub fn has_attachment(file: &[u8]) -> bool {
-    match Format::sniff(file) {
-        Ok(Format::Jpeg) => trimsail_jpeg::has_attachment(file),
-        Ok(Format::Avif) => has_brand(file, &[b"tmap"]),
-        _ => false,
-    }
 }

@@ -69,23 +69,7 @@ impl SourceFile {
         }
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
-        Ok(Self { bytes, on_disk: None })
-    }
-
-    /// The file's content, unless it is a large PNG or TIFF that trimsail did not write.
-    pub fn bytes(&self) -> Option<&[u8]> {
-        self.on_disk.is_none().then_some(&self.bytes)
-    }
-
-    /// Its length in bytes.
-    pub fn size(&self) -> u64 {
-        self.on_disk.as_ref().map_or(self.bytes.len() as u64, |file| file.version.0)
-    }
-
-    /// The hash of its content, for a [stamp](crate::stamp).
-    pub fn hash(&self) -> Result<SourceHash> {
-        let Some(OnDisk { path, .. }) = &self.on_disk else { return Ok(short_hash(&self.bytes)) };
-        File::open(path).and_then(short_hash_of).map_err(|cause| Error::input(path, &cause))
+        Ok(bytes.into())
     }
 }
 
@@ -94,6 +78,12 @@ fn outline(file: &mut BufReader<&File>) -> io::Result<Option<Vec<u8>>> {
         Ok(Format::Png) => png::outline(file),
         Ok(Format::Tiff) => tiff::outline(file).map(Some),
         _ => Ok(None),
+    }
+}
+
+impl From<Vec<u8>> for SourceFile {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes, on_disk: None }
     }
 }
 
@@ -114,12 +104,29 @@ pub(crate) trait Input: BufRead + Seek {}
 impl<T: BufRead + Seek> Input for T {}
 
 impl<'a> Source<'a> {
+    /// The file's content, unless it is a large PNG or TIFF on disk that trimsail did not write.
+    pub fn bytes(self) -> Option<&'a [u8]> {
+        self.on_disk.is_none().then_some(self.bytes)
+    }
+
+    /// Its length in bytes.
+    pub fn size(self) -> u64 {
+        self.on_disk.map_or(self.bytes.len() as u64, |file| file.version.0)
+    }
+
+    /// The hash of its content, for a [stamp](crate::stamp).
+    pub fn hash(self) -> Result<SourceHash> {
+        let Some(OnDisk { path, .. }) = self.on_disk else { return Ok(short_hash(self.bytes)) };
+        File::open(path).and_then(short_hash_of).map_err(|cause| Error::input(path, &cause))
+    }
+
     /// Enough of the file to read its header from.
     pub(crate) fn outline(self) -> &'a [u8] {
         self.bytes
     }
 
-    pub(crate) fn whole(self) -> Result<Cow<'a, [u8]>> {
+    /// The file's content, read from disk if need be.
+    pub fn whole(self) -> Result<Cow<'a, [u8]>> {
         let Some(OnDisk { path, .. }) = self.on_disk else { return Ok(self.bytes.into()) };
         std::fs::read(path).map(Cow::Owned).map_err(|cause| Error::input(path, &cause))
     }

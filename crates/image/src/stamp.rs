@@ -43,7 +43,7 @@ pub struct Stamp {
 impl Stamp {
     /// Adds the stamp to `file`, which one of our encoders has just written.
     pub fn add_to(self, file: &mut Vec<u8>) -> Result<()> {
-        let info = probe(file)?;
+        let info = probe(&*file)?;
         let payload =
             [&[VERSION][..], &self.source, &self.settings, &self.shot.unwrap_or_default(), &[0; CHECK_BYTES]].concat();
         let length = PAYLOAD_BYTES as u8;

@@ -7,7 +7,7 @@ use std::path::Path;
 use tiff::encoder::{TiffEncoder, colortype::RGB8};
 use tiff::tags::Tag;
 use trimsail_image::stamp::short_hash;
-use trimsail_image::{Bounds, Code, Context, Quality, Settings, SourceFile, Target, convert, decode};
+use trimsail_image::{Bounds, Code, Context, Quality, Settings, Source, SourceFile, Target, convert, decode};
 
 const SIDE: u32 = 4096;
 const FILE_BYTES: u64 = 3 * SIDE as u64 * SIDE as u64;
@@ -68,7 +68,8 @@ fn a_large_file_is_shrunk_without_being_held() {
         assert!(output.windows(14).any(|text| text == b"Example Studio"));
 
         let bytes = std::fs::read(path).unwrap();
-        assert_eq!((file.size(), file.hash().unwrap()), (bytes.len() as u64, short_hash(&bytes)));
+        let source = Source::from(file);
+        assert_eq!((source.size(), source.hash().unwrap()), (bytes.len() as u64, short_hash(&bytes)));
 
         File::options().write(true).open(path).unwrap().set_len(FILE_BYTES / 2).unwrap();
         assert!(convert(file, &settings, context).unwrap_err().message.contains("changed while"));

@@ -53,7 +53,7 @@ impl Preset {
                 guards::size(before, after, least).or_else(|| guards::second_generation(source, before, candidate))
             }
             Gain::Clear => {
-                let is_exact = candidate.quality.is_none() && candidate.size == source.size;
+                let is_exact = candidate.is_lossless() && candidate.size == source.size;
                 let least = before.div_ceil(if is_exact { 50 } else { 10 });
                 Self { gain: Gain::Bytes(least), ..*self }.check_size(source, before, candidate)
             }

@@ -17,7 +17,7 @@ use std::ops::ControlFlow;
 
 use trimsail_base::{Code, Error, Result, catch_panic};
 
-use crate::colour::Colour;
+use crate::colour::{Colour, Conversion};
 use crate::geometry::Window;
 use crate::metadata::{Metadata, ShotHash};
 use crate::orient::Orientation;
@@ -62,15 +62,22 @@ impl Info {
     }
 }
 
-/// Reads the header of the image file in `bytes`, and refuses it if it is over a limit. It refuses an SVG too, which
-/// a browser needs no pixels for.
-pub fn probe(bytes: &[u8]) -> Result<Info> {
-    Header::read_raster(bytes).map(|header| header.info())
+/// Reads the header of the image in `file`, and refuses it if it is over a limit. It refuses an SVG too, which a
+/// browser needs no pixels for.
+pub fn probe<'a>(file: impl Into<Source<'a>>) -> Result<Info> {
+    Header::read_raster(file.into().outline()).map(|header| header.info())
 }
 
 /// [`probe`] for [`convert`](crate::convert()), which reads a file as a photo viewer does.
 pub fn probe_as_viewed<'a>(file: impl Into<Source<'a>>) -> Result<Info> {
     Header::read(file.into().outline())?.into_viewed().map(|header| header.info())
+}
+
+/// Whether even a lossless output of `file` has other colour values, as it has for CMYK, HDR, a grey profile or an
+/// unusual gamma.
+pub fn needs_colour_conversion(file: &[u8]) -> Result<bool> {
+    let header = Header::read(file)?;
+    Ok(header.is_cmyk || !matches!(Conversion::new(&header.colour, true), Conversion::Keep(_)))
 }
 
 pub(crate) struct Header {
@@ -84,6 +91,7 @@ pub(crate) struct Header {
     pub exact_size: Option<(f64, f64)>,
     pub orientation: Orientation,
     pub is_lossy: bool,
+    pub is_cmyk: bool,
     pub has_alpha: bool,
     pub is_deep: bool,
     pub frames: u32,
@@ -154,6 +162,7 @@ impl Header {
             orientation: metadata.orientation,
             has_alpha: false,
             is_deep: false,
+            is_cmyk: false,
             frames: 1,
             plays: 0,
             has_more_pages: false,

@@ -2,7 +2,7 @@
 //!
 //! Three cues are added up: objects that are set off from the border, dense sharp edges such as text has, and dark
 //! features on skin. Their weights and powers were chosen by trying crops of pictures with labelled faces, products and
-//! text. `docs/shapes.md` gives the results.
+//! text.
 
 use crate::{Raster, Size};
 

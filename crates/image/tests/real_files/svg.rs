@@ -136,6 +136,8 @@ fn what_cannot_be_drawn_is_named() {
 fn past_a_limit_it_is_refused() {
     let nested = |depth: usize| svg(CARD_BOX, &["<g>".repeat(depth), QUARTERS.into(), "</g>".repeat(depth)].concat());
     assert_converts_to("deep", nested(MAX_SVG_DEPTH as usize - 2).as_bytes(), CARD, 0);
+    let inside = convert(holding(nested(100_000).as_bytes()).as_bytes(), &lossless()).unwrap_err();
+    assert!(inside.code == Code::LimitExceeded && inside.message.contains("inside the SVG"), "{inside}");
     let long_entity = format!(r#"<!DOCTYPE svg [<!ENTITY a "{}">]>"#, "a".repeat(10_000));
     let cases = [
         (nested(MAX_SVG_DEPTH as usize), "deep"),

@@ -3,7 +3,7 @@
 use trimsail_base::{Code, Error, Result};
 use trimsail_image::stamp::{self, SettingsHash, Stamp};
 use trimsail_image::{
-    Context, DEFAULT_SCORE, Encoded, Format, Info, Quality, Set, Settings, Shape, repack, repacking_memory,
+    Context, DEFAULT_SCORE, Encoded, Format, Info, Quality, Set, Settings, Shape, Source, repack, repacking_memory,
     working_memory,
 };
 use trimsail_lighten::Preset;
@@ -13,7 +13,7 @@ use super::{OutputFormat, in_place};
 
 pub(super) struct Encoder<'a> {
     recipe: &'a Recipe,
-    file: &'a [u8],
+    file: Source<'a>,
     info: &'a Info,
     context: &'a Context,
     /// It is decoded for the first output that needs it.
@@ -22,7 +22,7 @@ pub(super) struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     /// `info` is the header of `file`. The caller reserves [`Self::memory`].
-    pub fn new(recipe: &'a Recipe, file: &'a [u8], info: &'a Info, context: &'a Context) -> Self {
+    pub fn new(recipe: &'a Recipe, file: Source<'a>, info: &'a Info, context: &'a Context) -> Self {
         Self { recipe, file, info, context, set: None }
     }
 
@@ -40,7 +40,7 @@ impl<'a> Encoder<'a> {
     /// One output, without its stamp. `hash` is that of its settings.
     pub fn encode(&mut self, settings: &Settings, hash: SettingsHash, width: Option<u32>) -> Result<Encoded> {
         if self.is_finished(settings, hash) {
-            return Ok(self.copy());
+            return self.copy();
         }
         let Self { recipe, file, context, .. } = *self;
         if self.may_repack(settings) {
@@ -66,7 +66,8 @@ impl<'a> Encoder<'a> {
 
     /// A JPEG gives up detail only where that gains clearly over repacking it.
     fn recoded_or_repacked(&self, settings: &Settings) -> Result<Encoded> {
-        let Self { file, info, context, .. } = *self;
+        let Self { info, context, .. } = *self;
+        let file = &*self.file.whole()?;
         let repacked = || -> Result<_> {
             let bytes = repack(&stamp::removed_from(file), settings.keep_metadata, context)?;
             Ok(bytes.filter(|bytes| settings.max_bytes.is_none_or(|most| bytes.len() as u64 <= most)))
@@ -92,7 +93,7 @@ impl<'a> Encoder<'a> {
     fn is_finished(&self, settings: &Settings, hash: SettingsHash) -> bool {
         let Self { file, info, .. } = *self;
         let has_palette = info.format == Format::Png && matches!(settings.quality, Quality::Fixed(_));
-        let made = (info.is_lossy || has_palette).then(|| Stamp::read(file)).flatten();
+        let made = file.bytes().filter(|_| info.is_lossy || has_palette).and_then(Stamp::read);
         let Some(made) = made.filter(|made| !in_place::lost_nothing(made)) else { return false };
         let asks_for_change = match settings.quality {
             Quality::Score(score) => score < DEFAULT_SCORE,
@@ -101,14 +102,15 @@ impl<'a> Encoder<'a> {
         settings.format.formats().contains(&info.format)
             && settings.output_size(info) == info.size
             && (made.settings == hash || (!settings.shape.trim && settings.shape.background.is_none()))
-            && settings.max_bytes.is_none_or(|most| file.len() as u64 <= most + stamp::MAX_BYTES)
+            && settings.max_bytes.is_none_or(|most| file.size() <= most + stamp::MAX_BYTES)
             && (settings.keep_metadata || info.has_credit_only)
             && (made.settings == hash || !asks_for_change)
     }
 
-    fn copy(&self) -> Encoded {
+    fn copy(&self) -> Result<Encoded> {
         let warning = "trimsail made it, and encoding it again would only lose quality, so it was copied";
-        Encoded { warnings: vec![warning.to_owned()], ..self.unchanged_picture(stamp::removed_from(self.file)) }
+        let bytes = stamp::removed_from(&self.file.whole()?);
+        Ok(Encoded { warnings: vec![warning.to_owned()], ..self.unchanged_picture(bytes) })
     }
 
     /// A file that holds the source's picture as it was coded.

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use trimsail_base::{Code, Error, Result};
 use trimsail_image::limits::MAX_FILE_BYTES;
 use trimsail_image::stamp::short_hash;
-use trimsail_image::{Format, Info};
+use trimsail_image::{Format, Info, Source, SourceFile};
 
 /// The same for every path that leads to one file.
 pub(super) type Identity = (u64, u64);
@@ -86,6 +86,17 @@ pub fn read_source(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub(super) fn read(path: &Path, facts: &Facts) -> Result<Vec<u8>> {
+    check_size(facts)?;
+    std::fs::read(path).map_err(|cause| Error::input(path, &cause))
+}
+
+/// Like [`read`], but the pixels of a large PNG or TIFF stay on the disk.
+pub(super) fn open(path: &Path, facts: &Facts) -> Result<SourceFile> {
+    check_size(facts)?;
+    SourceFile::open(path)
+}
+
+fn check_size(facts: &Facts) -> Result<()> {
     if facts.size > MAX_FILE_BYTES {
         let message = format!(
             "the file takes {} bytes, over the limit of {} GiB; export a smaller one",
@@ -94,17 +105,17 @@ pub(super) fn read(path: &Path, facts: &Facts) -> Result<Vec<u8>> {
         );
         return Err(Error::new(Code::LimitExceeded, message).with("limit", MAX_FILE_BYTES));
     }
-    std::fs::read(path).map_err(|cause| Error::input(path, &cause))
+    Ok(())
 }
 
 /// Reads the header with `probe`. A JPEG says everything at its start, and most photos are JPEGs. Other formats may keep
 /// their orientation last.
-pub(super) fn header(path: &Path, facts: &Facts, probe: fn(&[u8]) -> Result<Info>) -> Result<Info> {
+pub(super) fn header(path: &Path, facts: &Facts, probe: fn(Source<'_>) -> Result<Info>) -> Result<Info> {
     let start = read_start(path, 128 << 10).map_err(|cause| Error::input(path, &cause))?;
-    match probe(&start) {
+    match probe(Source::from(&start)) {
         Ok(info) if info.format == Format::Jpeg => Ok(info),
         outcome if start.len() as u64 == facts.size => outcome,
-        _ => probe(&read(path, facts)?),
+        _ => probe(Source::from(&open(path, facts)?)),
     }
 }
 

@@ -278,7 +278,7 @@ impl Found {
             "the only images here are SVGs, which pages can use as they are; `include: '*.svg'` converts them"
                 .to_owned()
         } else {
-            "no images found; trimsail reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP and TIFF".to_owned()
+            "no images found; trimsail reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF, JPEG XL and SVG".to_owned()
         }
     }
 }
@@ -292,7 +292,7 @@ fn some_of(paths: &[PathBuf]) -> String {
 
 /// An SVG is a source only where it is named or included.
 pub(super) fn is_svg(path: &Path) -> bool {
-    path.file_name().and_then(format).is_some_and(|format| format.extension() == "svg")
+    path.file_name().and_then(format) == Some(Format::Svg)
 }
 
 fn is_modern(name: &OsStr) -> bool {

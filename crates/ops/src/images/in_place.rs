@@ -6,7 +6,7 @@ use std::path::Path;
 
 use trimsail_base::Result;
 use trimsail_image::stamp::{SettingsHash, ShotHash, SourceHash, Stamp, short_hash};
-use trimsail_image::{Bounds, Context, Encoded, Info, Settings, decode, has_attachment};
+use trimsail_image::{Bounds, Context, Encoded, Info, Settings, decode, has_attachment, needs_colour_conversion};
 use trimsail_lighten::Preset;
 
 use super::Reason;
@@ -33,7 +33,7 @@ pub(super) fn mark(info: &Info, source: SourceHash, settings: SettingsHash, enco
     let keeps_size = encoded.size == info.size;
     // At another size it is another source, whose outputs have to be made again.
     let source = if keeps_size { source } else { short_hash(&encoded.bytes) };
-    let is_exact = keeps_size && encoded.quality.is_none();
+    let is_exact = keeps_size && encoded.is_lossless();
     Stamp { source, settings, shot: Some(if is_exact { REPACKED } else { RECODED }) }
 }
 
@@ -56,7 +56,8 @@ pub(super) fn reason_to_leave(file: &[u8], info: &Info, settings: &Settings) -> 
     if was_compressed && settings.output_size(info) == info.size {
         return Some(Reason::UpToDate);
     }
-    (info.is_deep || has_attachment(file)).then_some(Reason::WouldLose)
+    let would_lose = info.is_deep || has_attachment(file) || needs_colour_conversion(file).unwrap_or(true);
+    would_lose.then_some(Reason::WouldLose)
 }
 
 /// Why `encoded` may not take the place of `file`. It has to gain clearly, and to decode to the same picture.
@@ -105,4 +106,19 @@ pub(super) fn is_unchanged(path: &Path, facts: &Facts, content: blake3::Hash) ->
     file::read_source(path).is_ok_and(|bytes| blake3::hash(&bytes) == content)
         && file::source_facts(path).is_ok_and(|now| now.version == facts.version)
         && obstacle(path).is_none()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_near_lossless_replacement_is_marked_as_having_lost_detail() {
+        let info = trimsail_image::probe(include_bytes!("../../../image/tests/fixtures/alpha/plain.webp")).unwrap();
+        let Info { format, size, frames, .. } = info;
+        let lossless =
+            Encoded { bytes: Vec::new(), format, size, frames, quality: None, score: None, warnings: Vec::new() };
+        assert!(lost_nothing(&mark(&info, [0; 7], [0; 4], &lossless)));
+        assert!(!lost_nothing(&mark(&info, [0; 7], [0; 4], &Encoded { score: Some(92.0), ..lossless })));
+    }
 }

@@ -14,6 +14,7 @@ use std::time::Duration;
 use trimsail_base::atomic::{self, Existing};
 use trimsail_base::{Result, state};
 use trimsail_image::stamp::{self, SettingsHash, SourceHash, Stamp, short_hash};
+use trimsail_image::{Source, SourceFile};
 
 use super::file::{self, Facts, Version};
 use super::in_place;
@@ -44,8 +45,11 @@ impl Entry {
 }
 
 /// A source that was replaced in place answers to the hash in its stamp, so that its outputs stay up to date.
-pub(super) fn source_hash(bytes: &[u8], stamp: Option<Stamp>) -> SourceHash {
-    stamp.filter(in_place::is_mark).map_or_else(|| short_hash(bytes), |stamp| stamp.source)
+pub(super) fn source_hash(source: Source<'_>, stamp: Option<Stamp>) -> Result<SourceHash> {
+    match stamp.filter(in_place::is_mark) {
+        Some(stamp) => Ok(stamp.source),
+        None => source.hash(),
+    }
 }
 
 fn is_blank(bytes: &[u8]) -> bool {
@@ -119,22 +123,23 @@ impl Ledger {
     }
 
     pub fn hash(&self, path: &Path, facts: &Facts) -> Result<SourceHash> {
-        self.entry(&facts.version)
-            .and_then(|entry| entry.hash)
-            .map_or_else(|| self.read(path).map(|(_, hash)| hash), Ok)
+        match self.entry(&facts.version).and_then(|entry| entry.hash) {
+            Some(hash) => Ok(hash),
+            None => self.read(path, file::open).map(|(_, hash)| hash),
+        }
     }
 
-    /// The file's content, and its hash as a source.
-    pub fn read(&self, path: &Path) -> Result<(Vec<u8>, SourceHash)> {
+    /// The file as `open` gives it, and its hash as a source.
+    pub fn read(&self, path: &Path, open: fn(&Path, &Facts) -> Result<SourceFile>) -> Result<(SourceFile, SourceHash)> {
         let facts = file::source_facts(path)?;
         let is_settled = facts.is_settled();
-        let bytes = file::read(path, &facts)?;
-        let mut entry = Entry::of(&bytes);
-        let hash = *entry.hash.insert(source_hash(&bytes, entry.stamp));
+        let source = open(path, &facts)?;
+        let mut entry = Source::from(&source).bytes().map(Entry::of).unwrap_or_default();
+        let hash = *entry.hash.insert(source_hash(Source::from(&source), entry.stamp)?);
         if is_settled && self.entry(&facts.version) != Some(entry) {
             self.learnt().insert(facts.version, entry);
         }
-        Ok((bytes, hash))
+        Ok((source, hash))
     }
 
     pub fn note_written(&self, facts: &Facts, stamp: Stamp) {

@@ -53,5 +53,5 @@ fn is_in_a_set(path: &Path, facts: &Facts, stem: &[u8], bases: &HashSet<&[u8]>) 
         return false;
     };
     bases.contains(&stem[..dash])
-        && file::header(path, facts, trimsail_image::probe).is_ok_and(|info| info.size.width <= width)
+        && file::header(path, facts, |file| trimsail_image::probe(file)).is_ok_and(|info| info.size.width <= width)
 }

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use trimsail_base::atomic::Existing;
 use trimsail_base::{Code, Error, Result};
+use trimsail_image::Source;
 use trimsail_image::limits::MAX_FILE_BYTES;
 use trimsail_image::stamp::Stamp;
 
 use super::encode::Encoder;
 use super::recipe::{Place, Recipe};
 use super::request::refuse_any;
-use super::{ConvertReport, ConvertRequest, Reason, read_source, single, work};
+use super::{ConvertReport, ConvertRequest, Reason, file, single, work};
 use crate::hub::plan::LicencePlan;
 use crate::hub::usage;
 use crate::{Context, is_standard_stream};
@@ -33,8 +34,12 @@ pub fn pipe(request: &ConvertRequest, standard_input: impl Read, context: &Conte
     usage::start_run(&licence)?;
 
     let path = Some(input).filter(|input| !is_standard_stream(input));
-    let bytes = path.map_or_else(|| read_all(standard_input), read_source)?;
-    let info = trimsail_image::probe_as_viewed(&bytes)?;
+    let opened = match path {
+        Some(path) => file::open(path, &file::source_facts(path)?)?,
+        None => read_all(standard_input)?.into(),
+    };
+    let source = Source::from(&opened);
+    let info = trimsail_image::probe_as_viewed(source)?;
     let (format, hash) = recipe.formats[0];
     let impossible = |reason: Reason| Error::new(Code::UnsupportedFormat, reason.message());
     let settings = recipe.settings_for(&info, format, None).ok_or_else(|| impossible(Reason::NoEncoder))?;
@@ -42,11 +47,11 @@ pub fn pipe(request: &ConvertRequest, standard_input: impl Read, context: &Conte
         return Err(impossible(Reason::Animated));
     }
     let image_context = trimsail_image::Context::of_process(&context.cancel);
-    let mut encoded = Encoder::new(&recipe, &bytes, &info, &image_context).encode(&settings, hash, None)?;
-    let mut outputs = single::Outputs::of(&bytes, path, context);
+    let mut encoded = Encoder::new(&recipe, source, &info, &image_context).encode(&settings, hash, None)?;
+    let mut outputs = single::Outputs::of(source, path, context)?;
     Stamp { source: outputs.hash, settings: hash, shot: info.shot }.add_to(&mut encoded.bytes)?;
 
-    let result = work::success(input, bytes.len() as u64, output, &encoded);
+    let result = work::success(input, source.size(), output, &encoded);
     let (mut warnings, mut image) = (encoded.warnings, None);
     if recipe.place == Place::StandardOutput {
         image = Some(encoded.bytes);

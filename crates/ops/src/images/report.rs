@@ -139,13 +139,13 @@ impl Reason {
             Self::SameFile => {
                 "the output would replace a source; name another folder with `output`, or use `format: same` with `in_place: true`"
             }
-            Self::Animated => "the image is animated, and only WebP output keeps that; use `format: webp`",
+            Self::Animated => "the image is animated, so it is written only as WebP (`format: webp`)",
             Self::NoEncoder => "trimsail reads this format but does not write it; choose another `format`",
             Self::Linked => "the file is a link, or has other names, and replacing it would cut that tie",
             Self::ReadOnly => "the file is read-only; make it writable to have it replaced",
             Self::WouldLose => {
-                "the file has more than eight bits a sample, or a gain map, video or second picture attached, which would be \
-                 lost; write a copy with `output`"
+                "the file has more than eight bits a sample, colours such as CMYK, or a gain map, video, second picture or \
+                 editable drawing attached, which would be lost; write a copy with `output`"
             }
             Self::Changed => "the file changed while it was being converted, and is left as it is now; run again",
             Self::PlanLimit => "the plan caps the files in one run; run again for the rest, or upgrade",

@@ -120,7 +120,7 @@ pub fn scan(request: &ScanRequest, context: &Context) -> Result<ScanReport> {
 }
 
 fn describe(conversion: &Conversion, inspector: &Inspector<'_>) -> ScannedFile {
-    let info = conversion.facts.clone().and_then(|facts| file::header(&conversion.source, &facts, probe));
+    let info = conversion.facts.clone().and_then(|facts| file::header(&conversion.source, &facts, |file| probe(file)));
     let outputs = inspector.outputs(conversion);
     let mut error = info.as_ref().err().or(outputs.as_ref().err()).map(Error::to_string);
     let info = info.ok();

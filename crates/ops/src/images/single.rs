@@ -5,6 +5,7 @@ use std::path::Path;
 
 use trimsail_base::atomic::{self, Existing};
 use trimsail_base::{Code, Error, Result};
+use trimsail_image::Source;
 use trimsail_image::stamp::{SettingsHash, SourceHash, Stamp};
 
 use super::ledger::{self, Ledger};
@@ -24,11 +25,11 @@ pub(crate) struct Outputs<'a> {
 }
 
 impl<'a> Outputs<'a> {
-    pub fn of(source: &[u8], path: Option<&'a Path>, context: &'a Context) -> Self {
-        let hash = ledger::source_hash(source, Stamp::read(source));
+    pub fn of(source: Source<'_>, path: Option<&'a Path>, context: &'a Context) -> Result<Self> {
+        let hash = ledger::source_hash(source, source.bytes().and_then(Stamp::read))?;
         // Without a file to look at, the judge finds no relation, and so keeps the old picture.
         let judge = Judge::new(path.unwrap_or(Path::new("")), &context.cancel);
-        Self { path, hash, size: source.len() as u64, ledger: Ledger::open(&[]), context, judge }
+        Ok(Self { path, hash, size: source.size(), ledger: Ledger::open(&[]), context, judge })
     }
 
     /// Whether an earlier run found that the output with `settings` saves nothing.

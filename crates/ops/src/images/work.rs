@@ -7,11 +7,11 @@ use trimsail_base::atomic::Draft;
 use trimsail_base::memory::Budget;
 use trimsail_base::{Cancel, Error, Result};
 use trimsail_image::stamp::{SourceHash, Stamp};
-use trimsail_image::{Context, Encoded, Format, Info, Quality, Settings, Target};
+use trimsail_image::{Context, Encoded, Format, Info, Quality, Settings, Source, SourceFile, Target};
 use trimsail_lighten::Preset;
 
 use super::encode::Encoder;
-use super::file::{Facts, Version};
+use super::file::{self, Facts, Version};
 use super::ledger::Ledger;
 use super::plan::Conversion;
 use super::recipe::{Place, Recipe, format_hash};
@@ -52,7 +52,9 @@ pub(super) struct Worker<'a> {
 
 /// A source that has been read.
 struct Loaded<'a> {
-    bytes: &'a [u8],
+    file: Source<'a>,
+    /// The file's content, if it is to be replaced in place.
+    to_replace: Option<&'a [u8]>,
     hash: SourceHash,
     info: &'a Info,
     context: &'a Context,
@@ -100,11 +102,16 @@ impl Worker<'_> {
         let mut old_outputs = if keeps_old_outputs { task.old_outputs(self.cancel) } else { Vec::new() }.into_iter();
 
         let turn = Budget::process().turn_to_read(task.facts.size);
-        let (bytes, hash) = self.ledger.read(&task.conversion.source)?;
-        let (info, context) = (&trimsail_image::probe_as_viewed(&bytes)?, &Context::of_process(self.cancel));
-        let source = Loaded { bytes: &bytes, hash, info, context };
+        let is_in_place = self.recipe.place == Place::Source;
+        // The checks on a replacement have to see the very bytes that it was made from.
+        let read_whole = |path: &Path, facts: &Facts| file::read(path, facts).map(SourceFile::from);
+        let (opened, hash) =
+            self.ledger.read(&task.conversion.source, if is_in_place { read_whole } else { file::open })?;
+        let file = Source::from(&opened);
+        let (info, context) = (&trimsail_image::probe_as_viewed(file)?, &Context::of_process(self.cancel));
+        let source = Loaded { file, to_replace: file.bytes().filter(|_| is_in_place), hash, info, context };
         let settings: Vec<_> = task.outputs.iter().map(|output| self.settings(&source, output)).collect();
-        let mut encoder = Encoder::new(self.recipe, &bytes, info, context);
+        let mut encoder = Encoder::new(self.recipe, file, info, context);
         let memory = settings.iter().flatten().map(|settings| encoder.memory(settings)).max();
         let _room = Budget::process().reserve(task.facts.size + memory.unwrap_or(0), self.cancel)?;
         drop(turn);
@@ -126,8 +133,8 @@ impl Worker<'_> {
         if info.frames > 1 && !settings.format.can_animate() {
             return Err(Reason::Animated);
         }
-        if self.recipe.place == Place::Source {
-            return in_place::reason_to_leave(source.bytes, info, &settings).map_or(Ok(settings), Err);
+        if let Some(bytes) = source.to_replace {
+            return in_place::reason_to_leave(bytes, info, &settings).map_or(Ok(settings), Err);
         }
         // A check has to encode only to tell a missing output from one that a real run would find not smaller.
         if self.only_checks && !self.must_be_smaller(output) {
@@ -160,8 +167,8 @@ impl Worker<'_> {
         encoder: &mut Encoder<'_>,
         old_output: Option<OldOutput>,
     ) -> Result<Product> {
-        let &Loaded { bytes, hash, info, context, .. } = source;
-        let is_in_place = self.recipe.place == Place::Source;
+        let &Loaded { file, to_replace, hash, info, context } = source;
+        let is_in_place = to_replace.is_some();
         let mut encoded = encoder.encode(settings, output.settings, output.width)?;
         let stamp = match is_in_place {
             true => in_place::mark(info, hash, output.settings, &encoded),
@@ -169,22 +176,22 @@ impl Worker<'_> {
         };
         stamp.add_to(&mut encoded.bytes)?;
 
-        let rejection = if is_in_place {
+        let rejection = if let Some(bytes) = to_replace {
             in_place::reason_to_reject(bytes, info, &encoded, context)?
         } else {
-            let is_too_large = Preset::CONVERT.check_size(info, bytes.len(), &encoded).is_some();
+            let is_too_large = Preset::CONVERT.check_size(info, file.size() as usize, &encoded).is_some();
             (is_too_large && self.must_be_smaller(output)).then_some(Reason::NotSmaller)
         };
         if matches!(rejection, Some(Reason::NotSmaller | Reason::NoClearGain)) {
-            self.ledger.note_not_smaller(bytes.len() as u64, output.settings, hash);
+            self.ledger.note_not_smaller(file.size(), output.settings, hash);
             if self.recipe.settings.quality != Quality::Lossless && !is_in_place {
-                self.ledger.note_not_smaller(bytes.len() as u64, format_hash(output.format), hash);
+                self.ledger.note_not_smaller(file.size(), format_hash(output.format), hash);
             }
         }
         Ok(match rejection {
             Some(reason) => Product::Skipped(reason),
             None if self.only_checks => Product::Skipped(self.outdated(output)),
-            None => Product::File { encoded, stamp, old_output, replaces: is_in_place.then(|| blake3::hash(bytes)) },
+            None => Product::File { encoded, stamp, old_output, replaces: to_replace.map(blake3::hash) },
         })
     }
 

@@ -29,7 +29,7 @@ pub(super) struct VariantFiles<'a> {
 impl VariantFiles<'_> {
     /// A variant for each of `sizes`, which run from narrowest to widest. Only those that are not known are encoded.
     pub fn update(&self, sizes: &[Size]) -> Result<Vec<Variant>> {
-        let outputs = Outputs::of(&self.source.bytes, self.source.path.as_deref(), self.context);
+        let outputs = Outputs::of((&self.source.bytes[..]).into(), self.source.path.as_deref(), self.context)?;
         let (mut variants, mut to_make) = (Vec::new(), Vec::new());
         for &size in sizes {
             match self.known(&outputs, size.width) {

@@ -48,7 +48,11 @@ fn draw_converted(report: &ConvertReport, text: &mut dyn Write) -> io::Result<()
     let mut converted: Vec<_> = report.results.iter().filter(|result| result.status == Status::Success).collect();
     converted.sort_by_key(|result| Reverse(result.original_size));
     let rows = converted.iter().take(SHOWN).map(|result| {
-        let quality = result.quality.map_or("lossless".to_owned(), |quality| quality.to_string());
+        let quality = match (result.quality, result.score) {
+            (Some(quality), _) => quality.to_string(),
+            (None, Some(_)) => "near-lossless".to_owned(),
+            (None, None) => "lossless".to_owned(),
+        };
         let saved = format!("{:.0}%", result.saved_ratio.unwrap_or(0.0) * 100.0);
         [output(result), quality, size(result.original_size), size(result.new_size), saved]
     });

@@ -43,7 +43,7 @@ fn a_source_is_compressed_once_keeps_its_mode_and_stays_a_source() {
 #[test]
 fn a_jpeg_that_cannot_gain_is_repacked_and_may_still_be_compressed_later() {
     let scratch = Scratch::with(&[]);
-    scratch.write("a.jpg", fixture("card/orientation-6.jpg"));
+    scratch.write("a.jpg", example("regatta.jpg"));
     let pixels = || {
         let png = scratch.command("convert a.jpg -o - --format png").output().unwrap().stdout;
         trimsail_image::stamp::removed_from(&png)
@@ -69,13 +69,19 @@ fn files_that_would_lose_something_are_left_as_they_are() {
     fs::hard_link(scratch.path("1-hard.jpg"), scratch.path("2-hard.jpg")).unwrap();
     symlink(".hidden/target.jpg", scratch.path("3-link.jpg")).unwrap();
     fs::set_permissions(scratch.path("4-read-only.jpg"), Permissions::from_mode(0o444)).unwrap();
-    let others =
-        ["card/exact-16-bit.png", "card/extras-gain-map.jpg", "card/extras-motion-photo.jpg", "card/extras-mpo.mpo"];
-    for name in others.into_iter().chain(["card/pages.tif"]) {
+    let others = [
+        "card/converted-cmyk-profile.jpg",
+        "card/converted-ycck.jpg",
+        "card/exact-16-bit.png",
+        "card/extras-gain-map.jpg",
+        "card/extras-motion-photo.jpg",
+        "card/extras-mpo.mpo",
+    ];
+    for name in others.into_iter().chain(["card/pages.tif", "card/wide-chrm.png"]) {
         scratch.write(&name["card/".len()..], fixture(name));
     }
     let before = scratch.files();
-    let expected = [&["linked"; 3][..], &["read_only"], &["would_lose"; 4], &["no_encoder"]].concat();
+    let expected = [&["linked"; 3][..], &["read_only"], &["would_lose"; 6], &["no_encoder"], &["would_lose"]].concat();
     assert_eq!(scratch.run(IN_PLACE).outcomes(), expected);
     assert!(scratch.files() == before && scratch.path("3-link.jpg").is_symlink());
 }

@@ -32,7 +32,8 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
     let size = Size::new(info.width.into(), info.height.into());
     let mut metadata = Metadata::from(blocks);
     metadata.is_adobe_rgb &= channels(&jpeg) == Channels::Rgb;
-    Ok(Header { colour, pixel_shape: pixel_shape(bytes), ..Header::new(Format::Jpeg, size, metadata) })
+    let is_cmyk = channels(&jpeg) == Channels::Cmyk;
+    Ok(Header { colour, is_cmyk, pixel_shape: pixel_shape(bytes), ..Header::new(Format::Jpeg, size, metadata) })
 }
 
 /// From the dots per inch in JFIF's segment.

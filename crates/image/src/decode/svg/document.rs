@@ -24,6 +24,11 @@ pub(super) fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     Ok(encoding.decode(bytes).0)
 }
 
+/// Fails if `bytes` are no SVG within the limits.
+pub(super) fn check(bytes: &[u8]) -> Result<()> {
+    parse(&text(bytes)?).map(drop)
+}
+
 pub(super) fn parse(text: &str) -> Result<Document<'_>> {
     if text.matches("<!ENTITY").count() > MAX_SVG_ENTITIES {
         return Err(over_limit(format_args!("declares over {MAX_SVG_ENTITIES} entities")));

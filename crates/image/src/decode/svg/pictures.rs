@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use resvg::usvg::{ImageHrefResolver, ImageKind};
 use trimsail_base::{Error, Result};
 
+use super::document;
 use crate::{Bounds, Context, Format, Raster, decode, encode};
 
 /// A picture is shrunk to fit this before it is drawn. That is more than a web page shows of it.
@@ -25,6 +26,7 @@ impl Pictures {
             resolve_string: Box::new(|_, _, _| None),
             resolve_data: Box::new(move |_, file, options, resolvers| {
                 if Format::sniff(&file) == Ok(Format::Svg) {
+                    document::check(&file).map_err(|cause| self.failure.set(cause)).ok()?;
                     return nested("image/svg+xml", file, options, resolvers);
                 }
                 let png = self.as_png(&file).map_err(|cause| self.failure.set(cause)).ok()?;

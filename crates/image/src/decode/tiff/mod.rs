@@ -61,6 +61,7 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
     let mut metadata = Metadata::from(blocks);
     metadata.is_adobe_rgb &= Model::of(channels) == Model::Rgb;
     Ok(Header {
+        is_cmyk: Model::of(channels) == Model::Cmyk,
         pixel_shape: pixel_shape(&mut tiff),
         orientation: Orientation::from_exif(tiff.get_tag_u32(Tag::Orientation).unwrap_or(1)),
         has_alpha: channels.has_alpha(),
