@@ -42,10 +42,22 @@ for (const server of FORCED_SERVER ? [FORCED_SERVER] : ["apache", "nginx"]) {
       }
       const { name, site_icon } = await (await fetch(`${site.url}/wp-json/`)).json();
       assert.ok(name === "Logbook" && site_icon > 0);
-      assert.deepEqual(Object.values(await site.pages()).map((page) => page.title.rendered).sort(), ["About", "Home", "Rope", "Weather", "私たち"]);
+      assert.deepEqual(Object.values(await site.pages()).map((page) => page.title.rendered).sort(), ["About", "Home", "Page not found", "Page not found (ja)", "Rope", "Weather", "Years", "私たち"]);
+    });
+
+    await t.test("each language's 404 page answers 404, and is in no sitemap or search", async () => {
+      for (const [path, heading] of [["/nowhere/", "Adrift"], ["/404.html", "Adrift"], ["/ja/nowhere/", "漂流中"], ["/ja/404.html", "漂流中"], ["/ja/404/", "漂流中"]]) {
+        const answer = await fetch(site.url + path);
+        assert.deepEqual([answer.status, all(/<h1 ?>([^<]*)/g, await answer.text())], [404, [heading]], path);
+      }
+      const listed = all(/<loc>([^<]*)/g, await site.get("/wp-sitemap-posts-page-1.xml")).map((url) => url.slice(site.url.length));
+      assert.deepEqual(listed.sort(), ["/", "/about/", "/ja/about/", "/tags/rope/", "/tags/weather/", "/years/"]);
+      assert.deepEqual(titles(await site.get("/?s=found")), []);
     });
 
     await t.test("a new post heads the listing and its tag's, with its own picture, author and date", async () => {
+      const year = async () => all(/id="year"[^>]*>([^<]*)/g, await site.get("/years/"));
+      assert.deepEqual(await year(), ["2024"]);
       const picture = await site.wp("media", "import", join(project, "examples/images/logo.png"), "--porcelain");
       await site.wp("eval", `foreach (['Calm' => 0, 'Fog' => ${picture}] as $title => $picture) wp_insert_post(['post_title' => $title, 'post_status' => 'publish',
         'post_author' => 1, 'post_content' => 'Words', 'tags_input' => ['Weather'], '_thumbnail_id' => $picture, 'post_date' => $picture ? '2025-06-02' : '2025-06-01']);`);
@@ -55,6 +67,7 @@ for (const server of FORCED_SERVER ? [FORCED_SERVER] : ["apache", "nginx"]) {
       for (const html of [front, single]) assert.match(html, /class="cover"\s*>\s*<img[^>]*logo/);
       assert.match(words(single), /Fog ?By admin on Jun 2 2025 ?Words ?Weather ?Kept aboard/);
       assert.deepEqual(titles(await site.get("/tags/weather/")), ["Fog", "Calm", "Gales", "Knots", "Tides"]);
+      assert.deepEqual(await year(), ["2024–2025"]);
       const last = /href="([^"]*)"\s*>\s*3\s*</.exec(front)[1].replaceAll("&#038;", "&");
       assert.deepEqual(titles(await (await fetch(new URL(last, site.url))).text()), ["Tides"]);
       assert.match(await site.get("/feed/"), /Fog.*Gales/s);

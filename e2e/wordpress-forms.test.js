@@ -46,7 +46,7 @@ test("a captured booking form", async (t) => {
   writeFileSync(box.path("site/poll.html"), `<!doctype html><title>Poll</title><h1>How was it?</h1><form>${radios}<textarea name="comment"></textarea><button>Vote</button></form>`);
   const order = `<input name="Name, in full" aria-label="Name" required><input name="cake[size]" aria-label="Size" required><input name="later" required hidden>
     <label><input type="checkbox" name="agree[]" required>Agree</label><input type="file" name="sketch" aria-label="Sketch" required>`;
-  writeFileSync(box.path("site/order.html"), `<!doctype html><title>Order</title><h1>Order</h1><form>${order}<button onclick="location.assign('about:blank')">Order</button></form>`);
+  writeFileSync(box.path("site/order.html"), `<!doctype html><title>Order</title><h1>Order</h1><form>${order}<button disabled onclick="location.assign('about:blank')">Order</button></form>`);
   const [site, browser] = await Promise.all([startWordPress(t, { server: "nginx" }), openBrowser(t), convert(box, "site")]);
   await site.install(box.path("theme.zip"));
   const mails = await catchMail(t, site);
@@ -154,6 +154,8 @@ test("a captured booking form", async (t) => {
     assert.equal(message, "Please fill in: cake size, later, agree, sketch.");
 
     await visitor.getByLabel("Name").fill("Someone");
+    // The source disables the button, and a visitor has to learn what is missing.
+    assert.ok(await visitor.getByRole("button", { name: "Order" }).isEnabled());
     await visitor.getByLabel("Size").fill("Three tiers");
     await visitor.getByLabel("Agree").check();
     await visitor.getByLabel("Sketch").setInputFiles({ name: "cake.txt", mimeType: "text/plain", buffer: Buffer.alloc(1 << 20, "x") });

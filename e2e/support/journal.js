@@ -1,4 +1,4 @@
-// A blog as a generator builds one: a paged listing, tag pages, redirect stubs, a feed, a search index and a translation.
+// A blog as a generator builds one: a paged listing, an archive by year, tag pages, redirect stubs, a feed, a search index and a translation.
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
@@ -34,6 +34,10 @@ export function writeJournal(folder) {
   write("start/index.html", `<!doctype html><meta http-equiv="refresh" content="0; url=/about/">`);
   page("about/", "About", `<h1>About</h1>${prose("us")}`);
   page("ja/about/", "私たち", `<h1>私たち</h1>${prose("私たち").repeat(3)}`, "ja");
+  page("years/", "Years", `<h1>Years</h1><h2 id="year">2024</h2>${cards(POSTS)}`);
+  for (const [path, lang, words] of [["404.html", "en", "Adrift"], ["ja/404.html", "ja", "漂流中"]]) {
+    write(path, `<!doctype html><html lang="${lang}"><meta charset="utf-8"><title>404</title><h1>${words}</h1>`);
+  }
   for (const tag of ["Weather", "Rope"]) page(`tags/${tag.toLowerCase()}/`, tag, `<h1>${tag}</h1>${cards(POSTS.filter(({ tags }) => tags.includes(tag)))}`);
   for (const post of POSTS) {
     const tags = post.tags.map((tag) => `<a href="/tags/${tag.toLowerCase()}/">${tag}</a>`).join(" ");

@@ -39,6 +39,7 @@ require __DIR__ . '/php/comparing.php';
 require __DIR__ . '/php/conflicts.php';
 require __DIR__ . '/php/editor.php';
 require __DIR__ . '/php/entries.php';
+require __DIR__ . '/php/error-pages.php';
 require __DIR__ . '/php/fields.php';
 require __DIR__ . '/php/filling.php';
 require __DIR__ . '/php/form-settings.php';

@@ -85,6 +85,6 @@ fn sections(body: &Element) -> Vec<&Element> {
 
 /// Only what can end neither a PHP comment nor a file header.
 fn title(heading: &str) -> String {
-    let words = heading.split(|letter: char| !letter.is_alphanumeric() && !"'’,.!-".contains(letter));
+    let words = heading.split(|letter: char| !letter.is_alphanumeric() && !"'’,.!?&-".contains(letter));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").chars().take(MAX_TITLE_CHARACTERS).collect()
 }

@@ -40,6 +40,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "php/document.php",
     "php/editor.php",
     "php/entries.php",
+    "php/error-pages.php",
     "php/fields.php",
     "php/filling.php",
     "php/form-settings.php",

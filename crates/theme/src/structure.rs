@@ -60,8 +60,10 @@ pub fn find(pages: &mut Vec<Draft>, theme_slug: &str, warnings: &mut Vec<Warning
 }
 
 impl Draft {
+    /// A translation has its own, in its folder. Any other `404.html` in a folder may be a page about that number.
     pub fn is_404(&self) -> bool {
-        self.path == "404.html"
+        let in_folder = self.path.split_once('/').map(|(_, rest)| rest);
+        self.path == "404.html" || (self.is_translation && in_folder == Some("404.html"))
     }
 
     /// Whether it may be a post, list posts, or lend its design to new content.

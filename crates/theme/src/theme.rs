@@ -100,6 +100,7 @@ impl Theme {
         let mut places = naming::places(&titles.pages, &site.front);
         let feeds = feeds::replaced(&site, structure.blog.single.is_some())?;
         summary["feeds"] = json!(feeds);
+        summary["error_pages"] = pages.iter().filter(|page| page.is_404()).map(|page| page.path.as_str()).collect();
         let indexes = search_index::find(&site, &pages.iter().map(|page| page.path.as_str()).collect())?;
         summary["search_indexes"] = indexes.keys().cloned().collect();
         for (path, index) in &indexes {

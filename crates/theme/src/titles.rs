@@ -29,7 +29,10 @@ pub fn find(pages: &[Draft], structure: &Structure) -> Titles {
     let labels = menu_labels(structure);
     let short = |page: &Draft| {
         if page.is_404() {
-            return "Page not found".to_owned();
+            return match page.path.split_once('/') {
+                Some((language, _)) => format!("Page not found ({language})"),
+                None => "Page not found".to_owned(),
+            };
         }
         // Templates often give every page one title, which would not tell them apart in the list of pages.
         let own = pieces(page.shell.title()).into_iter().find(|piece| counts[piece] == 1);

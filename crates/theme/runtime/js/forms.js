@@ -222,10 +222,10 @@
   // From here on this script checks the fields.
   for (const form of document.querySelectorAll(FORMS)) form.setAttribute("novalidate", "");
 
-  // Templates often keep the button disabled until their script has checked the form.
+  // Templates often keep the button disabled until their script has checked the form. A click on it says what is missing.
   addEventListener("input", ({ target }) => {
     const form = formAround(target);
-    if (!form || form.querySelector(":invalid")) return;
+    if (!form) return;
     for (const button of form.querySelectorAll("[type=submit], button:not([type]), [data-trimsail-submit]")) {
       button.removeAttribute("disabled");
       button.classList.remove("disabled");

@@ -18,6 +18,7 @@ final class Site
      * @param string $posts_at What the addresses of the source's articles start with, such as `/blog/`.
      * @param array<string, string> $feeds `feed` or `sitemap` for each of the source's files that WordPress's own replace.
      * @param list<string> $search_indexes The paths of the files that the source's own search reads.
+     * @param list<string> $error_pages The source paths of the 404 page and its translations.
      */
     private function __construct(
         public readonly int $format,
@@ -31,12 +32,13 @@ final class Site
         public readonly string $posts_at,
         public readonly array $feeds,
         public readonly array $search_indexes,
+        public readonly array $error_pages,
     ) {}
 
     public static function get(): self
     {
         if (self::$loaded === null) {
-            /** @var array{format: int, slug: string, name: string, front: string, build: string, tops: list<string>, fields: list<string>, served_at: string, posts_at: string, feeds: array<string, string>, search_indexes: list<string>} $notes */
+            /** @var array{format: int, slug: string, name: string, front: string, build: string, tops: list<string>, fields: list<string>, served_at: string, posts_at: string, feeds: array<string, string>, search_indexes: list<string>, error_pages: list<string>} $notes */
             $notes = theme_json('content/site.json');
             self::$loaded = new self(...$notes);
         }

@@ -65,6 +65,7 @@ function render_document(): array
     }
     $is_article = is_singular() && $_wp_current_template_id === get_stylesheet() . '//single';
     $content = without_icon_marks($is_article ? render_single($template) : do_blocks($template));
+    $content = with_current_years($content);
     enqueue_own_styles($content);
     return [$shell, use_permalinks(connect_forms(apply_states($content, $shell)))];
 }

@@ -7,6 +7,7 @@ declare(strict_types=1);
 namespace Trimsail;
 
 use WP_Block;
+use WP_HTML_Tag_Processor;
 use WP_Query;
 
 // A loop of version 2 stands above cards that are copies, and stays in an edited page until its conflict is settled.
@@ -46,6 +47,7 @@ function render_cards(array $block, ?WP_Block $parent): ?string
     while ($query->have_posts()) {
         $query->the_post();
         $id = (int) get_the_ID();
+        Loop::$newest_years[$name] = max(Loop::$newest_years[$name] ?? 0, (int) get_post_time('Y'));
         /** @var null|array{exact: string, live: string} $look */
         $look = own_looks($id, 'cards')[$name] ?? null;
         $card = parse_blocks(Tree::markup(without_fields(
@@ -83,6 +85,29 @@ function loop_query(array $block, array $context, bool $has_pager): WP_Query
     };
     Loop::$last = new Loop($page, $pages, $room);
     return $query;
+}
+
+/** Makes the heading "2024" read "2024–2025" once the loop below it has a post of that year. */
+function with_current_years(string $html): string
+{
+    if (!str_contains($html, 'data-trimsail-year')) {
+        return $html;
+    }
+    $tokens = new WP_HTML_Tag_Processor($html);
+    $newest = 0;
+    while ($tokens->next_token()) {
+        $listing = attribute_value($tokens, 'data-trimsail-year');
+        $text = $tokens->get_token_type() === '#text' ? trim($tokens->get_modifiable_text()) : '';
+        if ($listing !== '') {
+            $newest = Loop::$newest_years[$listing] ?? 0;
+        } elseif ($text !== '') {
+            if (ctype_digit($text) && (int) $text < $newest) {
+                $tokens->set_modifiable_text("{$text}–{$newest}");
+            }
+            $newest = 0;
+        }
+    }
+    return $tokens->get_updated_html();
 }
 
 function post_link(): string

@@ -102,7 +102,7 @@ function page_links(int $parent): array
     $pages = get_pages([
         'parent' => $parent,
         'sort_column' => 'menu_order,post_title',
-        'exclude' => [published_page('404.html')],
+        'exclude' => error_page_ids(),
     ]);
     $link = static fn(WP_Post $page): array => link_block(get_the_title($page), '', $page->ID);
     return array_values(array_map($link, $pages === false ? [] : $pages));

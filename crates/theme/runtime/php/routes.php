@@ -6,18 +6,9 @@ declare(strict_types=1);
 
 namespace Trimsail;
 
-use WP_Query;
-
 // Before WordPress's own redirects, which guess.
 add_action('template_redirect', follow_old_path(...), 1);
-add_action('template_redirect', show_source_404(...), 20);
 add_filter('request', ignore_form_fields(...));
-add_action('pre_get_posts', keep_404_out_of_search(...));
-add_filter('wp_sitemaps_posts_query_args', static function (array $query): array {
-    /** @var list<int> $others */
-    $others = $query['post__not_in'] ?? [];
-    return ['post__not_in' => [...$others, published_page('404.html')]] + $query;
-});
 
 /** With plain permalinks WordPress answers any path with the front page. It also takes `/blog/page/2/` for its own. */
 function path_names_a_post(): bool
@@ -30,10 +21,16 @@ function path_names_a_post(): bool
     );
 }
 
+/** @return array{string, string} The path and the query. */
+function requested_address(): array
+{
+    $parts = explode('?', esc_url_raw(wp_unslash($_SERVER['REQUEST_URI'] ?? '')), 2);
+    return [$parts[0], $parts[1] ?? ''];
+}
+
 function follow_old_path(): void
 {
-    $request = esc_url_raw(wp_unslash($_SERVER['REQUEST_URI'] ?? ''));
-    [$whole_path, $query] = explode('?', $request, 2) + ['', ''];
+    [$whole_path, $query] = requested_address();
     $path = path_below(files_url(), $whole_path) ?? path_below(home_url('/'), $whole_path) ?? '';
     if ($path === '' || str_starts_with($path, 'index.php') || path_names_a_post()) {
         return;
@@ -56,7 +53,7 @@ function redirect_to_source(string $path, string $asked, string $query, bool $is
 {
     $page = page_url($path) ?? replacement_url($path);
     $url = $page ?? search_index_url($path) ?? file_url($path);
-    if ($page !== null && $page === page_url('404.html')) {
+    if ($page !== null && in_array($page, array_map(get_permalink(...), error_page_ids()), strict: true)) {
         answer_404();
     } elseif ($url !== null && wp_make_link_relative($url) !== $asked) {
         $joint = str_contains($url, '?') ? '&' : '?';
@@ -133,14 +130,6 @@ function redirect_target(string $path): ?string
     return null;
 }
 
-function answer_404(): void
-{
-    global $wp_query;
-    /** @var WP_Query $wp_query */
-    $wp_query->set_404();
-    remove_action('template_redirect', 'redirect_canonical');
-}
-
 function page_url(string $path): ?string
 {
     foreach (sources_of($path) as $source) {
@@ -170,28 +159,6 @@ function file_url(string $path): ?string
         }
     }
     return null;
-}
-
-/** The status is 404, at the page's own address too. */
-function show_source_404(): void
-{
-    if (is_404() || is_page() && get_queried_object_id() === published_page('404.html')) {
-        status_header(404);
-    }
-    $id = is_404() ? published_page('404.html') : 0;
-    if ($id !== 0) {
-        $GLOBALS['wp_query'] = new WP_Query(['page_id' => $id]);
-        $GLOBALS['post'] = get_post($id);
-    }
-}
-
-function keep_404_out_of_search(WP_Query $query): void
-{
-    if ($query->is_search() && $query->is_main_query() && !is_admin()) {
-        /** @var list<int> $others */
-        $others = $query->get('post__not_in', []);
-        $query->set('post__not_in', [...$others, published_page('404.html')]);
-    }
 }
 
 /**

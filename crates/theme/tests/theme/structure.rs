@@ -226,6 +226,39 @@ fn fields_are_named_after_what_a_visitor_takes_for_their_labels() {
 }
 
 #[test]
+fn a_validation_librarys_rule_makes_a_field_required() {
+    for (setting, is_required) in [
+        ("data-sb-validations=required,email", true),
+        ("data-rules='email | required'", true),
+        ("data-parsley-required", true),
+        ("data-val-required='Give your address'", true),
+        ("data-rule-required=false", false),
+        ("data-rules=required_if:phone", false),
+        ("data-hint=required", false),
+        ("type=checkbox data-parsley-required", false),
+    ] {
+        let form = format!("<form><textarea></textarea><input {setting} name=own></form>");
+        let markup = built(&[("index.html", form)]).pages("html");
+        assert_eq!(markup.contains(r#"name="own" required"#), is_required, "{setting}");
+    }
+}
+
+#[test]
+fn only_a_translations_404_page_is_an_error_page_too() {
+    let page = |language: &str| format!("<!doctype html><html lang={language}><title>404</title><h1>404</h1>");
+    let pages = [("index.html", "en"), ("404.html", "en"), ("ja/404.html", "ja"), ("codes/404.html", "en")];
+    let theme = built(&pages.map(|(path, language)| (path, page(language))));
+    assert!(theme.text("content/site.json").contains(r#""error_pages":["404.html","ja/404.html"]"#));
+    assert!(theme.report.pages.iter().any(|page| page.title == "Page not found (ja)"));
+}
+
+#[test]
+fn a_pattern_is_named_after_its_heading() {
+    let theme = built(&[("index.html", "<section><h2>Bread &amp; cake? */ ?&gt;</h2><p>Both</p></section>")]);
+    assert_eq!(theme.report.structure.patterns, ["Bread & cake? ?"]);
+}
+
+#[test]
 fn a_form_that_is_given_to_wordpress_loses_its_outside_endpoint() {
     for (setting, keeps_it) in [("entries", false), ("search", false), ("none", true)] {
         let form = format!("<form data-trimsail-form={setting} action=https://forms.example/1><input>");

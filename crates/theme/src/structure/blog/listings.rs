@@ -20,6 +20,8 @@ use crate::structure::{Draft, unsure};
 
 /// On a card that stays below its loop, and on what parts it from the next. `runtime/php/cards.php` reads it.
 const REST: &str = "data-trimsail-rest";
+/// On the year above a loop, the listing's name. `runtime/php/loops.php` extends that year to the newest post's.
+const YEAR: &str = "data-trimsail-year";
 /// WordPress's own default.
 const MIN_POSTS_A_PAGE: usize = 10;
 const BLOG_WORDS: &[&str] = &["blog", "news", "article", "stories", "posts", "journal", "insights", "writing"];
@@ -193,7 +195,7 @@ fn has_term(post: &Article, term: Option<&Term>) -> bool {
     term.is_none_or(|term| post.metadata.terms.iter().any(|own| own.key == term.key))
 }
 
-/// Also gives the posts their cards, and marks the source's pager.
+/// Also gives the posts their cards, and marks the source's pager and the year above the row.
 fn listing(
     pages: &mut [Draft],
     plan: &LoopPlan<'_>,
@@ -237,6 +239,7 @@ fn listing(
     let is_fixed = is_teaser || plan.rows.len() > 1;
     let count = if is_fixed { row.cards.len() } else { covered.len().max(MIN_POSTS_A_PAGE) };
     let pager = if is_teaser { None } else { take_pager(pages, plan, &name) };
+    mark_year(pages, plan, &name);
     let query = Query {
         listing: name.clone(),
         count: Some(count),
@@ -275,6 +278,19 @@ fn end_of_gap(parent: &Element, row: &Row, number: usize) -> usize {
     let Some(last) = gap.iter().rposition(|node| !node.is_blank()) else { return end };
     let after = parent.children.get(end..=end + last);
     if after.is_some_and(|after| outline(after) == outline(gap)) { end + last + 1 } else { end }
+}
+
+/// In an archive by year, new posts appear under the heading of the source's last year.
+fn mark_year(pages: &mut [Draft], plan: &LoopPlan<'_>, name: &str) {
+    let (first, row) = plan.rows[0];
+    let Some(newest) = article(&row.cards[0], pages) else { return };
+    let year = newest.date.year().to_string();
+    let body = &mut pages[first].body;
+    let start = [&row.parent[..], &[row.range().start]].concat();
+    let years = body.find_all(|element| element.is_heading() && element.text() == year);
+    if let Some(heading) = years.iter().rfind(|heading| **heading < start) {
+        body.at_mut(heading).set(YEAR, name);
+    }
 }
 
 fn take_pager(pages: &mut [Draft], plan: &LoopPlan<'_>, name: &str) -> Option<Pager> {

@@ -46,6 +46,7 @@ pub fn prepare(form: &mut Element) {
         let group = group_of(form, &path);
         let label = label_of(form, group.unwrap_or(&path));
         let is_required = field.has_word("aria-required", "true")
+            || has_required_rule(field)
             || label.as_ref().is_some_and(|label| group.is_none() && label.trim_end_matches(':').ends_with('*'));
         let own = field.get("name").or_else(|| stand_in(form, &path)?.get("name")).map(str::to_owned);
         if is_field(field) && field.has_word("aria-hidden", "true") && widget_before(form, &path).is_some() {
@@ -70,6 +71,22 @@ pub fn prepare(form: &mut Element) {
         }
     }
     mark_submit(form);
+}
+
+/// Whether a validation library is told to require it, as by `data-rules="required|email"` or `data-val-required`.
+fn has_required_rule(field: &Element) -> bool {
+    // On a checkbox, such a rule may ask for any one of its group.
+    if !is_typed_in(field) && field.name != "select" {
+        return false;
+    }
+    let mut settings = field.attributes.iter().filter(|(name, _)| name.starts_with("data-"));
+    settings.any(|(name, value)| match name.as_str() {
+        "data-required" | "data-rule-required" | "data-parsley-required" | "data-val-required" => value != "false",
+        _ if name.contains("valid") || name.contains("rule") => {
+            value.split([',', '|']).any(|rule| rule.trim() == "required")
+        }
+        _ => false,
+    })
 }
 
 /// The element around a set of choices, if the field at `path` is one of them.
