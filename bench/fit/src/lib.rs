@@ -11,7 +11,7 @@ use std::time::Instant;
 use trimsail_signal::Knobs;
 
 pub use job::Job;
-pub use samples::{Metric, Point, Sample, mean, mean_log_ratio};
+pub use samples::{Metric, Point, Sample, log_ratio, mean, mean_log_ratio};
 
 /// An encoder, and the peer whose scale of qualities it follows.
 pub trait Codec {

@@ -1,6 +1,7 @@
 //! What is decided for one block.
 
 use crate::shape::Shape;
+use crate::store::Span;
 
 /// The intra prediction modes, in the format's order.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -59,7 +60,7 @@ impl Transform {
 }
 
 /// Luma is predicted by one of these, and both chroma planes by another.
-#[derive(Clone, Default, Debug)]
+#[derive(Clone, Copy, Default, Debug)]
 pub struct Prediction {
     pub mode: Mode,
     /// Steps of three degrees from a directional mode, up to three each way.
@@ -67,7 +68,7 @@ pub struct Prediction {
     /// With [`Mode::FromLuma`], each chroma plane's factor on luma, in eighths.
     pub alphas: [i8; 2],
     /// With [`Mode::Dc`] only.
-    pub palette: Option<Box<Palette>>,
+    pub palette: Option<Palette>,
 }
 
 impl From<Mode> for Prediction {
@@ -76,28 +77,66 @@ impl From<Mode> for Prediction {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Palette {
-    /// Two to eight, in rising order: luma and zero, or both chroma values.
-    pub colours: Vec<[u8; 2]>,
+    /// In rising order: luma and zero, or both chroma values.
+    pub entries: [[u8; 2]; 8],
+    /// From two to eight.
+    pub size: u8,
     /// An index for each sample of the block.
-    pub map: Vec<u8>,
+    pub map: Span,
+}
+
+impl Palette {
+    pub fn colours(&self) -> &[[u8; 2]] {
+        &self.entries[..self.size.into()]
+    }
 }
 
 /// The quantised coefficients of one transform.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Residual {
     pub transform: Transform,
     /// In scan order, up to the last that is not zero.
-    pub levels: Vec<i16>,
+    pub levels: Span,
+    pub activity: Activity,
+}
+
+impl Residual {
+    pub const EMPTY: Self =
+        Self { transform: Transform::Cosine, levels: Span::EMPTY, activity: Activity { level: 0, dc_sign: 0 } };
+}
+
+/// What the levels of a transform mean for the contexts of its neighbours.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Activity {
+    /// The sum of their sizes, up to 63.
+    pub level: u8,
+    pub dc_sign: i8,
+}
+
+impl Activity {
+    #[inline(always)]
+    pub fn of(levels: &[i16]) -> Self {
+        let total: u32 = levels.iter().map(|level| u32::from(level.unsigned_abs())).sum();
+        Self { level: total.min(63) as u8, dc_sign: levels.first().map_or(0, |dc| dc.signum() as i8) }
+    }
 }
 
 /// One plane of a block, coded.
-#[derive(Clone, Default, Debug)]
+#[derive(Clone, Copy, Default, Debug)]
 pub struct Layer {
-    pub residuals: Vec<Residual>,
+    pub residuals: Span,
+    pub has_levels: bool,
     /// What the decoder will have, before its filters. Empty in a lossless frame, where that is the source.
-    pub samples: Vec<u8>,
+    pub samples: Span,
+}
+
+/// From a block to the samples that it copies.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Offset {
+    pub down: i16,
+    pub right: i16,
 }
 
 /// Where a block is in its tile, in luma samples. Every block lies wholly inside, and is at least 8x8.
@@ -112,6 +151,11 @@ pub struct Place {
 }
 
 impl Place {
+    /// One of a grid of like shapes that is coded in raster order.
+    pub fn at(x: usize, y: usize, shape: Shape) -> Self {
+        Self { x, y, shape, has_above_right: true, has_below_left: false }
+    }
+
     /// The part of `shape` at an offset, where parts are coded in raster order.
     pub fn part(self, (x, y): (usize, usize), shape: Shape) -> Self {
         let (is_last_across, is_last_down) =
@@ -129,24 +173,46 @@ impl Place {
         self.shape.pieces(shape).map(move |corner| self.part(corner, shape))
     }
 
+    pub fn moved(self, offset: Offset) -> Self {
+        Self {
+            x: self.x.wrapping_add_signed(offset.right.into()),
+            y: self.y.wrapping_add_signed(offset.down.into()),
+            ..self
+        }
+    }
+
     /// The same place in a plane that is reduced by `shift`.
     pub fn reduced(self, shift: usize) -> Self {
         Self { x: self.x >> shift, y: self.y >> shift, shape: self.shape.reduced(shift), ..self }
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Block {
     pub place: Place,
     pub segment: usize,
+    /// A copy has no other prediction, and no residual.
+    pub copied_from: Option<Offset>,
     /// For luma, then chroma.
     pub predictions: [Prediction; 2],
     pub transform_shapes: [Shape; 2],
-    pub layers: Vec<Layer>,
+    /// Those of planes that the picture lacks are empty.
+    pub layers: [Layer; 3],
 }
 
 impl Block {
+    pub fn new(place: Place, segment: usize, transform_shapes: [Shape; 2]) -> Self {
+        Self {
+            place,
+            segment,
+            copied_from: None,
+            predictions: Default::default(),
+            transform_shapes,
+            layers: Default::default(),
+        }
+    }
+
     pub fn is_skipped(&self) -> bool {
-        self.layers.iter().flat_map(|layer| &layer.residuals).all(|residual| residual.levels.is_empty())
+        self.layers.iter().all(|layer| !layer.has_levels)
     }
 }

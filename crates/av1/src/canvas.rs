@@ -3,12 +3,13 @@
 //! A block reads only what is above it and to its left. So the search can try one choice over another in the same
 //! place, and needs to undo nothing.
 
-use crate::block::{Block, Mode, Place, Residual};
-use crate::picture::Plane;
+use crate::Plane;
+use crate::block::{Activity, Block, Mode, Offset, Place};
 use crate::shape::Shape;
+use crate::store::Store;
 
 /// What is kept for each 8x8 of luma.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Cell {
     /// Width and height, of the block and of its luma transforms.
     pub size: [u8; 2],
@@ -21,27 +22,37 @@ pub struct Cell {
     pub palettes: [[u8; 8]; 2],
 }
 
-/// What is kept for each 4x4 of a plane.
-#[derive(Clone, Copy, Default)]
-pub struct Activity {
-    /// The sum of its transform's levels, up to 63.
-    pub level: u8,
-    pub dc_sign: i8,
+impl Cell {
+    /// What a missing neighbour counts as.
+    pub const OUTSIDE: Self = Self {
+        size: [0; 2],
+        transform: [0; 2],
+        modes: [Mode::Dc; 2],
+        is_skipped: false,
+        segment: 0,
+        palette_sizes: [0; 2],
+        palettes: [[0; 8]; 2],
+    };
 }
 
 pub struct Canvas {
     pub planes: Vec<Plane>,
     pub chroma_shift: usize,
+    pub store: Store,
     cells: Vec<Cell>,
+    /// For each cell, where it is copied from. Empty in a frame with no copies.
+    offsets: Vec<Option<Offset>>,
+    /// For each 4x4 of each plane.
     activity: Vec<Vec<Activity>>,
 }
 
 impl Canvas {
     /// Starts as the source, which stands in for samples that are not yet coded.
-    pub fn new(planes: Vec<Plane>, chroma_shift: usize) -> Self {
-        let cells = vec![Cell::default(); planes[0].samples.len() / 64];
+    pub fn new(planes: Vec<Plane>, chroma_shift: usize, has_copies: bool) -> Self {
+        let cells = vec![Cell::OUTSIDE; planes[0].samples.len() / 64];
         let activity = planes.iter().map(|plane| vec![Activity::default(); plane.samples.len() / 16]).collect();
-        Self { planes, chroma_shift, cells, activity }
+        let offsets = vec![None; if has_copies { cells.len() } else { 0 }];
+        Self { planes, chroma_shift, store: Store::default(), cells, offsets, activity }
     }
 
     pub fn size(&self) -> Shape {
@@ -63,8 +74,11 @@ impl Canvas {
         [self.cell(place, 0, 1), self.cell(place, 1, 0)]
     }
 
-    pub fn count_neighbours(&self, place: Place, test: impl Fn(&Cell) -> bool) -> usize {
-        self.neighbours(place).into_iter().flatten().filter(|cell| test(cell)).count()
+    /// Where the cell that is so many cells from `place` is copied from.
+    pub fn offset_at(&self, place: Place, right: isize, down: isize) -> Option<Offset> {
+        let across = self.planes[0].width / 8;
+        let column = (place.x / 8).checked_add_signed(right).filter(|&column| column < across)?;
+        self.offsets[(place.y / 8).checked_add_signed(down)? * across + column]
     }
 
     /// Along the top and the left of a transform: the highest level, and the sum of the signs.
@@ -78,24 +92,33 @@ impl Canvas {
         [gather(place.y > 0, across, 1, place.shape.width), gather(place.x > 0, 1, across, place.shape.height)]
     }
 
-    pub fn note(&mut self, plane: usize, place: Place, residual: &Residual) {
-        let total: u32 = residual.levels.iter().map(|level| u32::from(level.unsigned_abs())).sum();
-        let activity =
-            Activity { level: total.min(63) as u8, dc_sign: residual.levels.first().map_or(0, |dc| dc.signum() as i8) };
-        fill(&mut self.activity[plane], self.planes[plane].width / 4, place.reduced(2), activity);
+    pub fn note(&mut self, plane: usize, place: Place, activity: Activity) {
+        fill_far_sides(&mut self.activity[plane], self.planes[plane].width / 4, place.reduced(2), activity);
     }
 
     /// Puts back the samples and activity of one plane of `block`, after other choices were tried there.
     pub fn restore(&mut self, block: &Block, plane: usize) {
         let (place, layer) = (self.in_plane(plane, block.place), &block.layers[plane]);
-        self.planes[plane].paste(place.x, place.y, place.shape.width, &layer.samples);
-        for (part, residual) in place.parts(block.transform_shapes[plane.min(1)]).zip(&layer.residuals) {
-            self.note(plane, part, residual);
+        self.planes[plane].paste(place.x, place.y, place.shape.width, layer.samples.of(&self.store.bytes));
+        let (map, across) = (&mut self.activity[plane], self.planes[plane].width / 4);
+        if layer.residuals.is_empty() {
+            fill_far_sides(map, across, place.reduced(2), Activity::default());
+        }
+        for (part, residual) in
+            place.parts(block.transform_shapes[plane.min(1)]).zip(layer.residuals.of(&self.store.residuals))
+        {
+            fill_far_sides(map, across, part.reduced(2), residual.activity);
         }
     }
 
+    /// Puts back all of `block`.
     pub fn commit(&mut self, block: &Block) {
-        (0..block.layers.len()).for_each(|plane| self.restore(block, plane));
+        (0..self.planes.len()).for_each(|plane| self.restore(block, plane));
+        self.describe(block);
+    }
+
+    /// Records what `block` chose.
+    pub fn describe(&mut self, block: &Block) {
         let sides = |shape: Shape| [shape.width as u8, shape.height as u8];
         let mut cell = Cell {
             size: sides(block.place.shape),
@@ -103,19 +126,27 @@ impl Canvas {
             modes: [block.predictions[0].mode, block.predictions[1].mode],
             is_skipped: block.is_skipped(),
             segment: block.segment as u8,
-            ..Cell::default()
+            ..Cell::OUTSIDE
         };
         for (kind, prediction) in block.predictions.iter().enumerate() {
             let Some(palette) = &prediction.palette else { continue };
-            cell.palette_sizes[kind] = palette.colours.len() as u8;
-            cell.palettes[kind].iter_mut().zip(&palette.colours).for_each(|(kept, colour)| *kept = colour[0]);
+            cell.palette_sizes[kind] = palette.size;
+            cell.palettes[kind] = palette.entries.map(|colour| colour[0]);
         }
-        fill(&mut self.cells, self.planes[0].width / 8, block.place.reduced(3), cell);
+        let (across, cells) = (self.planes[0].width / 8, block.place.reduced(3));
+        fill_far_sides(&mut self.cells, across, cells, cell);
+        for row in self.offsets.chunks_exact_mut(across).skip(cells.y).take(cells.shape.height) {
+            row[cells.x..][..cells.shape.width].fill(block.copied_from);
+        }
     }
 }
 
-fn fill<T: Copy>(map: &mut [T], across: usize, place: Place, value: T) {
-    for y in place.y..place.y + place.shape.height {
-        map[y * across + place.x..][..place.shape.width].fill(value);
+/// Fills the last column and the last row of `place`. Later blocks see no other part of it.
+#[inline(always)]
+fn fill_far_sides<T: Copy>(map: &mut [T], across: usize, Place { x, y, shape, .. }: Place, value: T) {
+    let corner = (y + shape.height - 1) * across + x + shape.width - 1;
+    for back in 0..shape.longer() {
+        map[corner - back.min(shape.width - 1)] = value;
+        map[corner - back.min(shape.height - 1) * across] = value;
     }
 }

@@ -36,11 +36,13 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(width: usize, height: usize) -> Self {
+    /// Copies reach only inside a tile, so with them tiles are as large as can be.
+    pub fn new(width: usize, height: usize, has_copies: bool) -> Self {
+        let most_area = if has_copies { MAX_TILE_AREA } else { TILE_AREA };
         let (mut columns, mut rows) = (Division::new(width), Division::new(height));
         columns.least = doublings(MAX_TILE_WIDTH, columns.superblocks);
         columns.log = columns.least;
-        while columns.tile() * rows.tile() > TILE_AREA && (columns.log < columns.most || rows.log < rows.most) {
+        while columns.tile() * rows.tile() > most_area && (columns.log < columns.most || rows.log < rows.most) {
             let is_wide = columns.tile() > rows.tile() && columns.log < columns.most;
             (if is_wide || rows.log == rows.most { &mut columns } else { &mut rows }).log += 1;
         }

@@ -13,6 +13,8 @@
 mod bitstream;
 mod block;
 mod canvas;
+mod copies;
+mod directions;
 mod effort;
 mod frame;
 mod kernels;
@@ -21,12 +23,17 @@ mod masking;
 mod picture;
 mod quality;
 mod quantisers;
+mod scales;
 mod search;
 mod shape;
+mod store;
 mod tables;
+mod tile;
 mod tuning;
+mod window;
 
 pub use frame::{Fidelity, Frame, Options, encode, encode_tuned, encode_until};
-pub use picture::{Picture, Plane};
-pub use quality::SCALE;
+pub use picture::Picture;
+pub use quality::{SCALE, expected_score};
+pub use trimsail_signal::Plane;
 pub use tuning::Tuning;

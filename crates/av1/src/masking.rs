@@ -8,9 +8,9 @@ use trimsail_signal::features::{Features, blur, halve, masked, measure};
 use trimsail_signal::masking::{self, Factors, inherited};
 use trimsail_signal::{brightness_leak, exp2, log2};
 
+use crate::Plane;
 use crate::Tuning;
 use crate::block::Place;
-use crate::picture::Plane;
 
 /// For one plane of a tile. An error costs its square, times its band's factor, times its block's weight.
 #[derive(Default)]

@@ -121,6 +121,10 @@ impl Quantisers {
         }
     }
 
+    pub fn unfiltered(self) -> Self {
+        Self { deblocking: [0; 3], deringing: None, ..self }
+    }
+
     /// The factor on each coefficient's step, in 32nds. `kind` is 0 for luma and 1 for chroma.
     pub fn factors(&self, kind: usize, shape: Shape) -> &[u8] {
         &self.factors[kind][shape.index()]

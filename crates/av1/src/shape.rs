@@ -84,8 +84,6 @@ pub struct Position {
 
 pub struct Spectrum {
     pub scan: Vec<Position>,
-    /// For each coefficient in raster order, its place in the scan, counted from 1.
-    pub order: Vec<i32>,
     /// For each transform, the share of each coefficient's energy that is left in the means of 2x2, 4x4 and 8x8 samples.
     pub in_means: [[Vec<f32>; 3]; 5],
 }
@@ -113,8 +111,6 @@ impl Spectrum {
             range: [0, 7, 14][row.max(column).min(2)],
         };
         let scan: Vec<_> = places.iter().map(position).collect();
-        let mut order = vec![0; scan.len()];
-        scan.iter().zip(1..).for_each(|(position, place)| order[usize::from(position.raster)] = place);
 
         let in_means = Transform::ALL.map(|transform| {
             // The largest transforms are only ever cosines.
@@ -127,7 +123,7 @@ impl Spectrum {
                     .collect()
             })
         });
-        Self { scan, order, in_means }
+        Self { scan, in_means }
     }
 }
 

@@ -45,8 +45,8 @@ fn planes(width: usize, height: usize, sampling: Sampling, seed: u32) -> Vec<Vec
     [Some(plane(width, height, seed)), follower, chroma(!seed)].into_iter().flatten().collect()
 }
 
-fn check(width: usize, height: usize, sampling: Sampling, seed: u32, options: Options) {
-    let source = planes(width, height, sampling, seed);
+/// Returns the frame.
+fn check(width: usize, height: usize, source: &[Vec<u8>], options: Options) -> Vec<u8> {
     let slices: Vec<_> = source.iter().map(Vec::as_slice).collect();
     let (frame, tiles) =
         encode_tuned(&Picture { width, height, planes: &slices, opacity: None }, &options, &Tuning::FITTED);
@@ -65,6 +65,7 @@ fn check(width: usize, height: usize, sampling: Sampling, seed: u32, options: Op
         assert!(top >= decoded.height, "the tiles do not cover the picture");
         assert!(options.fidelity != Fidelity::Lossless || decoded.samples == source[index]);
     }
+    frame.bytes
 }
 
 fn lossy(quality: f32, effort: u8) -> Options {
@@ -85,15 +86,55 @@ proptest! {
         seed: u32,
     ) {
         let fidelity = if quality > 100 { Fidelity::Lossless } else { Fidelity::Lossy(quality.into()) };
-        check(width, height, sampling, seed, Options { fidelity, effort, is_drawn, print_quality, threads: 1 });
+        let options = Options { fidelity, effort, is_drawn, print_quality, threads: 1 };
+        check(width, height, &planes(width, height, sampling, seed), options);
+    }
+
+    #[test]
+    fn opacity_keeps_what_is_clear_and_what_is_solid(
+        (width, height) in (1..150_usize, 1..150_usize), quality in 1.0..100.0_f32, effort in 0..10_u8, seed: u32,
+    ) {
+        let source = [plane(width, height, seed)];
+        let frame = check(width, height, &source, Options { fidelity: Fidelity::Alpha(quality), ..lossy(quality, effort) });
+        let shown = &rav1d::decode(&frame, true)[0].samples;
+        prop_assert!(source[0].iter().zip(shown).all(|(source, shown)| !matches!(source, 0 | 255) || source == shown));
     }
 }
 
 #[test]
 fn pictures_of_several_tiles() {
     for (width, height) in [(1500, 1700), (16_383, 9), (3, 16_383), (4200, 700)] {
-        check(width, height, Sampling::Halved, 5, Options { threads: 3, ..lossy(40.0, 0) });
+        check(width, height, &planes(width, height, Sampling::Halved, 5), Options { threads: 3, ..lossy(40.0, 0) });
     }
+}
+
+/// Lines of glyphs from a small alphabet. Each glyph is noise, so only a copy can code it cheaply.
+fn text(width: usize, height: usize, seed: u32) -> Vec<u8> {
+    let hash = |value: usize| (value as u32).wrapping_mul(0x9e37_79b1).rotate_left(13).wrapping_mul(0x85eb_ca6b) >> 8;
+    let sample = |i: usize| {
+        let (x, y) = (i % width, i / width);
+        let glyph = hash(x / 37 + y / 29 * 1000) as usize % 3;
+        hash(glyph * 5000 + x % 37 + y % 29 * 37 + seed as usize * 100_000) as u8
+    };
+    (0..width * height).map(sample).collect()
+}
+
+#[test]
+fn what_a_drawing_repeats_is_copied() {
+    let cases = [
+        (900, 300, 3, Fidelity::Lossy(50.0), 4),
+        (333, 701, 3, Fidelity::Lossy(85.0), 0),
+        (701, 333, 1, Fidelity::Lossless, 4),
+        (640, 400, 3, Fidelity::Lossless, 2),
+        (4300, 130, 1, Fidelity::Lossy(30.0), 7),
+    ];
+    for (width, height, count, fidelity, effort) in cases {
+        let source: Vec<_> = (0..count).map(|seed| text(width, height, seed)).collect();
+        let [drawn, plain] = [true, false]
+            .map(|is_drawn| check(width, height, &source, Options { fidelity, is_drawn, ..lossy(0.0, effort) }).len());
+        assert!(drawn * 10 < plain * 7, "{width}x{height} at {fidelity:?}: {drawn} and {plain}");
+    }
+    check(640, 400, &[text(640, 400, 1)], Options { fidelity: Fidelity::Alpha(50.0), ..lossy(0.0, 4) });
 }
 
 #[test]

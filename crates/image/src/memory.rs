@@ -15,8 +15,8 @@ const FIXED_BYTES: u64 = 16 << 20;
 const BYTES_PER_SIDE: u64 = 300;
 /// One RGBA picture.
 const PICTURE: u64 = 4;
-/// For each pixel that a search scores: the metric's float planes at every scale, for the source and a candidate.
-const SEARCH: u64 = 220;
+/// For each pixel that a search scores: the sample, its encoder, and the metric's planes for it and a candidate.
+const SEARCH: u64 = 100;
 /// For each pixel of a pair that is scored: both pictures, and their flattened and linear copies.
 const SCORED_PAIR: u64 = 36;
 /// For each pixel that the metric works on at one time: its float planes and their blurs.

@@ -6,12 +6,12 @@ use crate::bitstream::{self, MAX_FIRST_PARTITION, coded_odds, first_partition, t
 use crate::effort::Effort;
 use crate::macroblock::Pass;
 use crate::masking::{self, Weights};
-use crate::picture::{Picture, Plane};
+use crate::picture::Picture;
 use crate::rates::Rates;
 use crate::rows::{self, Coded, WORTH_THREADS};
 use crate::segments::{Quantisers, SegmentMap};
 use crate::tables::DEFAULT_TOKEN_ODDS;
-use crate::{Tuning, loop_filter, quality};
+use crate::{Plane, Tuning, loop_filter, quality};
 use trimsail_signal::{Stop, exp2};
 
 #[derive(Clone, Copy, Debug)]

@@ -35,6 +35,7 @@ extern crate self as trimsail_vp8;
 mod libwebp;
 
 pub use frame::{Encoder, Frame, Options};
-pub use picture::{MAX_SIDE, Picture, Plane, SizeError};
+pub use picture::{MAX_SIDE, Picture, SizeError};
 pub use quality::SCALE;
+pub use trimsail_signal::Plane;
 pub use tuning::Tuning;

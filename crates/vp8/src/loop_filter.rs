@@ -2,8 +2,8 @@
 //!
 //! Key frames predict from unfiltered pixels, so encoding never runs this: only a request for the reconstruction does.
 
+use crate::Plane;
 use crate::modes::Modes;
-use crate::picture::Plane;
 use crate::segments::Quantisers;
 
 /// Filters a plane whose macroblocks are `side` pixels wide.

@@ -54,10 +54,9 @@ trimsail_signal::tuning! {
     /// AC coefficients count as this much larger than they are, which keeps texture.
     luma_boost = 1.01 by 0.03,
     chroma_boost = 1.02 by 0.0,
-    /// How readily a large level is rounded down, where errors are cheap.
-    round_down = 0.29 by 0.3,
-    /// Bits charged for what a block's first coefficient does to its neighbours' contexts.
-    nonempty_bits = 0.01 by 0.4,
+    /// Bits charged beside its own for raising a level of 1, and a higher one: it makes the next token dearer.
+    raise_one = 0.5 by 0.4,
+    raise_more = 0.2 by 0.3,
     mode_bits = 0.99 by 0.15,
     /// Factor on the cost of 16x16 prediction when it is set against 4x4.
     whole_bias = 1.04 by 0.02,

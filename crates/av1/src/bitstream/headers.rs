@@ -119,12 +119,18 @@ impl Headers<'_> {
         let mut bits = Bits::default();
         bits.flag(false); // The odds adapt.
         bits.flag(self.tools.has_palettes);
-        // Whole-sample vectors, a render size and block copies are all off.
-        bits.put(if self.tools.has_palettes { 3 } else { 1 }, 0);
+        if self.tools.has_palettes {
+            bits.put(2, 0); // No word on whole-sample vectors, which a still picture always has, and no render size.
+            bits.flag(self.tools.has_copies);
+        } else {
+            bits.flag(false);
+        }
         self.tiles(&mut bits);
         self.quantisers(&mut bits);
-        if !self.tools.is_lossless {
+        if !self.tools.is_lossless && !self.tools.has_copies {
             self.filters(&mut bits);
+        }
+        if !self.tools.is_lossless {
             bits.flag(true); // Each block chooses the size of its transforms.
         }
         bits.flag(true); // The reduced set of transforms.

@@ -2,7 +2,7 @@
 
 use super::Sink;
 use super::model::Family;
-use crate::block::{Mode, Place, Residual, Transform};
+use crate::block::{Mode, Place, Transform};
 use crate::canvas::Canvas;
 use crate::shape::{Position, Shape};
 
@@ -14,13 +14,12 @@ pub struct Setting {
     kind: usize,
     empty: usize,
     dc_sign: usize,
-    /// The luma mode, where the kind of transform is written.
-    mode: Option<Mode>,
+    has_choice_of_transform: bool,
 }
 
 impl Setting {
-    /// `part` is a transform of the `block`, both in the samples of `plane`. `mode` is given for lossy luma.
-    pub fn new(canvas: &Canvas, plane: usize, block: Shape, part: Place, mode: Option<Mode>) -> Self {
+    /// `part` is a transform of the `block`, both in the samples of `plane`.
+    pub fn new(canvas: &Canvas, plane: usize, block: Shape, part: Place, is_lossless: bool) -> Self {
         let [(above, above_signs), (left, left_signs)] = canvas.activity_around(plane, part);
         let (is_whole, kind, shape) = (block == part.shape, plane.min(1), part.shape);
         let empty = match (above.min(left), above.max(left)) {
@@ -39,12 +38,12 @@ impl Setting {
             kind,
             empty: shape.class() * 13 + empty,
             dc_sign: kind * 3 + [1, 0, 2][((above_signs + left_signs).signum() + 1) as usize],
-            mode: mode.filter(|_| shape.longer() < 32),
+            has_choice_of_transform: plane == 0 && !is_lossless && shape.longer() < 32,
         }
     }
 
     pub fn has_choice_of_transform(&self) -> bool {
-        self.mode.is_some()
+        self.has_choice_of_transform
     }
 
     #[inline(always)]
@@ -53,8 +52,8 @@ impl Setting {
     }
 
     #[inline(always)]
-    pub fn transform(&self, sink: &mut impl Sink, transform: Transform) {
-        if let Some(mode) = self.mode {
+    pub fn transform(&self, sink: &mut impl Sink, mode: Mode, transform: Transform) {
+        if self.has_choice_of_transform {
             let size = self.shape.shorter().ilog2() as usize - 2;
             sink.symbol(Family::Transform, size * 13 + mode as usize, transform as usize);
         }
@@ -63,10 +62,8 @@ impl Setting {
     /// The place in the scan of the last level.
     #[inline(always)]
     pub fn last(&self, sink: &mut impl Sink, last: usize) {
-        use Family::{EndOf16, EndOf32, EndOf64, EndOf128, EndOf256, EndOf512, EndOf1024};
-        let families = [EndOf16, EndOf32, EndOf64, EndOf128, EndOf256, EndOf512, EndOf1024];
         let bits = usize::BITS - last.leading_zeros();
-        sink.symbol(families[self.shape.area().ilog2() as usize - 4], self.kind, bits as usize);
+        sink.symbol(end_family(self.shape), self.kind, bits as usize);
         if let Some(rest) = bits.checked_sub(2) {
             sink.symbol(Family::EndExtra, self.group * 9 + rest as usize, last >> rest & 1);
             sink.literal(rest, last as u32);
@@ -104,13 +101,13 @@ impl Setting {
         }
     }
 
-    pub fn write(&self, sink: &mut impl Sink, known: &mut Known, residual: &Residual) {
-        self.is_empty(sink, residual.levels.is_empty());
-        let Some(last) = residual.levels.len().checked_sub(1) else { return };
-        self.transform(sink, residual.transform);
+    pub fn write(&self, sink: &mut impl Sink, known: &mut Known, mode: Mode, transform: Transform, levels: &[i16]) {
+        self.is_empty(sink, levels.is_empty());
+        let Some(last) = levels.len().checked_sub(1) else { return };
+        self.transform(sink, mode, transform);
         self.last(sink, last);
         known.clear(self.shape);
-        for (index, (level, &position)) in residual.levels.iter().zip(&self.shape.spectrum().scan).enumerate().rev() {
+        for (index, (level, &position)) in levels.iter().zip(&self.shape.spectrum().scan).enumerate().rev() {
             let level = u32::from(level.unsigned_abs());
             match index == last {
                 true => self.last_base(sink, last, level),
@@ -121,10 +118,15 @@ impl Setting {
             self.range(sink, known, position, level);
             known.set(position, level);
         }
-        for (index, level) in residual.levels.iter().enumerate().filter(|(_, level)| **level != 0) {
+        for (index, level) in levels.iter().enumerate().filter(|(_, level)| **level != 0) {
             self.rest(sink, index == 0, *level < 0, level.unsigned_abs().into());
         }
     }
+}
+
+pub fn end_family(shape: Shape) -> Family {
+    use Family::{EndOf16, EndOf32, EndOf64, EndOf128, EndOf256, EndOf512, EndOf1024};
+    [EndOf16, EndOf32, EndOf64, EndOf128, EndOf256, EndOf512, EndOf1024][shape.area().ilog2() as usize - 4]
 }
 
 /// Levels are coded from the last to the first, each in the context of the higher frequencies beside it.

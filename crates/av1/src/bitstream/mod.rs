@@ -4,7 +4,10 @@ pub mod block;
 pub mod headers;
 pub mod levels;
 pub mod model;
+pub mod offset;
 pub mod palette;
+pub mod partition;
+pub mod prices;
 pub mod range;
 
 use self::model::{Family, Model};

@@ -23,6 +23,8 @@ families! {
     PaletteSize = modes::PALETTE_SIZE, IndexOf2 = modes::INDEX_OF_2, IndexOf3 = modes::INDEX_OF_3,
     IndexOf4 = modes::INDEX_OF_4, IndexOf5 = modes::INDEX_OF_5, IndexOf6 = modes::INDEX_OF_6,
     IndexOf7 = modes::INDEX_OF_7, IndexOf8 = modes::INDEX_OF_8,
+    IsCopy = modes::IS_COPY, OffsetAxes = modes::OFFSET_AXES, OffsetSign = modes::OFFSET_SIGN,
+    OffsetClass = modes::OFFSET_CLASS, OffsetBit = modes::OFFSET_BIT,
     // From here on, the defaults depend on the quantiser.
     Empty = levels::EMPTY, EndOf16 = levels::END_OF_16, EndOf32 = levels::END_OF_32, EndOf64 = levels::END_OF_64,
     EndOf128 = levels::END_OF_128, EndOf256 = levels::END_OF_256, EndOf512 = levels::END_OF_512,
@@ -97,13 +99,15 @@ impl Model {
         &self.prices[self.starts[family as usize] + context..]
     }
 
-    /// Brings the prices up to date with the odds.
-    pub fn reprice(&mut self) {
-        for (odds, prices) in self.odds.iter_mut().zip(&mut self.prices).filter(|(odds, _)| !odds.is_priced) {
-            for (symbol, price) in prices[..odds.symbols.into()].iter_mut().enumerate() {
+    /// Brings the prices up to date with the odds, and returns whether any of those for levels changed.
+    pub fn reprice(&mut self) -> bool {
+        let mut last_changed = 0;
+        for (index, odds) in self.odds.iter_mut().enumerate().filter(|(_, odds)| !odds.is_priced) {
+            for (symbol, price) in self.prices[index][..odds.symbols.into()].iter_mut().enumerate() {
                 *price = 15.0 - log2(f32::from(odds.chance(symbol)) + 4.0);
             }
-            odds.is_priced = true;
+            (odds.is_priced, last_changed) = (true, index);
         }
+        last_changed >= self.starts[Family::EndOf16 as usize]
     }
 }

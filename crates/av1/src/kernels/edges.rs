@@ -1,7 +1,7 @@
 //! The samples that a transform block is predicted from (AV1 specification, section 7.11.2).
 
+use crate::Plane;
 use crate::block::Place;
-use crate::picture::Plane;
 use crate::shape::Shape;
 
 /// Where an edge's first sample is. The corner comes just before it, and the room on both sides lets a whole row of

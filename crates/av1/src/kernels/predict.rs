@@ -1,12 +1,12 @@
 //! Intra prediction, bit for bit as the decoder does it (AV1 specification, sections 7.11.2 and 7.11.5).
 
-use fearless_simd::{prelude::*, u8x64, u64x8};
+use fearless_simd::{f32x8, i16x16, i32x8, prelude::*, u8x16, u8x64, u64x2, u64x8};
 use trimsail_signal::paeth;
 
 use super::edges::{Edges, Line, START};
-use super::{by_width, vectorised};
+use super::{by_width, sum, vectorised, widened};
+use crate::Plane;
 use crate::block::{Mode, Place};
-use crate::picture::Plane;
 use crate::shape::Shape;
 
 /// The weights for a side of `n` start at index `n - 4`.
@@ -173,6 +173,36 @@ fn reduce<const W: usize>(luma: &Plane, place: Place, shift: usize, out: &mut [i
     let total: i32 = out.iter().map(|&value| i32::from(value)).sum();
     let mean = ((total + out.len() as i32 / 2) >> out.len().ilog2()) as i16;
     out.iter_mut().for_each(|value| *value -= mean);
+}
+
+/// The factor on luma's `detail` that leaves the least of a chroma plane's, in eighths.
+pub fn luma_factor(detail: &[i16], chroma: &[u8]) -> i8 {
+    // Measured from its first sample, chroma keeps the sums small.
+    let first = i16::from(chroma[0]);
+    let (shared, energy, total, drift) = vectorised!(simd => {
+        let zero = f32x8::splat(simd, 0.0);
+        let (mut shared, mut energy, mut total, mut drift) = (zero, zero, i32x8::splat(simd, 0), i32x8::splat(simd, 0));
+        for (detail, chroma) in detail.as_chunks().0.iter().zip(chroma.as_chunks::<16>().0) {
+            let (detail, chroma) = (i16x16::load_array_ref(simd, detail), widened(simd, chroma) - first);
+            shared += detail.pairwise_dot_product(chroma).to_float::<f32x8<_>>();
+            energy += detail.pairwise_dot_product(detail).to_float::<f32x8<_>>();
+            total += chroma.pairwise_widening_add();
+            drift += detail.pairwise_widening_add();
+        }
+        (sum(shared), sum(energy), total.reduce_sum() as f32, drift.reduce_sum() as f32)
+    });
+    let factor = 64.0 * (shared - total * drift / detail.len() as f32) / (energy + 1.0);
+    (factor.clamp(-16.0, 16.0) + 16.5) as i8 - 16
+}
+
+/// Turns the indices of a palette into its `colours`.
+pub fn look_up(colours: [u8; 8], indices: &mut [u8]) {
+    vectorised!(simd => {
+        let colours = u64x2::splat(simd, u64::from_le_bytes(colours)).to_bytes();
+        for indices in indices.as_chunks_mut().0 {
+            colours.swizzle_dyn_within_blocks(u8x16::load_array_ref(simd, indices)).store_array(indices);
+        }
+    });
 }
 
 /// Adds `alpha` eighths of luma's detail to a flat prediction.

@@ -217,3 +217,24 @@ pub const INDEX_OF_8: Defaults = Defaults { symbols: 8, values: &[
     25810, 26877, 27990, 29223, 30394, 31618, 17965, 20084, 22232, 23974, 26274, 28402, 30390, 31190, 31329, 31516,
     31679, 31825, 32026, 32322,
 ] };
+
+pub const IS_COPY: Defaults = Defaults { symbols: 2, values: &[30531] };
+
+pub const OFFSET_AXES: Defaults = Defaults { symbols: 4, values: &[4096, 11264, 19328] };
+
+/// By axis: down, then across.
+pub const OFFSET_SIGN: Defaults = Defaults { symbols: 2, values: &[16384, 16384] };
+
+/// By axis.
+#[rustfmt::skip]
+pub const OFFSET_CLASS: Defaults = Defaults { symbols: 11, values: &[
+    28672, 30976, 31858, 32320, 32551, 32656, 32740, 32757, 32762, 32767,
+    28672, 30976, 31858, 32320, 32551, 32656, 32740, 32757, 32762, 32767,
+] };
+
+/// By axis. The first is for the only bit of class 0, and the rest for the bits of other classes, the lowest first.
+#[rustfmt::skip]
+pub const OFFSET_BIT: Defaults = Defaults { symbols: 2, values: &[
+    27648, 17408, 17920, 18944, 20480, 22528, 24576, 28672, 29952, 29952, 30720,
+    27648, 17408, 17920, 18944, 20480, 22528, 24576, 28672, 29952, 29952, 30720,
+] };

@@ -7,8 +7,9 @@ pub(crate) mod webp;
 
 use trimsail_base::{Code, Error, Result};
 
+pub(crate) use self::webp::Analysis;
 use crate::metadata::Carried;
-use crate::{Bounds, Context, Format, Image, Info, Picture, Size, Target};
+use crate::{Bounds, Context, Format, Info, Picture, Size, Target};
 
 /// Everything that decides an encoder's output, apart from the pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,21 +53,26 @@ pub(crate) struct Extras<'a> {
     pub metadata: Carried,
 }
 
-/// Writes all of `image`, animated or not.
-pub(crate) fn whole(image: &Image, recipe: &Recipe, extras: &Extras<'_>, context: &Context) -> Result<Vec<u8>> {
-    if image.source.frames > 1 {
-        return Ok(webp::animation::encode(image, recipe, false, extras, context)?.bytes);
+impl Extras<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.profile.is_none() && self.metadata.exif.is_none() && self.metadata.xmp.is_none()
     }
-    still(&image.picture, recipe, extras, context)
 }
 
-pub(crate) fn still(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>, context: &Context) -> Result<Vec<u8>> {
+/// `analysis` belongs to `picture`, and saves work when that is written more than once.
+pub(crate) fn still(
+    picture: &Picture,
+    analysis: &Analysis,
+    recipe: &Recipe,
+    extras: &Extras<'_>,
+    context: &Context,
+) -> Result<Vec<u8>> {
     context.cancel.check()?;
     match recipe.format {
         Format::Avif => avif::encode(picture, recipe, extras, context),
         Format::Jpeg => jpeg::encode(picture, recipe, extras),
         Format::Png => png::encode(picture, recipe, extras, &context.cancel),
-        _ => webp::encode(picture, recipe, extras, context),
+        _ => webp::encode(picture, analysis, recipe, extras, context),
     }
 }
 

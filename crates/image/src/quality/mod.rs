@@ -2,6 +2,7 @@
 
 mod content;
 mod forecast;
+mod layers;
 mod regions;
 mod sample;
 mod score;
@@ -18,7 +19,7 @@ pub(crate) use self::score::{pixels_scored_at_once, score, scored_size};
 use self::search::{Search, TOLERANCE};
 pub(crate) use self::tiles::pixels_in_search;
 use crate::encode::webp::animation::{self, Animation};
-use crate::encode::{self, Extras, Fidelity, Recipe};
+use crate::encode::{self, Analysis, Extras, Fidelity, Recipe};
 use crate::{Context, Format, Image, Picture, Quality, Settings, Target};
 
 /// AVIF takes longer to show and is less widely read, so `auto` picks it only under this share of WebP's bytes.
@@ -224,7 +225,15 @@ impl<'a> Chooser<'a> {
     }
 
     fn encode(&self, recipe: Recipe, score: Option<f64>) -> Result<Chosen> {
-        Ok(Chosen { bytes: encode::whole(self.image, &recipe, self.extras, self.context)?, recipe, score })
+        let Self { image, extras, context, .. } = *self;
+        // A small picture is its own sample, so the search may have done some of this work, or all of it.
+        let bytes = match self.sample.get().filter(|sample| !sample.is_mosaic()) {
+            _ if !self.is_still() => animation::encode(image, &recipe, false, extras, context)?.bytes,
+            Some(sample) if extras.is_empty() => sample.file(&recipe)?,
+            Some(sample) => encode::still(&image.picture, &sample.analysis, &recipe, extras, context)?,
+            None => encode::still(&image.picture, &Analysis::default(), &recipe, extras, context)?,
+        };
+        Ok(Chosen { bytes, recipe, score })
     }
 
     fn sample(&self) -> &Sample<'a> {

@@ -1,34 +1,24 @@
 //! SSIMULACRA2 area by area, so that one comparison gives the score of each tile and of any mix of tiles.
 //!
-//! The library's own stages do the work. Its maps would serve too, but take three times as long: most of their time
-//! goes to the colour channels at the finest scales, to which the metric gives next to no weight.
+//! The library's maps of errors would serve too, but take many times as long. Here a few rows at a time go through
+//! every step while they are in the cache.
 
-use fast_ssim2::pipeline::gauss::create_recursive_gaussian;
 use fast_ssim2::pipeline::score::{self, ScaleAggregates};
-use fast_ssim2::pipeline::{self, EncodedData, EncodedSrgb, simd};
 use fearless_simd::dispatch;
 
-use super::score::large_enough;
+use super::layers::{Layer, layers};
 use crate::Raster;
 use crate::geometry::Rect;
 
 const SCALES: usize = 6;
-/// For each scale that counts, finest first, the channels that do: 0 is X, 1 is Y and 2 is B. Those that are left out
-/// have weights under 0.01, where the largest is 225.
-const CHANNELS: [&[usize]; 5] = [&[1], &[0, 1], &[0, 1], &[0, 1, 2], &[0, 1, 2]];
-/// The metric's constants for its blur, and for keeping SSIM stable in flat areas.
-const SIGMA: f64 = 1.5;
+/// The metric's blur, from the centre outwards. Past the picture it meets zeros.
+const BLUR: [f32; REACH + 1] = [0.264_621_1, 0.212_928_6, 0.109_335_37, 0.036_011_115, 0.009_414_368];
+const REACH: usize = 4;
+const TAPS: usize = 2 * REACH + 1;
+/// It keeps SSIM stable in flat areas.
 const STABILISER: f32 = 0.0009;
-
-/// One channel of a picture at one scale.
-struct Layer {
-    scale: usize,
-    channel: usize,
-    width: usize,
-    samples: Vec<f32>,
-    means: Vec<f32>,
-    mean_squares: Vec<f32>,
-}
+/// Areas start at multiples of this many rows, and end at one or with the picture.
+pub(super) const BAND: u32 = 16;
 
 /// A source prepared for scoring several candidates.
 pub(super) struct Reference(Vec<Layer>);
@@ -46,11 +36,7 @@ impl Reference {
     pub fn errors(&self, candidate: &Raster<[u8; 3]>, areas: &[Rect]) -> Vec<Errors> {
         let mut all = vec![Errors::default(); areas.len()];
         for (source, candidate) in self.0.iter().zip(&layers(candidate)) {
-            let products = blurred(&source.samples, Some(&candidate.samples), source.width);
-            for (errors, &area) in all.iter_mut().zip(areas) {
-                errors.0[source.scale][source.channel] =
-                    dispatch!(trimsail_signal::vector_level(), _ => mean_errors(source, candidate, &products, area));
-            }
+            dispatch!(trimsail_signal::vector_level(), _ => compare(source, candidate, areas, &mut all));
         }
         all
     }
@@ -71,65 +57,122 @@ pub(super) fn pooled(areas: &[(f64, &Errors)]) -> f64 {
     score::score(&scales)
 }
 
-fn layers(picture: &Raster<[u8; 3]>) -> Vec<Layer> {
-    let picture = large_enough(picture);
-    let (mut width, mut height) = (picture.size.width as usize, picture.size.height as usize);
-    let data = EncodedData::U8(picture.bytes().to_vec());
-    let mut linear = pipeline::linearize(&EncodedSrgb { width, height, data, alpha: None }, 0.0);
-    let mut layers = Vec::new();
-    for (scale, channels) in CHANNELS.into_iter().enumerate() {
-        let (smaller, next_width, next_height) = pipeline::downsample_planes(&linear, width, height);
-        let mut planes = std::mem::replace(&mut linear, smaller);
-        simd::planes_to_positive_xyb_simd(&mut planes);
-        for &channel in channels {
-            let samples = std::mem::take(&mut planes[channel]);
-            let (means, mean_squares) = (blurred(&samples, None, width), blurred(&samples, Some(&samples), width));
-            layers.push(Layer { scale, channel, width, samples, means, mean_squares });
-        }
-        (width, height) = (next_width, next_height);
+/// Adds one layer's errors to those of each area.
+#[inline(always)]
+fn compare(source: &Layer, candidate: &Layer, areas: &[Rect], all: &mut [Errors]) {
+    let Layer { scale, channel, width, .. } = *source;
+    let (height, band) = (source.samples.len() / width, BAND as usize >> scale);
+    let span = |start: u32, length: u32| (start >> scale) as usize..(start + length).div_ceil(1 << scale) as usize;
+    let pair = |y: usize| (y < height).then(|| [source, candidate].map(|layer| &layer.samples[y * width..][..width]));
+    let mut moments = Moments::new(width);
+    // A sum for each column lets the loops vectorise, and adds in the same order on every processor.
+    let mut sums = [(); 6].map(|()| vec![0.0; width]);
+    for y in 0..REACH {
+        moments.push(pair(y));
     }
-    layers
-}
-
-/// The blur of `samples`, or of their products with `factors`.
-fn blurred(samples: &[f32], factors: Option<&[f32]>, width: usize) -> Vec<f32> {
-    let (mut result, mut spare) = (vec![0.0; samples.len()], vec![0.0; samples.len()]);
-    let filter = create_recursive_gaussian(SIGMA);
-    simd::fast_gaussian_simd(&filter, samples, factors, width, samples.len() / width, &mut result, &mut spare);
-    result
+    for top in (0..height).step_by(band) {
+        let rows = top..height.min(top + band);
+        for y in rows.clone() {
+            moments.push(pair(y + REACH));
+            add_errors(pair(y).expect("the row is in the layer"), moments.blurred(), &mut sums);
+        }
+        for (area, errors) in areas.iter().zip(&mut *all) {
+            let (columns, its_rows) = (span(area.left, area.size.width), span(area.top, area.size.height));
+            if its_rows.contains(&top) {
+                let count = columns.len() * (its_rows.end.next_multiple_of(band).min(height) - its_rows.start);
+                for (error, sums) in errors.0[scale][channel].iter_mut().zip(&sums) {
+                    *error += f64::from(total(&sums[columns.clone()])) / count as f64;
+                }
+            }
+        }
+        sums.iter_mut().for_each(|sums| sums.fill(0.0));
+    }
 }
 
 #[inline(always)]
-fn mean_errors(source: &Layer, candidate: &Layer, products: &[f32], area: Rect) -> [f64; 6] {
-    let span = |start: u32, length: u32| {
-        (start >> source.scale) as usize..(start + length).div_ceil(1 << source.scale) as usize
-    };
-    let (columns, rows) = (span(area.left, area.size.width), span(area.top, area.size.height));
-    let count = columns.len();
-    // A sum for each column lets the loop vectorise, and adds in the same order on every processor.
-    let mut sums = [(); 6].map(|()| vec![0.0_f32; count]);
-    for start in rows.clone().map(|y| y * source.width + columns.start) {
-        let [a, mean_a, square_a] =
-            [&source.samples, &source.means, &source.mean_squares].map(|map| &map[start..][..count]);
-        let [b, mean_b, square_b] =
-            [&candidate.samples, &candidate.means, &candidate.mean_squares].map(|map| &map[start..][..count]);
-        let product = &products[start..][..count];
-        let [ssim, added, lost, ssim_4, added_4, lost_4] = sums.each_mut().map(|sums| &mut sums[..count]);
-        for x in 0..count {
-            let shift = mean_a[x] - mean_b[x];
-            let covariance = 2.0 * (product[x] - mean_a[x] * mean_b[x]) + STABILISER;
-            let variance = (square_a[x] - mean_a[x] * mean_a[x]) + (square_b[x] - mean_b[x] * mean_b[x]) + STABILISER;
-            let (detail_a, detail_b) = ((a[x] - mean_a[x]).abs(), (b[x] - mean_b[x]).abs());
-            let change = (detail_b - detail_a) / (1.0 + detail_a);
-            let errors =
-                [1.0 - (1.0 - shift * shift) * covariance / variance, change, -change].map(|error| error.max(0.0));
-            let fourths = errors.map(|error| (error * error) * (error * error));
-            (ssim[x], added[x], lost[x]) = (ssim[x] + errors[0], added[x] + errors[1], lost[x] + errors[2]);
-            (ssim_4[x], added_4[x], lost_4[x]) =
-                (ssim_4[x] + fourths[0], added_4[x] + fourths[1], lost_4[x] + fourths[2]);
+fn total(values: &[f32]) -> f32 {
+    let (groups, rest) = values.as_chunks::<8>();
+    let sums = groups.iter().fold([0.0; 8], |sums, group| std::array::from_fn(|i| sums[i] + group[i]));
+    sums.iter().chain(rest).sum()
+}
+
+/// The local means of two layers, of the sum of their squares, and of their squared difference, a row at a time.
+struct Moments {
+    /// The last rows, blurred sideways, oldest first.
+    rows: [[Vec<f32>; 4]; TAPS],
+    /// One row before it is blurred, between zeros.
+    padded: [Vec<f32>; 4],
+    blurred: [Vec<f32>; 4],
+}
+
+impl Moments {
+    fn new(width: usize) -> Self {
+        let four = |length: usize| [(); 4].map(|()| vec![0.0; length]);
+        Self { rows: [(); TAPS].map(|()| four(width)), padded: four(width + 2 * REACH), blurred: four(width) }
+    }
+
+    /// Takes the next row of both layers, or `None` below them.
+    #[inline(always)]
+    fn push(&mut self, row: Option<[&[f32]; 2]>) {
+        self.rows.rotate_left(1);
+        let newest = &mut self.rows[TAPS - 1];
+        let Some([source, candidate]) = row else { return newest.iter_mut().for_each(|row| row.fill(0.0)) };
+        let [first, second, squares, differences] = self.padded.each_mut().map(|row| &mut row[REACH..][..source.len()]);
+        first.copy_from_slice(source);
+        second.copy_from_slice(candidate);
+        for (((square, difference), a), b) in squares.iter_mut().zip(differences).zip(source).zip(candidate) {
+            (*square, *difference) = (a * a + b * b, (a - b) * (a - b));
+        }
+        for (out, padded) in newest.iter_mut().zip(&self.padded) {
+            blur(std::array::from_fn(|tap| &padded[tap..]), out);
         }
     }
-    sums.map(|sums| sums.into_iter().map(f64::from).sum::<f64>() / (count * rows.len()) as f64)
+
+    /// For the row that is [`REACH`] above the last one.
+    #[inline(always)]
+    fn blurred(&mut self) -> &[Vec<f32>; 4] {
+        for (moment, out) in self.blurred.iter_mut().enumerate() {
+            blur(self.rows.each_ref().map(|rows| &rows[moment][..]), out);
+        }
+        &self.blurred
+    }
+}
+
+#[inline(always)]
+fn blur([a, b, c, d, centre, e, f, g, h]: [&[f32]; TAPS], out: &mut [f32]) {
+    let count = out.len();
+    let (a, b, c, d, centre) = (&a[..count], &b[..count], &c[..count], &d[..count], &centre[..count]);
+    let (e, f, g, h) = (&e[..count], &f[..count], &g[..count], &h[..count]);
+    for x in 0..count {
+        let near = BLUR[1] * (d[x] + e[x]) + BLUR[2] * (c[x] + f[x]);
+        let far = BLUR[3] * (b[x] + g[x]) + BLUR[4] * (a[x] + h[x]);
+        out[x] = BLUR[0] * centre[x] + near + far;
+    }
+}
+
+#[inline(always)]
+fn add_errors([a, b]: [&[f32]; 2], moments: &[Vec<f32>; 4], sums: &mut [Vec<f32>; 6]) {
+    let count = a.len();
+    let (b, mean_a, mean_b) = (&b[..count], &moments[0][..count], &moments[1][..count]);
+    let (squares, differences) = (&moments[2][..count], &moments[3][..count]);
+    let [ssim, added, lost, ssim_4, added_4, lost_4] = sums;
+    let fourth = |error: f32| (error * error) * (error * error);
+    let positive = |error: f32| if error > 0.0 { error } else { 0.0 };
+    for ((x, ssim), ssim_4) in (0..count).zip(ssim).zip(ssim_4) {
+        let shift = (mean_a[x] - mean_b[x]) * (mean_a[x] - mean_b[x]);
+        let variance = squares[x] - (mean_a[x] * mean_a[x] + mean_b[x] * mean_b[x]) + STABILISER;
+        let unlike = (differences[x] - shift) / variance;
+        let error = positive(shift + unlike - shift * unlike);
+        (*ssim, *ssim_4) = (*ssim + error, *ssim_4 + fourth(error));
+    }
+    for ((x, (added, added_4)), (lost, lost_4)) in
+        (0..count).zip(added.iter_mut().zip(added_4)).zip(lost.iter_mut().zip(lost_4))
+    {
+        let (detail_a, detail_b) = ((a[x] - mean_a[x]).abs(), (b[x] - mean_b[x]).abs());
+        let change = (detail_b - detail_a) / (1.0 + detail_a);
+        (*added, *added_4) = (*added + positive(change), *added_4 + fourth(positive(change)));
+        (*lost, *lost_4) = (*lost + positive(-change), *lost_4 + fourth(positive(-change)));
+    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Encodes and scores a sample of the picture, to learn what a recipe would do to all of it.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::ControlFlow;
 
 use trimsail_base::Result;
@@ -11,7 +11,7 @@ use super::regions::{Reference, pooled};
 use super::score::PAGE;
 use super::tiles::{self, Tile};
 use crate::decode::Header;
-use crate::encode::{self, Extras, Fidelity, Recipe};
+use crate::encode::{self, Analysis, Extras, Fidelity, Recipe};
 use crate::geometry::Rect;
 use crate::layout::Layout;
 use crate::pipeline::{self, Wanted};
@@ -27,7 +27,9 @@ pub(super) struct Sample<'a> {
     /// A photograph with chroma for every pixel. Halving that costs its print something, and a lossless file would be huge.
     may_lose_chroma: bool,
     reference: OnceCell<Reference>,
-    lossless_bytes: OnceCell<Result<usize>>,
+    pub analysis: Analysis,
+    /// What has been written so far.
+    files: RefCell<Vec<(Recipe, Vec<u8>)>>,
     pub context: &'a Context,
 }
 
@@ -61,7 +63,8 @@ impl<'a> Sample<'a> {
             tiles,
             may_lose_chroma,
             reference: OnceCell::new(),
-            lossless_bytes: OnceCell::new(),
+            analysis: Analysis::default(),
+            files: RefCell::default(),
             context,
         }
     }
@@ -105,20 +108,29 @@ impl<'a> Sample<'a> {
 
     /// The sample's lossless bytes, over its bytes by `recipe`.
     pub fn lossless_share(&self, recipe: &Recipe) -> Result<f32> {
-        let bytes = |recipe: &Recipe| self.encode(&self.picture, recipe).map(|file| file.len());
-        let lossless = self.lossless_bytes.get_or_init(|| bytes(&Recipe { fidelity: Fidelity::Lossless, ..*recipe }));
-        Ok(lossless.clone()? as f32 / bytes(recipe)? as f32)
+        let lossless = self.file(&Recipe { fidelity: Fidelity::Lossless, ..*recipe })?;
+        Ok(lossless.len() as f32 / self.file(recipe)?.len() as f32)
     }
 
-    fn encode(&self, picture: &Picture, recipe: &Recipe) -> Result<Vec<u8>> {
-        encode::still(picture, recipe, &Extras::default(), self.context)
+    /// The sample by `recipe`, with no profile or metadata.
+    pub fn file(&self, recipe: &Recipe) -> Result<Vec<u8>> {
+        if let Some((_, file)) = self.files.borrow().iter().find(|(known, _)| known == recipe) {
+            return Ok(file.clone());
+        }
+        let file = encode::still(&self.picture, &self.analysis, recipe, &Extras::default(), self.context)?;
+        self.files.borrow_mut().push((*recipe, file.clone()));
+        Ok(file)
     }
 
     /// The sample as it looks after `recipe`.
     fn round_trip(&self, recipe: &Recipe) -> Result<Raster<[u8; 3]>> {
         // JPEG would flatten on white, and be blamed for the page's colour.
-        let flat = (recipe.format == Format::Jpeg).then(|| Picture::Rgb(self.picture.flattened(PAGE).into_owned()));
-        let bytes = self.encode(flat.as_ref().unwrap_or(&self.picture), recipe)?;
+        let bytes = if recipe.format == Format::Jpeg && self.picture.has_alpha() {
+            let flat = Picture::Rgb(self.picture.flattened(PAGE).into_owned());
+            encode::still(&flat, &Analysis::default(), recipe, &Extras::default(), self.context)?
+        } else {
+            self.file(recipe)?
+        };
         // The file is our own, so it needs no child process.
         let wanted = Wanted { layout: Layout::whole(self.picture.size(), self.picture.size()), exact_colour: true };
         let mut shown = None;

@@ -6,7 +6,7 @@ use super::content::Content;
 use super::forecast::Forecast;
 use super::sample::{Sample, Scores};
 use crate::Format;
-use crate::encode::{Fidelity, Recipe, webp};
+use crate::encode::{Fidelity, Recipe};
 
 /// Closer than this to the target, another try would chase the sample's own noise.
 pub(super) const TOLERANCE: f64 = 0.75;
@@ -14,6 +14,10 @@ const MAX_TRIES: usize = 6;
 /// From this effort up, and under this many pixels, the quality that is chosen has always been tried.
 const MEASURE_FROM_EFFORT: u8 = 6;
 const MEASURE_UNDER_PIXELS: u64 = 250_000;
+/// From this effort up, AVIF takes three times as long as at effort 0, and leaves a photograph this share of its
+/// distance from 100, give or take 0.02.
+const DRAFT_FROM_EFFORT: u8 = 4;
+const BETTER_THAN_DRAFT: f64 = 0.94;
 
 // A score is a mean, so a calm ground can make up for harm to what is on it. A picture therefore gets at least the
 // quality that would leave a usual photograph this many times as far from 100 as the target is.
@@ -91,13 +95,7 @@ impl Search<'_> {
 
     fn for_mean(&self) -> Result<Found> {
         let (target, floor, slope) = (self.target, self.floor(), usual_line(self.recipe.format).1);
-        let forecast = match self.recipe.format {
-            Format::Webp if !self.is_graphic => {
-                let threads = self.sample.context.threads.count();
-                Some(Forecast::new(&webp::lossy::analyse(&self.sample.picture, threads)?))
-            }
-            _ => None,
-        };
+        let forecast = self.forecast()?;
         let mut quality = match &forecast {
             Some(forecast) => forecast.nearest(target).max(floor),
             // Most graphics reach the target even there.
@@ -106,6 +104,13 @@ impl Search<'_> {
         };
         let must_measure =
             self.recipe.effort >= MEASURE_FROM_EFFORT || self.sample.picture.size().pixels() < MEASURE_UNDER_PIXELS;
+        if let Some(forecast) = forecast.as_ref().filter(|_| self.has_draft()) {
+            let draft = self.measure_draft(quality)?;
+            match forecast.corrected(draft, target, floor) {
+                Some(found) if !must_measure => return Ok(found),
+                _ => quality = forecast.nearest_after(draft, target).max(floor),
+            }
+        }
         let (mut below, mut above, mut last) = (None::<Found>, None::<Found>, None::<Found>);
         for tries_left in (0..MAX_TRIES).rev() {
             let tried = self.measure(quality)?;
@@ -113,9 +118,8 @@ impl Search<'_> {
             if (score - target).abs() <= TOLERANCE {
                 return Ok(tried);
             }
-            let corrected = forecast.as_ref().and_then(|forecast| forecast.corrected(tried, target));
-            let is_trusted = |found: &Found| found.quality >= floor && !must_measure;
-            if let Some(found) = corrected.filter(is_trusted) {
+            let trusted = forecast.as_ref().filter(|_| !must_measure);
+            if let Some(found) = trusted.and_then(|forecast| forecast.corrected(tried, target, floor)) {
                 return Ok(found);
             }
             if score < target {
@@ -138,6 +142,28 @@ impl Search<'_> {
             last = Some(tried);
         }
         Ok(above.or(below).expect("one quality was tried"))
+    }
+
+    fn forecast(&self) -> Result<Option<Forecast>> {
+        Ok(match self.recipe.format {
+            _ if self.is_graphic => None,
+            Format::Webp => {
+                let encoder = self.sample.analysis.of(&self.sample.picture, self.sample.context.threads.count())?;
+                Some(Forecast::new(|quality| encoder.expected_score(quality)))
+            }
+            Format::Avif => Some(Forecast::new(trimsail_av1::expected_score)),
+            _ => None,
+        })
+    }
+
+    fn has_draft(&self) -> bool {
+        self.recipe.format == Format::Avif && self.recipe.effort >= DRAFT_FROM_EFFORT
+    }
+
+    /// The scores that the recipe would get, judged from the lowest effort.
+    fn measure_draft(&self, quality: f32) -> Result<Found> {
+        let scores = self.sample.score(&Recipe { effort: 0, ..self.recipe.at(quality) })?;
+        Ok(Found { quality, scores: scores.scaled(BETTER_THAN_DRAFT) })
     }
 
     fn measure(&self, quality: f32) -> Result<Found> {

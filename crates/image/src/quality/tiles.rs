@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::regions::BAND;
 use super::score::scored_size;
 use crate::geometry::Rect;
 use crate::{Picture, Raster, Size};
@@ -71,7 +72,7 @@ fn tile_size(picture: Size) -> Size {
 
 /// Where tiles start along a side.
 fn starts(side: u32) -> impl Iterator<Item = u32> {
-    let last = side.saturating_sub(SIDE) / 16 * 16;
+    let last = side.saturating_sub(SIDE) / BAND * BAND;
     (0..last).step_by(SIDE as usize).chain([last])
 }
 

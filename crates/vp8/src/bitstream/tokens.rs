@@ -185,7 +185,7 @@ fn write_block(writer: &mut BoolWriter, levels: &[i16], first: usize, context: u
         let (level, size) = (levels[position], levels[position].unsigned_abs());
         position += 1;
         if writer.put(size > 1, odds[2]) {
-            write_large(writer, size, odds);
+            put_large(|bit, odds| writer.put(bit, odds), size, odds);
             odds = &all[position][2];
         } else {
             odds = &all[position][1];
@@ -194,21 +194,35 @@ fn write_block(writer: &mut BoolWriter, levels: &[i16], first: usize, context: u
     }
 }
 
+/// The bits that a level of `size` takes with its sign, once it is known that the block goes on.
+pub fn level_bits(size: u16, odds: &[u8; 11]) -> f32 {
+    let mut bits = f32::from(size > 0);
+    let mut put = |bit, odds| {
+        bits += bit_cost(bit, odds);
+        bit
+    };
+    if put(size > 0, odds[1]) && put(size > 1, odds[2]) {
+        put_large(put, size, odds);
+    }
+    bits
+}
+
+/// The rest of a level over 1. `put` hands its bit back.
 #[inline(always)]
-fn write_large(writer: &mut BoolWriter, size: u16, odds: &[u8; 11]) {
-    if !writer.put(size > 4, odds[3]) {
-        if writer.put(size > 2, odds[4]) {
-            writer.put(size > 3, odds[5]);
+fn put_large(mut put: impl FnMut(bool, u8) -> bool, size: u16, odds: &[u8; 11]) {
+    if !put(size > 4, odds[3]) {
+        if put(size > 2, odds[4]) {
+            put(size > 3, odds[5]);
         }
         return;
     }
     let category = token_of(size) - 5;
-    if writer.put(category > 1, odds[6]) {
-        writer.put(category > 3, odds[8]);
+    if put(category > 1, odds[6]) {
+        put(category > 3, odds[8]);
     }
-    writer.put(category % 2 == 1, odds[[7, 9, 10][category / 2]]);
+    put(category % 2 == 1, odds[[7, 9, 10][category / 2]]);
     let (base, extra) = CATEGORIES[category];
     for (bit, &odds) in (0..extra.len()).rev().zip(extra) {
-        writer.put((size - base) >> bit & 1 == 1, odds);
+        put((size - base) >> bit & 1 == 1, odds);
     }
 }

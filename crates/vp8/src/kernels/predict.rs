@@ -1,17 +1,21 @@
 //! Intra prediction (RFC 6386, section 12).
 
-use fearless_simd::{prelude::*, u8x16, u8x64, u16x16, u32x16};
+use fearless_simd::{prelude::*, u8x16, u8x32, u16x16};
 
 use super::Blocks;
 use crate::modes::BLOCK_MODES;
 
-/// Where each mode's pixels are in the table that [`block_modes`] builds.
-const PICKS: [[u8; 64]; 4] = {
-    // Three-tap averages start at 0, two-tap ones at P, TrueMotion at T, and D is the mean. L is the lowest left pixel.
+/// The mode in each lane of [`block_modes`]. Each half of the vector then draws on only two of its four tables.
+pub const MODE_IN_LANE: [u8; 16] = [2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 0, 0, 0, 0, 0, 0];
+
+/// Where each lane's pixels are: from 0 in the first table of its half, and from 16 in the second.
+const PICKS: [[u8; 32]; 8] = {
+    // Three-tap averages start at 0, two-tap ones at P, and in the other half the mean is at D and TrueMotion at T.
+    // L is the lowest left pixel.
     const P: u8 = 16;
     const L: u8 = P + 15;
-    const T: u8 = 32;
-    const D: u8 = 48;
+    const T: u8 = 16;
+    const D: u8 = 0;
     let modes: [[[u8; 4]; 4]; BLOCK_MODES] = [
         [[D; 4]; 4],
         [
@@ -29,10 +33,10 @@ const PICKS: [[u8; 64]; 4] = {
         [[P + 3, 4, 5, 6], [P + 2, 3, P + 3, 4], [P + 1, 2, P + 2, 3], [P, 1, P + 1, 2]],
         [[P + 2, 2, P + 1, 1], [P + 1, 1, P, 0], [P, 0, L, L], [L; 4]],
     ];
-    let mut picks = [[D; 64]; 4];
-    let mut i = 0;
-    while i < BLOCK_MODES * 16 {
-        picks[i / 4 % 4][i / 16 * 4 + i % 4] = modes[i / 16][i / 4 % 4][i % 4];
+    let (mut picks, mut i) = ([[0; 32]; 8], 0);
+    while i < 16 * 16 {
+        let (lane, pixel) = (i / 16, i % 16);
+        picks[pixel / 2][lane * 2 + pixel % 2] = modes[MODE_IN_LANE[lane] as usize][pixel / 4][pixel % 4];
         i += 1;
     }
     picks
@@ -61,7 +65,7 @@ fn true_motion<S: Simd, V: SimdInt<S>>(above: V, left: V, corner: V) -> V {
     above.saturating_add(left.saturating_sub(corner)).saturating_sub(corner.saturating_sub(left))
 }
 
-/// All ten predictions of a 4x4 block, a mode to a lane. The spare lanes repeat the first.
+/// All ten predictions of a 4x4 block, a mode to a lane.
 ///
 /// `edge` runs up the four left pixels, through the corner, and along the eight above.
 #[inline(always)]
@@ -78,36 +82,72 @@ pub fn block_modes<S: Simd>(simd: S, edge: u8x16<S>) -> Blocks<S> {
     );
     // Each of the four pairs brings a quarter of the rounding.
     let mean = u8x16::splat(simd, ((pair[0] + pair[2] + pair[5] + pair[7]) >> 3) as u8);
-    let table = smoothed.combine(narrow(pair >> 1)).combine(motion.combine(mean));
-    let mut rows = [u32x16::splat(simd, 0); 4];
-    for (row, picks) in rows.iter_mut().zip(&PICKS) {
-        *row = table.swizzle_dyn(u8x64::load_array_ref(simd, picks)).bitcast();
+    let (first, second) = (smoothed.combine(mean), narrow(pair >> 1).combine(motion));
+    let mut pairs = [u16x16::splat(simd, 0); 8];
+    for (pair, picks) in pairs.iter_mut().zip(&PICKS) {
+        let picks = u8x32::load_array_ref(simd, picks);
+        let places = picks & 15;
+        *pair = picks
+            .simd_lt(16)
+            .select(first.swizzle_dyn_within_blocks(places), second.swizzle_dyn_within_blocks(places))
+            .bitcast();
     }
-    rows
+    pairs
 }
 
-/// The pixels beside a macroblock that each lane's block is in line with, four to a lane.
+/// The pixels beside a macroblock that each lane's block is in line with, two to a lane.
 #[derive(Clone, Copy)]
 pub struct Border<S: Simd> {
-    pub above: u32x16<S>,
-    pub left: u32x16<S>,
-    pub corner: u32x16<S>,
-    pub mean: u32x16<S>,
+    /// The left two and the right two.
+    above: [u16x16<S>; 2],
+    /// For each row.
+    left: [u16x16<S>; 4],
+    corner: u16x16<S>,
+    mean: u16x16<S>,
+}
+
+impl<S: Simd> Border<S> {
+    /// Each side comes with the quarter of it that each lane's block lies along. The corner and the mean are for each lane.
+    #[inline(always)]
+    pub fn new(
+        simd: S,
+        above: (&[u8; 16], [u16; 16]),
+        left: (&[u8; 16], [u16; 16]),
+        corner: u16x16<S>,
+        mean: u16x16<S>,
+    ) -> Self {
+        Self {
+            above: [spread(simd, above, [0, 1]), spread(simd, above, [2, 3])],
+            left: [
+                spread(simd, left, [0; 2]),
+                spread(simd, left, [1; 2]),
+                spread(simd, left, [2; 2]),
+                spread(simd, left, [3; 2]),
+            ],
+            corner: corner * 0x101,
+            mean: mean * 0x101,
+        }
+    }
+}
+
+/// In each lane, two pixels of its quarter of `side`.
+#[inline(always)]
+fn spread<S: Simd>(simd: S, (side, quarters): (&[u8; 16], [u16; 16]), pixels: [u8; 2]) -> u16x16<S> {
+    let places = u16x16::load_array(simd, quarters) * 0x0404 + u16::from_le_bytes(pixels);
+    u8x32::block_splat(u8x16::load_array_ref(simd, side)).swizzle_dyn_within_blocks(places.to_bytes()).bitcast()
 }
 
 /// Predicts each lane's block as part of a whole macroblock, by that lane's mode.
 #[inline(always)]
-pub fn whole_modes<S: Simd>(simd: S, border: &Border<S>, modes: u32x16<S>) -> Blocks<S> {
+pub fn whole_modes<S: Simd>(simd: S, border: &Border<S>, modes: u16x16<S>) -> Blocks<S> {
     // The other three modes are TrueMotion with some of its terms left out.
-    let zero = u32x16::splat(simd, 0);
-    let above = modes.simd_eq(0).select(border.mean, modes.simd_eq(2).select(zero, border.above));
-    let left = modes.simd_ge(2).select(border.left, zero);
+    let zero = u16x16::splat(simd, 0);
     let corner = modes.simd_eq(3).select(border.corner, zero);
-    let mut rows = [zero; 4];
-    for (y, row) in (0..).zip(&mut rows) {
-        let spread = u8x16::load_array(simd, [0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12]) + y;
-        let left = left.to_bytes().swizzle_dyn_within_blocks(u8x64::block_splat(spread));
-        *row = true_motion(above.to_bytes(), left, corner.to_bytes()).bitcast();
+    let mut pairs = [zero; 8];
+    for (index, pair) in pairs.iter_mut().enumerate() {
+        let above = modes.simd_eq(0).select(border.mean, modes.simd_eq(2).select(zero, border.above[index % 2]));
+        let left = modes.simd_ge(2).select(border.left[index / 2], zero);
+        *pair = true_motion(above.to_bytes(), left.to_bytes(), corner.to_bytes()).bitcast();
     }
-    rows
+    pairs
 }

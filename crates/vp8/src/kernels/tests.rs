@@ -2,13 +2,13 @@
 
 use std::array::from_fn;
 
-use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u8x16, u32x16};
+use fearless_simd::{Level, dispatch, f32x16, i16x16, i32x16, prelude::*, u8x16, u16x16};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::predict::{Border, block_modes, whole_modes};
-use super::transform::{forward, hadamard, reconstruct, reconstruct_flat};
-use super::trellis::{Choice, DcAc, Prices, in_coding_order};
+use super::predict::{Border, MODE_IN_LANE, block_modes, whole_modes};
+use super::transform::{UNIT, forward, hadamard, reconstruct, reconstruct_flat};
+use super::trellis::{Choice, DcAc, Lanes, PER_BIT, Prices, Scales};
 use super::{Blocks, block_in_lane};
 use crate::rates::Rates;
 use crate::tables::{DEFAULT_TOKEN_ODDS, ZIGZAG};
@@ -24,7 +24,7 @@ fn levels() -> Vec<Level> {
 }
 
 fn in_lanes<S: Simd>(simd: S, blocks: &[[u8; 16]; 16]) -> Blocks<S> {
-    from_fn(|y| u32x16::from_fn(simd, |lane| u32::from_le_bytes(blocks[lane].as_chunks().0[y])))
+    from_fn(|pair| u16x16::from_fn(simd, |lane| u16::from_le_bytes(blocks[lane].as_chunks().0[pair])))
 }
 
 fn out_of_lanes<S: Simd>(simd: S, blocks: &Blocks<S>) -> [[u8; 16]; 16] {
@@ -83,17 +83,19 @@ fn plain_reconstruction(coefficients: [i32; 16], prediction: [u8; 16]) -> [u8; 1
 
 /// What `levels` cost, by walking them in coding order. `sizes` are in steps, and one step of error costs `worth` bits.
 fn plain_cost(sizes: &[f32; 16], levels: &[i16; 16], worth: f32, mut context: usize, prices: &Prices) -> f32 {
-    let error = |i: usize| worth * prices.emphasis[i] * (sizes[i] - f32::from(levels[i])).powi(2);
-    let mut cost: f32 = (prices.first..16).map(error).sum();
-    let Some(last) = levels.iter().rposition(|&level| level != 0) else { return cost + prices.empty[context] };
-    cost += prices.start[context];
+    let emphasis = |i: usize| f32::from(prices.positions[i].emphasis.0[0]) / 32_768.0;
+    let error: f32 = (prices.first..16).map(|i| worth * emphasis(i) * (sizes[i] - f32::from(levels[i])).powi(2)).sum();
+    let Some(last) = levels.iter().rposition(|&level| level != 0) else {
+        return error + f32::from(prices.empty[context]) / PER_BIT;
+    };
+    let first_lane = |lanes: Lanes| lanes.0[0];
+    let mut parts = prices.start[context];
     for (level, bits) in levels.iter().zip(&prices.positions).take(last + 1).skip(prices.first) {
         let size = usize::from(level.unsigned_abs());
-        cost += bits.level[size.min(2)][context]
-            + bits.doubling * ((size.max(2) as f32).to_bits() - 2_f32.to_bits()) as f32;
+        parts += if size == 0 { first_lane(bits.zero[context]) } else { bits.level[context][size].into() };
         context = size.min(2);
     }
-    cost + prices.positions[last].end[context - 1]
+    error + f32::from(parts + first_lane(prices.positions[last].end[context - 1])) / PER_BIT
 }
 
 proptest! {
@@ -101,7 +103,7 @@ proptest! {
 
     #[test]
     fn block_modes_match_their_formulas(edge: [u8; 16]) {
-        let plain: [[u8; 16]; 16] = from_fn(|mode| from_fn(|i| plain_prediction(&edge, mode, i as i32 % 4, i as i32 / 4)));
+        let plain: [[u8; 16]; 16] = MODE_IN_LANE.map(|mode| from_fn(|i| plain_prediction(&edge, mode.into(), i as i32 % 4, i as i32 / 4)));
         for level in levels() {
             prop_assert_eq!(dispatch!(level, simd => out_of_lanes(simd, &block_modes(simd, u8x16::load_array(simd, edge)))), plain);
         }
@@ -113,8 +115,10 @@ proptest! {
         let plain: [[u8; 16]; 16] = from_fn(|lane| from_fn(|i| [mean, above[i % 4], left[i / 4], motion(i)][lane % 4]));
         for level in levels() {
             let found = dispatch!(level, simd => {
-                let [above, left, corner, mean] = [above, left, [corner; 4], [mean; 4]].map(|four| u32x16::splat(simd, u32::from_le_bytes(four)));
-                out_of_lanes(simd, &whole_modes(simd, &Border { above, left, corner, mean }, u32x16::from_fn(simd, |lane| lane as u32 % 4)))
+                let [corner, mean] = [corner, mean].map(|value| u16x16::splat(simd, value.into()));
+                let [above, left] = [above, left].map(|four| from_fn(|i| if i / 4 == 2 { four[i % 4] } else { 0 }));
+                let border = Border::new(simd, (&above, [2; 16]), (&left, [2; 16]), corner, mean);
+                out_of_lanes(simd, &whole_modes(simd, &border, u16x16::from_fn(simd, |lane| lane as u16 % 4)))
             });
             prop_assert_eq!(found, plain);
         }
@@ -126,7 +130,7 @@ proptest! {
             let found = dispatch!(level, simd => forward(simd, &in_lanes(simd, &source), &in_lanes(simd, &prediction)).map(|lanes| lanes.to_array()));
             for lane in 0..16 {
                 let plain = plain_dct(from_fn(|i| f32::from(source[lane][i]) - f32::from(prediction[lane][i])));
-                prop_assert!((0..16).all(|k| (found[k][lane] - plain[k]).abs() < 0.01));
+                prop_assert!((0..16).all(|k| (f32::from(found[k][lane]) / UNIT - plain[k]).abs() < 0.4));
             }
         }
     }
@@ -151,30 +155,35 @@ proptest! {
 
     #[test]
     fn the_trellis_finds_the_cheapest_levels(
-        some in prop::array::uniform6((0..16_usize, -2.4..2.4_f32)), worth in 0.5..30.0_f32, kind in 0..4_usize, context in 0..3_usize, lane in 0..16_usize,
+        // In 64ths of a step. Each is near enough to one level that no other is in question.
+        some in prop::array::uniform6((0..16_usize, prop_oneof![40..76_i16, (2..15_i16).prop_map(|level| level * 64 + 4)], any::<bool>())),
+        worth in 3.0..30.0_f32, kind in 0..4_usize, context in 0..3_usize, lane in 0..16_usize,
     ) {
         let prices = Prices { boost: 1.0, ..Rates::new(&DEFAULT_TOKEN_ODDS, 128, 1.0, &Tuning::FITTED).prices[kind].clone() };
         let mut sizes = [0.0; 16];
-        // The search ignores a tail that is too small to round up.
-        some.iter().filter(|(at, size)| *at >= prices.first && size.abs() > 0.6).for_each(|&(at, size)| sizes[at] = size);
-        let every_choice = (0..3_i16.pow(6)).map(|digits| {
-            let mut levels = [0; 16];
-            for (place, &(at, _)) in (0..).zip(&some).filter(|(_, (at, _))| sizes[*at] != 0.0) {
-                levels[at] = digits / 3_i16.pow(place) % 3 * sizes[at].signum() as i16;
+        for &(at, size, is_negative) in some.iter().filter(|(at, ..)| *at >= prices.first) {
+            sizes[at] = f32::from(if is_negative { -size } else { size }) / 64.0;
+        }
+        let every_choice = (0..1 << some.len()).map(|dropped| {
+            let mut levels = sizes.map(|size| size.round() as i16);
+            for (place, &(at, ..)) in some.iter().enumerate() {
+                levels[at] *= i16::from(dropped >> place & 1 == 0 || sizes[at].abs() > 2.0);
             }
             plain_cost(&sizes, &levels, worth, context, &prices)
         });
         let cheapest = every_choice.fold(f32::INFINITY, f32::min);
         for level in levels() {
             let (cost, levels, length) = dispatch!(level, simd => {
-                let mut spectra = [f32x16::splat(simd, 0.0); 16];
-                (0..16).for_each(|i| spectra[ZIGZAG[i]][lane] = sizes[i] * 8.0);
+                let mut spectra = [i16x16::splat(simd, 0); 16];
+                (0..16).for_each(|i| spectra[ZIGZAG[i]][lane] = (sizes[i] * 8.0 * UNIT) as i16);
                 let (mut choice, weight) = (Choice::new(simd), f32x16::splat(simd, worth / 64.0));
-                choice.search(simd, &spectra, DcAc { dc: 8, ac: 8 }, &DcAc { dc: weight, ac: weight }, u32x16::splat(simd, context as u32), &prices);
-                (choice.cost[lane], in_coding_order(choice.levels(simd, lane)), choice.length(lane))
+                let scales = Scales::new(DcAc { dc: 8, ac: 8 }, &DcAc { dc: weight, ac: weight }, &prices);
+                choice.search::<6>(simd, &spectra, &scales, u16x16::splat(simd, context as u16), &prices);
+                (choice.in_bits()[0][lane], choice.levels(simd, lane).to_array(), choice.length(lane))
             });
-            prop_assert!((cost - plain_cost(&sizes, &levels, worth, context, &prices)).abs() < 0.01);
-            prop_assert!(cost < cheapest + 0.01);
+            // Each of the six errors is rounded down to a part of a bit, from a weight that was rounded down too.
+            let (its_cost, rounding) = (plain_cost(&sizes, &levels, worth, context, &prices), 9.0 / PER_BIT);
+            prop_assert!((cost - its_cost).abs() < rounding && its_cost < cheapest + rounding, "{cost} {its_cost} {cheapest}");
             prop_assert_eq!(usize::from(length), levels.iter().rposition(|&level| level != 0).map_or(0, |last| last + 1));
         }
     }

@@ -1,37 +1,43 @@
 //! The DCT and the Walsh-Hadamard transform (RFC 6386, section 14).
 //!
-//! The inverses are the decoder's, bit for bit. The forward ones are free to be exact, so they use floats.
+//! The inverses are the decoder's, bit for bit. The forward DCT keeps four bits of fraction.
 
 use std::ops::{Add, Sub};
 
-use fearless_simd::{f32x16, i16x8, i32x4, i32x16, prelude::*, u8x16, u32x16};
+use fearless_simd::{i16x8, i16x16, i32x4, i32x16, prelude::*, u8x16};
 
-use super::{Blocks, Spectra};
+use super::{Blocks, Spectra, signed_high_product};
 
-#[inline(always)]
-fn column<S: Simd>(row: u32x16<S>, x: u32) -> i32x16<S> {
-    ((row >> (8 * x)) & 0xff).bitcast()
-}
+/// What the forward DCT gives for a coefficient of one.
+pub const UNIT: f32 = 16.0;
 
 #[inline(always)]
-fn forward_pass<S: Simd>([a, b, c, d]: [f32x16<S>; 4]) -> [f32x16<S>; 4] {
-    const COS: f32 = 1.306_563;
-    const SIN: f32 = 0.541_196_1;
+fn forward_pass<S: Simd>([a, b, c, d]: [i16x16<S>; 4]) -> [i16x16<S>; 4] {
+    // The cosine and the sine of an eighth of a half turn, times the root of two, less one, in 65,536ths.
+    const COS: i16 = 20_091;
+    const SIN: i16 = -30_068;
     let (outer, inner, outer_slope, inner_slope) = (a + d, b + c, a - d, b - c);
-    [outer + inner, outer_slope * COS + inner_slope * SIN, outer - inner, outer_slope * SIN - inner_slope * COS]
+    [
+        outer + inner,
+        outer_slope + inner_slope + signed_high_product(outer_slope, COS) + signed_high_product(inner_slope, SIN),
+        outer - inner,
+        outer_slope - inner_slope + signed_high_product(outer_slope, SIN) - signed_high_product(inner_slope, COS),
+    ]
 }
 
 /// The DCT of `source - prediction` in each lane.
 #[inline(always)]
 pub fn forward<S: Simd>(simd: S, source: &Blocks<S>, prediction: &Blocks<S>) -> Spectra<S> {
-    let mut rows = [[f32x16::splat(simd, 0.0); 4]; 4];
+    let mut rows = [[i16x16::splat(simd, 0); 4]; 4];
     for (y, row) in rows.iter_mut().enumerate() {
-        for (x, value) in (0..).zip(row.iter_mut()) {
-            *value = (column(source[y], x) - column(prediction[y], x)).to_float::<f32x16<S>>() * 0.5;
+        for half in 0..2 {
+            let (source, prediction) = (source[2 * y + half], prediction[2 * y + half]);
+            row[2 * half] = ((source & 0xff) - (prediction & 0xff)).cast_signed() << 3;
+            row[2 * half + 1] = ((source >> 8) - (prediction >> 8)).cast_signed() << 3;
         }
         *row = forward_pass(*row);
     }
-    let mut spectra = [f32x16::splat(simd, 0.0); 16];
+    let mut spectra = [i16x16::splat(simd, 0); 16];
     for x in 0..4 {
         [spectra[x], spectra[4 + x], spectra[8 + x], spectra[12 + x]] =
             forward_pass([rows[0][x], rows[1][x], rows[2][x], rows[3][x]]);
@@ -82,6 +88,20 @@ fn add_residual<S: Simd>(prediction: u8x16<S>, top: i16x8<S>, bottom: i16x8<S>) 
 fn hadamard_pass<T: Copy + Add<Output = T> + Sub<Output = T>>([a, b, c, d]: [T; 4]) -> [T; 4] {
     let (outer, inner, outer_slope, inner_slope) = (a + d, b + c, a - d, b - c);
     [outer + inner, outer_slope + inner_slope, outer - inner, outer_slope - inner_slope]
+}
+
+/// The Walsh-Hadamard transform of the DCs that [`forward`] gives, with two bits of fraction. What overflows is clipped,
+/// which takes a macroblock whose prediction is off by 128 throughout.
+#[inline(always)]
+pub fn forward_hadamard<S: Simd>(mut means: Spectra<S>) -> Spectra<S> {
+    for mean in &mut means {
+        *mean = (*mean + 8) >> 4;
+    }
+    means = hadamard(means);
+    for mean in &mut means {
+        *mean = mean.saturating_add(*mean);
+    }
+    means
 }
 
 /// The unscaled Walsh-Hadamard transform. Halve it to go forward; add 3 and shift by 3 to go back.

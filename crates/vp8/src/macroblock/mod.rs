@@ -6,14 +6,14 @@ mod luma;
 mod source;
 mod split;
 
-use fearless_simd::{f32x16, i32x16, prelude::*, u8x16, u32x16};
+use fearless_simd::{i16x16, i32x16, prelude::*, u8x16, u16x16};
 use fearless_simd_macros::simd;
 
 use crate::bitstream::tokens::{Counts, Kind, Levels, Tokens};
 use crate::effort::Effort;
-use crate::kernels::Spectra;
-use crate::kernels::transform::{reconstruct, reconstruct_flat};
-use crate::kernels::trellis::{Choice, DcAc, dequantise, in_coding_order};
+use crate::kernels::transform::{UNIT, reconstruct, reconstruct_flat};
+use crate::kernels::trellis::{Choice, DcAc, Scales, dequantise};
+use crate::kernels::{Spectra, lanes_without};
 use crate::masking::Weights;
 use crate::modes::{AS_BLOCK_MODE, Modes};
 use crate::picture::Picture;
@@ -23,6 +23,10 @@ use crate::tuning::Tuning;
 pub use source::Source;
 use source::Target;
 use split::{Fork, Walk};
+
+/// The bits of fraction in the sizes of a block's coefficients. Those of the means run to four times as many steps.
+const FRACTION: u32 = 6;
+const MEANS_FRACTION: u32 = FRACTION - 2;
 
 /// What every macroblock of a pass shares.
 pub struct Pass<'a> {
@@ -112,7 +116,7 @@ impl Block {
         let simd = prediction.simd;
         let levels = choice.levels(simd, lane);
         let coefficients = dequantise(levels, steps) + i32x16::splat(simd, 0).shift_elements_right::<1>(dc);
-        self.levels.values = in_coding_order(levels);
+        self.levels.values = levels.to_array();
         self.pixels = reconstruct(coefficients, prediction).to_array();
         coefficients[0]
     }
@@ -159,8 +163,8 @@ struct Uncoded {
 impl<'a, S: Simd> Search<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, pass: &'a Pass<'a>) -> Self {
-        let (spectra, choice) = ([[f32x16::splat(simd, 0.0); 16]; 4], Choice::new(simd));
-        let (walks, forks) = (vec![Walk::default(); pass.effort.beam], vec![Fork::new(simd); pass.effort.beam]);
+        let (spectra, choice) = ([[i16x16::splat(simd, 0); 16]; 4], Choice::new(simd));
+        let (walks, forks) = (vec![Walk::default(); pass.effort.beam], vec![Fork::new(simd); pass.effort.beam.max(2)]);
         Self { simd, pass, spectra, choices: [choice; 4], means: choice, walks: [walks.clone(), walks], forks }
     }
 
@@ -203,7 +207,8 @@ fn try_segment<S: Simd>(
     let (luma_border, chroma_border) = (luma::border(simd, around), chroma::border(simd, around));
 
     let (chroma_cost, chroma_uncoded) = search.chroma(simd, &chroma, &chroma_border, around, steps.chroma, out);
-    let whole = search.rank_whole(simd, &luma, &luma_border, around, steps);
+    let scales = Scales::new(steps.luma, &luma.weights, &pass.rates.prices[Kind::Luma as usize]);
+    let whole = search.rank_whole(simd, (&luma, &scales), &luma_border, around, steps);
     let coded_bits = chroma_cost + pass.map.bits[usize::from(segment)];
     let empty_cost = whole.uncoded.cost + chroma_uncoded.cost + pass.map.bits[usize::from(pass.map.commonest)];
     let empty_cost = if pass.bare { f32::INFINITY } else { empty_cost - pass.rates.empty_saving };
@@ -212,12 +217,12 @@ fn try_segment<S: Simd>(
     out.modes.segment = segment;
     let split = match pass.effort.beam {
         _ if to_beat <= pass.effort.split_above => None,
-        1 => search.split(simd, &luma, around, steps.luma, to_beat),
-        _ => search.split_wide(simd, &luma, around, steps.luma, to_beat),
+        1 => search.split(simd, (&luma, &scales), around, steps.luma, to_beat),
+        _ => search.split_wide(simd, (&luma, &scales), around, steps.luma, to_beat),
     };
     let cost = if let Some(walk) = split {
         (out.modes.luma, out.modes.blocks, out.luma, out.means.length) = (None, walk.modes, walk.blocks, 0);
-        walk.cost + coded_bits
+        walk.bits() + coded_bits
     } else if empty_cost <= whole.cost + coded_bits {
         luma::leave_uncoded(simd, &luma_border, whole.uncoded.mode, out);
         chroma::leave_uncoded(simd, &chroma_border, chroma_uncoded.mode, out);
@@ -288,31 +293,23 @@ impl Macroblock {
     }
 }
 
-/// Lanes that each hold the four bytes of `side` that `words` names.
-#[inline(always)]
-fn spread<S: Simd>(simd: S, side: &[u8; 16], words: [u32; 16]) -> u32x16<S> {
-    let bytes = u32x16::load_array(simd, words) * 0x0404_0404 + 0x0302_0100;
-    u32x16::block_splat(u8x16::load_array_ref(simd, side).bitcast()).swizzle_dyn_within_blocks(bytes.to_bytes())
-}
-
 /// A guess at which blocks will have coefficients, as a bit for each lane. It stands in for contexts not yet known.
 #[inline(always)]
-fn likely_coded<S: Simd>(spectra: &Spectra<S>, steps: DcAc<i32>, with_dc: bool) -> u64 {
+fn likely_coded<S: Simd>(spectra: &Spectra<S>, steps: DcAc<i32>, with_dc: bool) -> u16 {
     let largest = spectra[1].abs().max(spectra[4].abs()).max(spectra[5].abs());
     let largest = largest.max(spectra[2].abs()).max(spectra[8].abs());
-    let by_dc = if with_dc { spectra[0].abs().simd_gt(0.65 * steps.dc as f32).to_bitmask() } else { 0 };
-    largest.simd_gt(0.75 * steps.ac as f32).to_bitmask() | by_dc
+    let by_dc = if with_dc { spectra[0].abs().simd_gt((0.65 * UNIT * steps.dc as f32) as i16).to_bitmask() } else { 0 };
+    (largest.simd_gt((0.75 * UNIT * steps.ac as f32) as i16).to_bitmask() | by_dc) as u16
 }
 
 /// Each lane's context, from a bit for each lane whose neighbour above has coefficients, and the same to the left.
 #[inline(always)]
-fn contexts<S: Simd>(simd: S, above: u64, left: u64) -> u32x16<S> {
-    let lanes = u32x16::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
-    ((u32x16::splat(simd, above as u32) >> lanes) & 1) + ((u32x16::splat(simd, left as u32) >> lanes) & 1)
+fn contexts<S: Simd>(simd: S, above: u16, left: u16) -> u16x16<S> {
+    (lanes_without(simd, above) + lanes_without(simd, left) + 2).cast_unsigned()
 }
 
 /// Sets bit `lanes[i]` for each `coded[i]`.
 #[inline(always)]
-fn lane_bits(coded: [u8; 4], lanes: [u32; 4]) -> u64 {
-    coded.into_iter().zip(lanes).map(|(coded, lane)| u64::from(coded) << lane).sum()
+fn lane_bits(coded: [u8; 4], lanes: [u32; 4]) -> u16 {
+    coded.into_iter().zip(lanes).map(|(coded, lane)| u16::from(coded) << lane).sum()
 }

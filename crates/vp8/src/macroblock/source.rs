@@ -1,6 +1,6 @@
 //! A macroblock's pixels and weights, laid out as the kernels want them.
 
-use fearless_simd::{f32x8, f32x16, prelude::*, u8x32, u8x64, u32x16};
+use fearless_simd::{f32x8, f32x16, prelude::*, u8x32, u16x16};
 
 use crate::kernels::Blocks;
 use crate::kernels::trellis::DcAc;
@@ -58,11 +58,13 @@ impl Source {
     /// Luma and chroma, with the weights multiplied by `worth`.
     #[inline(always)]
     pub(super) fn targets<S: Simd>(&self, simd: S, worth: f32) -> [Target<S>; 2] {
-        let (mut luma, mut chroma) = ([u32x16::splat(simd, 0); 4], [u32x16::splat(simd, 0); 4]);
+        let (mut luma, mut chroma) = ([u16x16::splat(simd, 0); 8], [u16x16::splat(simd, 0); 8]);
+        let words = |bytes: &[u8]| u8x32::from_slice(simd, bytes).bitcast::<u16x16<S>>();
         for y in 0..4 {
-            let half = u8x32::from_slice(simd, self.chroma[y].as_flattened());
-            (luma[y], chroma[y]) =
-                (u8x64::from_slice(simd, self.luma[y].as_flattened()).bitcast(), half.combine(half).bitcast());
+            let (upper, lower) = self.luma[y].as_flattened().split_at(32);
+            (luma[2 * y], luma[2 * y + 1]) = words(upper).deinterleave(words(lower));
+            let both = words(self.chroma[y].as_flattened());
+            (chroma[2 * y], chroma[2 * y + 1]) = both.deinterleave(both);
         }
         let [dc, ac] = &self.luma_weights;
         let (dc, ac) = (f32x16::from_slice(simd, dc.as_flattened()), f32x16::from_slice(simd, ac.as_flattened()));

@@ -1,19 +1,20 @@
 //! Luma split into sixteen blocks, each with its own mode. The ten modes are in the lanes.
 
-use fearless_simd::{f32x16, prelude::*, u8x16, u32x4, u32x16};
+use fearless_simd::{i16x16, prelude::*, u8x16, u16x16, u32x4};
 use fearless_simd_macros::simd;
 
-use super::{Block, Pass, Search, Surroundings, Target};
+use super::{Block, FRACTION, Pass, Search, Surroundings, Target};
 use crate::bitstream::tokens::Kind;
-use crate::kernels::predict::block_modes;
-use crate::kernels::transform::forward;
-use crate::kernels::trellis::{Choice, DcAc};
+use crate::kernels::predict::{MODE_IN_LANE, block_modes};
+use crate::kernels::transform::{UNIT, forward};
+use crate::kernels::trellis::{Choice, DcAc, PER_BIT, Scales};
 use crate::kernels::{Blocks, block_in_lane, cheapest};
 
 /// One way through the macroblock, as far as it has got.
 #[derive(Clone, Default)]
 pub struct Walk {
-    pub cost: f32,
+    /// In parts of a bit, as all costs here are.
+    cost: u32,
     pub modes: [u8; 16],
     pub blocks: [Block; 16],
     front: Front,
@@ -38,25 +39,28 @@ struct Front {
 pub struct Fork<S: Simd> {
     predictions: Blocks<S>,
     choice: Choice<S>,
-    means: f32x16<S>,
-    /// Of the whole walk.
-    costs: f32x16<S>,
+    means: i16x16<S>,
+    costs: u16x16<S>,
 }
 
 impl<S: Simd> Fork<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        let zero = f32x16::splat(simd, 0.0);
-        Self { predictions: [zero.bitcast(); 4], choice: Choice::new(simd), means: zero, costs: zero }
+        let zero = u16x16::splat(simd, 0);
+        Self { predictions: [zero; 8], choice: Choice::new(simd), means: zero.bitcast(), costs: zero }
     }
 }
 
 impl Walk {
+    pub fn bits(&self) -> f32 {
+        self.cost as f32 / PER_BIT
+    }
+
     #[inline(always)]
-    fn start(&mut self, around: &Surroundings, cost: f32) {
+    fn start(&mut self, around: &Surroundings, bits: f32) {
         let Surroundings { above, left, .. } = around;
         let (tops, lefts) = (above.luma.as_chunks().0, left.luma.as_chunks().0);
-        self.cost = cost;
+        self.cost = (bits * PER_BIT).min(1e9) as u32;
         self.front = Front {
             tops: [tops[0], tops[1], tops[2], tops[3], around.above_right].map(u32::from_le_bytes),
             lefts: [lefts[0], lefts[1], lefts[2], lefts[3]].map(u32::from_be_bytes),
@@ -72,8 +76,7 @@ impl Walk {
         &self,
         simd: S,
         pass: &Pass,
-        target: &Target<S>,
-        steps: DcAc<i32>,
+        (target, scales): (&Target<S>, &Scales<S>),
         block: usize,
         fork: &mut Fork<S>,
     ) {
@@ -83,20 +86,25 @@ impl Walk {
         fork.predictions = block_modes(simd, edge.to_bytes().swizzle_dyn_within_blocks(order));
         let mut source = target.pixels;
         for (row, lanes) in source.iter_mut().zip(&target.pixels) {
-            *row = u32x16::splat(simd, lanes[block]);
+            *row = u16x16::splat(simd, lanes[block]);
         }
         let mut spectra = forward(simd, &source, &fork.predictions);
         fork.means = spectra[0];
         // Errors in neighbouring means show less when they cancel.
-        spectra[0] += pass.tuning.carry_quarter * front.mean_errors[y / 2 * 2 + x / 2]
+        let carried = pass.tuning.carry_quarter * front.mean_errors[y / 2 * 2 + x / 2]
             + pass.tuning.carry_whole * front.mean_errors.iter().sum::<f32>();
+        spectra[0] = spectra[0].saturating_add(carried as i16);
 
-        let DcAc { dc, ac } = &target.weights;
-        let weights = DcAc { dc: f32x16::splat(simd, dc[block]), ac: f32x16::splat(simd, ac[block]) };
-        let context = u32x16::splat(simd, u32::from(front.coded[0][x] + front.coded[1][y]));
-        fork.choice.search(simd, &spectra, steps, &weights, context, &pass.rates.prices[Kind::Luma as usize]);
-        let mode_bits = &pass.rates.block_modes[usize::from(front.modes[0][x])][usize::from(front.modes[1][y])];
-        fork.costs = fork.choice.cost + (f32x16::load_array_ref(simd, mode_bits) + self.cost);
+        let context = u16x16::splat(simd, u16::from(front.coded[0][x] + front.coded[1][y]));
+        fork.choice.search::<FRACTION>(
+            simd,
+            &spectra,
+            &scales.of_lane(simd, block),
+            context,
+            &pass.rates.prices[Kind::Luma as usize],
+        );
+        let mode_prices = &pass.rates.block_modes[usize::from(front.modes[0][x])][usize::from(front.modes[1][y])];
+        fork.costs = fork.choice.cost.saturating_add(u16x16::load_array_ref(simd, mode_prices));
     }
 
     #[inline(always)]
@@ -107,15 +115,16 @@ impl Walk {
         steps: DcAc<i32>,
         block: usize,
         fork: &Fork<S>,
-        mode: usize,
+        lane: usize,
     ) {
         let (x, y, front, out) = (block % 4, block / 4, &mut self.front, &mut self.blocks[block]);
-        let dc = out.settle(&fork.choice, mode, steps, 0, block_in_lane(simd, &fork.predictions, mode));
+        let dc = out.settle(&fork.choice, lane, steps, 0, block_in_lane(simd, &fork.predictions, lane));
         if target.weights.dc[block] > 0.0 {
-            front.mean_errors[y / 2 * 2 + x / 2] += fork.means[mode] - dc as f32;
+            front.mean_errors[y / 2 * 2 + x / 2] += f32::from(fork.means[lane]) - UNIT * dc as f32;
         }
-        (self.cost, self.modes[block]) = (fork.costs[mode], mode as u8);
-        (front.modes[0][x], front.modes[1][y]) = (mode as u8, mode as u8);
+        let mode = MODE_IN_LANE[lane];
+        self.cost += u32::from(fork.costs[lane]);
+        (self.modes[block], front.modes[0][x], front.modes[1][y]) = (mode, mode, mode);
         (front.coded[0][x], front.coded[1][y]) = (out.coded(), out.coded());
         let sides = u8x16::load_array(simd, [12, 13, 14, 15, 15, 11, 7, 3, 0, 0, 0, 0, 0, 0, 0, 0]);
         let sides: u32x4<S> = u8x16::load_array(simd, out.pixels).swizzle_dyn_within_blocks(sides).bitcast();
@@ -129,20 +138,27 @@ impl<S: Simd> Search<'_, S> {
     pub(super) fn split(
         &mut self,
         simd: S,
-        target: &Target<S>,
+        luma: (&Target<S>, &Scales<S>),
         around: &Surroundings,
         steps: DcAc<i32>,
         to_beat: f32,
     ) -> Option<&Walk> {
-        let (walk, fork) = (&mut self.walks[0][0], &mut self.forks[0]);
+        // The blocks of a step do not depend on each other, so the processor can work on both at once.
+        const STEPS: [&[usize]; 10] =
+            [&[0], &[1], &[2, 4], &[3, 5], &[6, 8], &[7, 9], &[10, 12], &[11, 13], &[14], &[15]];
+        let walk = &mut self.walks[0][0];
         walk.start(around, self.pass.rates.split);
-        for block in 0..16 {
-            walk.look(simd, self.pass, target, steps, block, fork);
-            let (mode, cost) = cheapest(fork.costs);
-            if cost >= to_beat {
+        let limit = (to_beat * PER_BIT) as u32;
+        for blocks in STEPS {
+            for (&block, fork) in blocks.iter().zip(&mut self.forks) {
+                walk.look(simd, self.pass, luma, block, fork);
+            }
+            for (&block, fork) in blocks.iter().zip(&self.forks) {
+                walk.take(simd, luma.0, steps, block, fork, cheapest(fork.costs).0);
+            }
+            if walk.cost >= limit {
                 return None;
             }
-            walk.take(simd, target, steps, block, fork, mode);
         }
         Some(walk)
     }
@@ -152,37 +168,38 @@ impl<S: Simd> Search<'_, S> {
     pub(super) fn split_wide(
         &mut self,
         simd: S,
-        target: &Target<S>,
+        luma: (&Target<S>, &Scales<S>),
         around: &Surroundings,
         steps: DcAc<i32>,
         to_beat: f32,
     ) -> Option<&Walk> {
         /// A walk that is this many bits behind the best does not catch up.
-        const HOPELESS: f32 = 12.0;
+        const HOPELESS: u32 = 12 * PER_BIT as u32;
         let [mut walks, mut next] = self.walks.each_mut();
         walks[0].start(around, self.pass.rates.split);
         let mut alive = 1;
         for block in 0..16 {
             let forks = &mut self.forks[..alive];
             for (walk, fork) in walks.iter().zip(forks.iter_mut()) {
-                walk.look(simd, self.pass, target, steps, block, fork);
+                walk.look(simd, self.pass, luma, block, fork);
             }
-            let mut limit = to_beat;
+            let mut limit = (to_beat * PER_BIT) as u32;
             alive = 0;
             while alive < next.len() {
-                let mut best = (0, (0, f32::INFINITY));
-                for (index, fork) in forks.iter().enumerate() {
-                    let found = cheapest(fork.costs);
-                    best = if found.1 < best.1.1 { (index, found) } else { best };
+                let (mut cost, mut index, mut lane) = (u32::MAX, 0, 0);
+                for (other, (walk, fork)) in walks.iter().zip(&*forks).enumerate() {
+                    let (its_lane, added) = cheapest(fork.costs);
+                    if added < u16::MAX && walk.cost + u32::from(added) < cost {
+                        (cost, index, lane) = (walk.cost + u32::from(added), other, its_lane);
+                    }
                 }
-                let (index, (mode, cost)) = best;
                 if cost >= limit {
                     break;
                 }
                 limit = limit.min(cost + HOPELESS);
                 next[alive].clone_from(&walks[index]);
-                next[alive].take(simd, target, steps, block, &forks[index], mode);
-                forks[index].costs[mode] = f32::INFINITY;
+                next[alive].take(simd, luma.0, steps, block, &forks[index], lane);
+                forks[index].costs[lane] = u16::MAX;
                 // One that shows later blocks the same pixels as a cheaper one would only crowd the beam.
                 let front = &next[alive].front;
                 let is_new = next[..alive]

@@ -6,38 +6,18 @@ mod subsample;
 
 use std::fmt;
 
-use crate::Tuning;
+use crate::{Plane, Tuning};
 use subsample::Source;
 
 /// The frame header has 14 bits for each side.
 pub const MAX_SIDE: usize = 16383;
 
-/// Rows of samples, with nothing between them.
-#[derive(Clone, PartialEq, Eq, Debug)]
-pub struct Plane {
-    pub width: usize,
-    pub height: usize,
-    pub samples: Vec<u8>,
-}
-
-impl Plane {
-    pub(crate) fn blank(width: usize, height: usize) -> Self {
-        Self { width, height, samples: vec![0; width * height] }
-    }
-
-    /// Fills this plane from `rows`, repeating their last column and last row.
-    fn fill(&mut self, rows: &[u8], width: usize, map: impl Fn(u8) -> u8) {
-        for (y, out) in self.samples.chunks_exact_mut(self.width).enumerate() {
-            let row = &rows[(y * width).min(rows.len() - width)..][..width];
-            out.iter_mut().zip(row).for_each(|(out, &sample)| *out = map(sample));
-            out[width..].fill(map(row[width - 1]));
-        }
-    }
-
-    pub(crate) fn cropped(&self, x: usize, y: usize, width: usize, height: usize) -> Self {
-        let rows: Vec<_> =
-            self.samples.chunks_exact(self.width).skip(y).take(height).map(|row| &row[x..x + width]).collect();
-        Self { width, height, samples: rows.concat() }
+/// Fills `plane` from `rows`, repeating their last column and last row.
+fn fill_plane(plane: &mut Plane, rows: &[u8], width: usize, map: impl Fn(u8) -> u8) {
+    for (y, out) in plane.samples.chunks_exact_mut(plane.width).enumerate() {
+        let row = &rows[(y * width).min(rows.len() - width)..][..width];
+        out.iter_mut().zip(row).for_each(|(out, &sample)| *out = map(sample));
+        out[width..].fill(map(row[width - 1]));
     }
 }
 
@@ -159,10 +139,10 @@ impl Picture {
         chroma: impl Fn(u8) -> u8,
     ) -> Result<(), SizeError> {
         expect(y, self.width * self.height)?;
-        self.luma.fill(y, self.width, luma);
+        fill_plane(&mut self.luma, y, self.width, luma);
         for (plane, samples) in self.chroma.iter_mut().zip([u, v]) {
             expect(samples, self.width.div_ceil(2) * self.height.div_ceil(2))?;
-            plane.fill(samples, self.width.div_ceil(2), &chroma);
+            fill_plane(plane, samples, self.width.div_ceil(2), &chroma);
         }
         Ok(())
     }

@@ -30,6 +30,10 @@ pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>, co
         let [green, blue, red] = [1, 2, 0].map(|channel| rgba.map(|pixel| pixel[channel]).pixels);
         frame(&[&green, &blue, &red], None, trimsail_av1::Fidelity::Lossless, recipe.is_drawn)?
     };
-    let alpha = alpha.map(|alpha| frame(&[&alpha], None, trimsail_av1::Fidelity::Lossless, true)).transpose()?;
+    let alpha_fidelity = match recipe.fidelity {
+        Fidelity::Lossy(quality) => trimsail_av1::Fidelity::Alpha(quality),
+        _ => trimsail_av1::Fidelity::Lossless,
+    };
+    let alpha = alpha.map(|alpha| frame(&[&alpha], None, alpha_fidelity, true)).transpose()?;
     Ok(container::file(size, &colour, alpha.as_ref(), !matches!(recipe.fidelity, Fidelity::Lossy(_)), extras))
 }

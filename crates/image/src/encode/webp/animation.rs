@@ -3,7 +3,7 @@
 use trimsail_base::Result;
 
 use super::container::{self, Contents, push_chunk, three_bytes};
-use super::frame;
+use super::{Analysis, frame};
 use crate::encode::{Extras, Fidelity, Recipe};
 use crate::geometry::Rect;
 use crate::{Context, Image, Picture, Raster, Size};
@@ -47,13 +47,24 @@ pub(crate) fn encode(
         let pixels = current.crop(area);
 
         let lossy = || -> Result<_> {
-            Ok(Patch { chunks: frame(&Picture::from_rgba(pixels.clone()), recipe, context)?, blends: false })
+            Ok(Patch {
+                chunks: frame(&Picture::from_rgba(pixels.clone()), &Analysis::default(), recipe, context)?,
+                blends: false,
+            })
         };
         let lossless = || -> Result<_> {
             let sparse = previous.as_ref().and_then(|previous| changes_only(&previous.crop(area), &pixels));
             let blends = sparse.is_some();
             let picture = Picture::from_rgba(sparse.unwrap_or_else(|| pixels.clone()));
-            Ok(Patch { chunks: frame(&picture, &Recipe { fidelity: Fidelity::Lossless, ..*recipe }, context)?, blends })
+            Ok(Patch {
+                chunks: frame(
+                    &picture,
+                    &Analysis::default(),
+                    &Recipe { fidelity: Fidelity::Lossless, ..*recipe },
+                    context,
+                )?,
+                blends,
+            })
         };
         // The second frame is the first that shows what a change costs.
         let tries_both = is_lossy && allow_lossless && (index == 0 || index % TRY_BOTH_EVERY == 1);

@@ -1,5 +1,7 @@
 //! Lossy frames: colour by `trimsail-vp8`, and any alpha plane beside it.
 
+use std::sync::OnceLock;
+
 use trimsail_base::{Cancel, Result};
 use trimsail_vp8::{Encoder, Options};
 use trimsail_vp8l::encode_alpha_until;
@@ -8,12 +10,29 @@ use super::container::push_chunk;
 use crate::encode::failed;
 use crate::{Context, Format, Picture};
 
-pub(super) fn encode(picture: &Picture, quality: f32, effort: u8, context: &Context) -> Result<Vec<u8>> {
+/// What the encoder learns of one picture before it knows the quality. It is worked out when it is first needed.
+#[derive(Default)]
+pub(crate) struct Analysis(OnceLock<Result<Encoder>>);
+
+impl Analysis {
+    /// `picture` must be the same in every call.
+    pub fn of(&self, picture: &Picture, threads: usize) -> Result<&Encoder> {
+        self.0.get_or_init(|| analyse(picture, threads)).as_ref().map_err(Clone::clone)
+    }
+}
+
+pub(super) fn encode(
+    picture: &Picture,
+    analysis: &Analysis,
+    quality: f32,
+    effort: u8,
+    context: &Context,
+) -> Result<Vec<u8>> {
     let threads = context.threads.count();
     let options = Options { quality, effort, threads, reconstruct: false };
     let stop = || context.cancel.is_cancelled();
     let colour = || {
-        let frame = analyse(picture, threads)?.encode_until(&options, &stop);
+        let frame = analysis.of(picture, threads)?.encode_until(&options, &stop);
         frame.map(|frame| frame.bytes).ok_or_else(Cancel::error)
     };
     let opacity = || match picture {
@@ -33,7 +52,7 @@ pub(super) fn encode(picture: &Picture, quality: f32, effort: u8, context: &Cont
     Ok(frame)
 }
 
-pub(crate) fn analyse(picture: &Picture, threads: usize) -> Result<Encoder> {
+fn analyse(picture: &Picture, threads: usize) -> Result<Encoder> {
     let (width, height) = (picture.size().width as usize, picture.size().height as usize);
     let planes = match picture {
         Picture::Rgb(raster) => trimsail_vp8::Picture::from_rgb(width, height, 3, raster.bytes(), threads),
