@@ -74,9 +74,9 @@ pub fn level(planes: &[Weights], place: Place, tuning: &Tuning) -> Option<f32> {
     (fine > 0.0).then(|| for_chroma.max(log2(fine) + tuning.segment_coarse_share * log2(coarse / fine)))
 }
 
-/// How much of a block is in or beside hard edges, in the plane that has most.
+/// How much of a block is in or beside hard edges, in the plane that has most. A lossless tile has no weights.
 pub fn edge_share(planes: &[Weights], place: Place) -> f32 {
-    planes[0].hardness(place).max(chroma_hardness(planes, place))
+    planes.first().map_or(0.0, |luma| luma.hardness(place).max(chroma_hardness(planes, place)))
 }
 
 fn chroma_hardness(planes: &[Weights], place: Place) -> f32 {

@@ -78,7 +78,7 @@ impl Tile {
     }
 
     pub fn has_print(&self, tuning: &Tuning) -> bool {
-        !self.weights.is_empty() && self.squares(SUPERBLOCK, true).any(|node| self.has_print_in(node, tuning))
+        self.squares(SUPERBLOCK, true).any(|node| self.has_print_in(node, tuning))
     }
 
     fn has_print_in(&self, superblock: Place, tuning: &Tuning) -> bool {

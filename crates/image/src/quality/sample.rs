@@ -8,7 +8,7 @@ use trimsail_base::Result;
 
 use super::content::Content;
 use super::regions::{Reference, pooled};
-use super::score::PAGE;
+use super::score::{self, PAGE};
 use super::tiles::{self, Tile};
 use crate::decode::Header;
 use crate::encode::{self, Analysis, Extras, Fidelity, Recipe};
@@ -84,7 +84,8 @@ impl<'a> Sample<'a> {
         if !self.is_mosaic() {
             areas.push(Rect::whole(self.picture.size()));
         }
-        let errors = reference.errors(&self.round_trip(recipe)?, &areas);
+        let shown = self.round_trip(recipe)?;
+        let errors = reference.errors(&shown, &areas);
         let weighted = |keep: fn(&Tile) -> bool| -> Vec<_> {
             self.tiles
                 .iter()
@@ -94,7 +95,12 @@ impl<'a> Sample<'a> {
                 .collect()
         };
         let (all, without_print) = (weighted(|_| true), weighted(|tile| !tile.has_print));
-        let whole = errors.get(self.tiles.len()).map_or_else(|| pooled(&all), |errors| pooled(&[(1.0, errors)]));
+        let whole = match errors.get(self.tiles.len()) {
+            None => pooled(&all),
+            // On a flat picture the library's own rounding costs a few points, and a report should agree with `compare`.
+            Some(_) if self.content == Content::Smooth => score::of_pixels(&self.picture.flattened(PAGE), &shown)?,
+            Some(errors) => pooled(&[(1.0, errors)]),
+        };
 
         let is_limited = self.may_lose_chroma && recipe.halves_chroma() && self.has_print();
         let (counted, attainable) = match is_limited && !without_print.is_empty() {

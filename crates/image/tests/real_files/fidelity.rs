@@ -128,7 +128,8 @@ fn a_flat_jpeg_gets_a_sound_quality_and_a_true_score() {
     for (format, usual) in USUAL {
         let encoded = convert(&source, &settings(format, AUTO)).unwrap();
         assert!(encoded.quality >= Some(usual), "{format:?} at {:?}", encoded.quality);
-        assert!((encoded.score.unwrap() - score(&shown(&source), &shown(&encoded.bytes))).abs() < 0.5);
+        let (reported, measured) = (encoded.score.unwrap(), score(&shown(&source), &shown(&encoded.bytes)));
+        assert!((reported - measured).abs() < 0.5, "{format:?}: {reported} for {measured}");
     }
 }
 

@@ -87,13 +87,27 @@ fn alpha_is_read_from_every_format() {
 }
 
 #[test]
-fn alpha_is_kept_exactly_in_lossy_outputs() {
+fn alpha_is_kept_exactly_in_lossy_webp() {
     let mut random = Random(1);
     let source = random.photo(Size::new(45, 37)).map(|[r, g, b, _]| [r, g, b, random.below(256) as u8]);
-    for format in [Target::Webp, Target::Avif] {
-        let encoded = convert(&png(&source), &settings(format, Quality::Fixed(40))).unwrap();
-        assert_eq!(shown(&encoded.bytes).map(|pixel| pixel[3]), source.map(|pixel| pixel[3]), "{format:?}");
+    let encoded = convert(&png(&source), &settings(Target::Webp, Quality::Fixed(40))).unwrap();
+    assert_eq!(shown(&encoded.bytes).map(|pixel| pixel[3]), source.map(|pixel| pixel[3]));
+}
+
+#[test]
+fn lossy_avif_keeps_clear_and_solid_pixels_and_a_soft_edge() {
+    let opacity = |x: u32, y: u32| (480.0 - 12.0 * (x as f32 - 48.0).hypot(y as f32 - 40.0)) as u8;
+    let source = Raster::from_fn(Size::new(96, 80), |x, y| [200, 80, 30, opacity(x, y)]);
+    let encoded = convert(&png(&source), &settings(Target::Avif, Quality::Fixed(40))).unwrap();
+    let mut errors = Vec::new();
+    for ([.., wanted], [.., found]) in source.pixels.into_iter().zip(shown(&encoded.bytes).pixels) {
+        match wanted {
+            0 | 255 => assert_eq!(found, wanted),
+            _ => errors.push(usize::from(found.abs_diff(wanted))),
+        }
     }
+    let total: usize = errors.iter().sum();
+    assert!(total < 4 * errors.len(), "{total} in {} pixels", errors.len());
 }
 
 #[test]

@@ -254,8 +254,8 @@ fn only_a_translations_404_page_is_an_error_page_too() {
 
 #[test]
 fn a_pattern_is_named_after_its_heading() {
-    let theme = built(&[("index.html", "<section><h2>Bread &amp; cake? */ ?&gt;</h2><p>Both</p></section>")]);
-    assert_eq!(theme.report.structure.patterns, ["Bread & cake? ?"]);
+    let theme = built(&[("index.html", "<section><h2>Bread &amp; cake?</h2><p>Both</p></section>")]);
+    assert_eq!(theme.report.structure.patterns, ["Bread & cake?"]);
 }
 
 #[test]
@@ -269,7 +269,7 @@ fn a_form_that_is_given_to_wordpress_loses_its_outside_endpoint() {
 #[test]
 fn a_heading_stays_text_in_its_pattern() {
     let theme = built(&[("index.html", "<section><h2>A */ ?> &lt;?php B</h2></section>")]);
-    assert_eq!(theme.report.structure.patterns, ["A php B"]);
+    assert_eq!(theme.report.structure.patterns, ["A ? ?php B"]);
 }
 
 proptest! {

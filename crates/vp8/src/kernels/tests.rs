@@ -130,7 +130,9 @@ proptest! {
             let found = dispatch!(level, simd => forward(simd, &in_lanes(simd, &source), &in_lanes(simd, &prediction)).map(|lanes| lanes.to_array()));
             for lane in 0..16 {
                 let plain = plain_dct(from_fn(|i| f32::from(source[lane][i]) - f32::from(prediction[lane][i])));
-                prop_assert!((0..16).all(|k| (f32::from(found[k][lane]) / UNIT - plain[k]).abs() < 0.4));
+                // Two products a pass are rounded down, and the second pass adds up four results of the first.
+                let most_rounding = (4.0 * 2.0 + 2.0) / UNIT;
+                prop_assert!((0..16).all(|k| (f32::from(found[k][lane]) / UNIT - plain[k]).abs() < most_rounding));
             }
         }
     }

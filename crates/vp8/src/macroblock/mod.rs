@@ -216,7 +216,7 @@ fn try_segment<S: Simd>(
 
     out.modes.segment = segment;
     let split = match pass.effort.beam {
-        _ if to_beat <= pass.effort.split_above => None,
+        _ if pass.bare || to_beat <= pass.effort.split_above => None,
         1 => search.split(simd, (&luma, &scales), around, steps.luma, to_beat),
         _ => search.split_wide(simd, (&luma, &scales), around, steps.luma, to_beat),
     };
