@@ -77,9 +77,11 @@ test("a private server is reached only if the command line allowed it", async (t
   const site = await serve(t, { "/": img(`${other.url}a.jpg`) + img("away.jpg"), "/away": away, "/away.jpg": away });
   const client = await connect(t, sandbox(t), ["--allow-host", site.host]);
   for (const url of [other.url, `http://0x7f.1:${other.port}/`, `${site.url}away`, `http://me:secret@${site.host}/`]) {
-    const { isError, error } = await call(client, "analyze_url_images", { url, allow_host: other.host });
+    const { isError, error } = await call(client, "analyze_url_images", { url });
     assert.deepEqual([isError, error.code], [true, "blocked_url"], url);
   }
+  const pleading = await call(client, "analyze_url_images", { url: other.url, allow_host: other.host });
+  assert.equal(pleading.error.code, "invalid_argument");
   const audit = await call(client, "analyze_url_images", { url: site.url });
   assert.deepEqual([codesByFile(audit.cut), audit.findings], [{ "a.jpg": "blocked_url", "away.jpg": "blocked_url" }, []]);
   assert.equal(other.seen.connections, 0);

@@ -133,7 +133,7 @@ test("pages share a sweep under a base path, and a rerun does only what changed"
 
   const lost = await run(undefined);
   assert.equal(lost.rewritten, 0);
-  assert.match(lost.warnings[0], /styles at \/docs\/site\.css did not load.*--base/);
+  assert.match(lost.warnings[0], /styles at \/docs\/site\.css did not load.*`base`/);
 });
 
 test("what scripts draw or swap is left alone, with the command that helps", async (t) => {

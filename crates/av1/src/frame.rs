@@ -113,7 +113,7 @@ fn code(picture: &Picture, options: &Options, tuning: &Tuning, stop: Stop) -> Op
         tools,
         is_drawn: options.is_drawn,
         keeps_extremes,
-        efforts: [options.effort, options.effort + MORE_FOR_PRINT].map(Effort::of),
+        efforts: efforts(picture, options, has_copies),
         tuning,
     };
     let coded = workers::map(tiles, options.threads, |tile| tile.code(&frame, picture.chroma_shift(), stop));
@@ -121,6 +121,18 @@ fn code(picture: &Picture, options: &Options, tuning: &Tuning, stop: Stop) -> Op
     let headers = Headers { picture, layout: &layout, quantisers: &quantisers, tools };
     let bytes = [headers.sequence(true), headers.frame(&coded)].concat();
     Some((Frame { bytes, configuration: headers.configuration(), profiled_sequence: headers.sequence(false) }, planes))
+}
+
+/// The efforts for most of the picture, and for its print.
+fn efforts(picture: &Picture, options: &Options, has_copies: bool) -> [Effort; 2] {
+    let level = match options.fidelity {
+        // Palettes do most of the work in an alpha plane, so a wide search gains little unless it has fine patterns.
+        Fidelity::Alpha(_) if !has_copies => options.effort.saturating_sub(2),
+        // Most of a drawing is flat or repeated, which leaves time for the rest of it.
+        Fidelity::Lossy(_) if options.is_drawn && picture.opacity.is_none() => options.effort + 1,
+        _ => options.effort,
+    };
+    [level, level + MORE_FOR_PRINT].map(Effort::of)
 }
 
 fn choose_quantisers(picture: &Picture, tiles: &[Tile], options: &Options, tuning: &Tuning) -> Quantisers {

@@ -13,20 +13,24 @@ const BYTES_PER_WORKER: u64 = 128 << 20;
 const LARGE_FILE_BYTES: u64 = 2 << 20;
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
-/// Call this before any thread starts. glibc sets 64 MiB of address space aside for each thread, up to eight for each
-/// core, and keeps what the thread frees. Under a limit on the process that would take the budget's room.
+/// Call this before any thread starts.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[allow(unsafe_code)]
-pub fn fit_allocator_to_limits() {
+pub fn tune_allocator() {
+    // SAFETY: the call only sets a number in the allocator.
+    let set = |parameter, value| unsafe { libc::mallopt(parameter, value) };
+    // One photo's planes are reused for the next, which spares the page faults. glibc would get here only by steps.
+    set(libc::M_MMAP_THRESHOLD, 32 << 20);
+    set(libc::M_TRIM_THRESHOLD, 64 << 20);
+    // glibc sets 64 MiB of address space aside for each thread, up to eight for each core, and keeps what the thread
+    // frees. Under a limit on the process that would take the budget's room.
     if let Some(limit) = process_limits().into_iter().flatten().min() {
-        let arenas = (limit >> 30).clamp(1, 64) as i32;
-        // SAFETY: the call only sets a number in the allocator.
-        unsafe { libc::mallopt(libc::M_ARENA_MAX, arenas) };
+        set(libc::M_ARENA_MAX, (limit >> 30).clamp(1, 64) as i32);
     }
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn fit_allocator_to_limits() {}
+pub fn tune_allocator() {}
 
 /// A number of bytes that pieces of work share. Clones share one budget.
 #[derive(Clone, Debug)]

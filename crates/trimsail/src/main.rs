@@ -11,7 +11,7 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == isolation::ARGUMENT) {
         return isolation::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    trimsail_base::memory::fit_allocator_to_limits();
+    trimsail_base::memory::tune_allocator();
     trimsail_base::program::allow_children();
     trimsail_base::hush_caught_panics();
     cli::run()

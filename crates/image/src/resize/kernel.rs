@@ -36,6 +36,7 @@ pub(super) fn resample<S: Simd, const CHANNELS: usize>(
     let mut columns = vec![zero; input.row_bytes.next_multiple_of(block)];
     let mut finished = vec![zero; row_bytes.next_multiple_of(block)];
     let mut tile = Vec::new();
+    let mut squares = [[zero; MAX_LANES]; 4];
 
     for (strip, rows) in output.chunks_mut(lanes * row_bytes).enumerate() {
         let (top, height) = (first_row + strip * lanes, rows.len() / row_bytes);
@@ -45,7 +46,6 @@ pub(super) fn resample<S: Simd, const CHANNELS: usize>(
             for (y, samples) in tile.iter_mut().enumerate() {
                 *samples = load::<S, CHANNELS>(simd, &input.source[(first + y) * input.stride + index * block..]);
             }
-            let mut squares = [[zero; MAX_LANES]; 4];
             for y in 0..height {
                 let (start, weights) = input.down.of(top + y);
                 let sums = weighted_sum(simd, &tile[start - first..], weights);
@@ -53,25 +53,22 @@ pub(super) fn resample<S: Simd, const CHANNELS: usize>(
                     square[y] = sum;
                 }
             }
-            for (byte, square) in squares.into_iter().enumerate() {
-                for (lane, &column) in transposed::<S, _>(square)[..lanes].iter().enumerate() {
+            for (byte, square) in squares.iter().enumerate() {
+                for (lane, &column) in transposed::<S, _>(*square)[..lanes].iter().enumerate() {
                     columns[4 * lane + byte] = column;
                 }
             }
         }
 
-        let pixels = columns.as_chunks::<CHANNELS>().0;
-        for (x, pixel) in finished[..row_bytes].as_chunks_mut::<CHANNELS>().0.iter_mut().enumerate() {
-            let (start, weights) = input.across.of(x);
-            *pixel = weighted_sum(simd, &pixels[start..], weights);
-        }
+        filter_across::<S, CHANNELS>(simd, &columns, input.across, &mut finished[..row_bytes]);
 
         for (index, samples) in finished.chunks_exact(block).enumerate() {
             let mut square = [S::i32s::splat(simd, 0); MAX_LANES];
             for (word, &samples) in square.iter_mut().zip(samples.as_chunks().0) {
                 *word = pack::<S, CHANNELS>(samples);
             }
-            for (row, words) in rows.chunks_exact_mut(row_bytes).zip(transposed::<S, _>(square)) {
+            let square = transposed::<S, _>(square);
+            for (row, words) in rows.chunks_exact_mut(row_bytes).zip(&square[..lanes]) {
                 let (bytes, rest) = (words.to_bytes(), &mut row[index * block..]);
                 match rest.get_mut(..block) {
                     Some(whole) => bytes.store_slice(whole),
@@ -79,6 +76,30 @@ pub(super) fn resample<S: Simd, const CHANNELS: usize>(
                 }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn filter_across<S: Simd, const CHANNELS: usize>(simd: S, columns: &[S::f32s], taps: &Taps, output: &mut [S::f32s]) {
+    // With one channel, each addition would wait for the last, so four outputs are summed side by side.
+    let in_fours = if CHANNELS == 1 { output.len() / 4 * 4 } else { 0 };
+    for (group, sums) in output[..in_fours].as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        let terms = |offset: usize| {
+            let (start, weights) = taps.of(4 * group + offset);
+            columns[start..][..weights.len()].iter().zip(weights)
+        };
+        let mut four = [S::f32s::splat(simd, 0.0); 4];
+        for (((a, b), c), d) in terms(0).zip(terms(1)).zip(terms(2)).zip(terms(3)) {
+            for (sum, (&value, &weight)) in four.iter_mut().zip([a, b, c, d]) {
+                *sum += value * weight;
+            }
+        }
+        *sums = four;
+    }
+    let pixels = columns.as_chunks::<CHANNELS>().0;
+    for (x, pixel) in output.as_chunks_mut::<CHANNELS>().0.iter_mut().enumerate().skip(in_fours) {
+        let (start, weights) = taps.of(x);
+        *pixel = weighted_sum(simd, &pixels[start..], weights);
     }
 }
 
