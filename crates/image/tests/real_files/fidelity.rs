@@ -196,3 +196,31 @@ fn an_encoder_that_is_at_work_can_be_cancelled() {
         assert_eq!(result.map(|encoded| encoded.bytes.len()).unwrap_err().code, Code::Cancelled, "{format:?}");
     }
 }
+
+#[test]
+fn no_block_of_a_harsh_patchwork_changes_its_brightness() {
+    const SIDE: u32 = 192;
+    let mut random = Random(7);
+    for (cell, quality, effort) in [(16, 50, 4), (16, 98, 0), (32, 80, 4), (64, 65, 7), (8, 90, 2), (32, 100, 4)] {
+        // Black beside white gives the largest residuals, and a little grain keeps a cell from being a ground.
+        let cells = Raster::from_fn(Size::new(SIDE / cell, SIDE / cell), |_, _| {
+            [[0_u8, 0, 128, 255, 255][random.below(5) as usize], [1, 3, 3, 30][random.below(4) as usize]]
+        });
+        let source = Raster::from_fn(Size::new(SIDE, SIDE), |x, y| {
+            let [grey, grain] = cells.row(y / cell)[(x / cell) as usize];
+            let [r, g, b] = [(); 3].map(|()| grey.abs_diff(random.below(grain.into()) as u8));
+            [r, g, b, 255]
+        });
+        for (format, _) in USUAL {
+            let settings = Settings { effort, ..settings(format, Quality::Fixed(quality)) };
+            let output = shown(&convert(&png(&source), &settings).unwrap().bytes);
+            for (left, top) in (0..SIDE / 8).flat_map(|y| (0..SIDE / 8).map(move |x| (8 * x as usize, 8 * y))) {
+                let [wanted, found] = [&source, &output].map(|picture| {
+                    let block = (top..top + 8).flat_map(|y| &picture.row(y)[left..left + 8]);
+                    block.map(|pixel| u32::from(pixel[1])).sum::<u32>() / 64
+                });
+                assert!(wanted.abs_diff(found) <= 8, "{format:?} at {quality}: {found} for {wanted} at {left},{top}");
+            }
+        }
+    }
+}

@@ -90,18 +90,14 @@ fn hadamard_pass<T: Copy + Add<Output = T> + Sub<Output = T>>([a, b, c, d]: [T; 
     [outer + inner, outer_slope + inner_slope, outer - inner, outer_slope - inner_slope]
 }
 
-/// The Walsh-Hadamard transform of the DCs that [`forward`] gives, with two bits of fraction. What overflows is clipped,
-/// which takes a macroblock whose prediction is off by 128 throughout.
+/// The Walsh-Hadamard transform of the DCs that [`forward`] gives, with one bit of fraction. With two, a macroblock that
+/// is black beside white would overflow.
 #[inline(always)]
 pub fn forward_hadamard<S: Simd>(mut means: Spectra<S>) -> Spectra<S> {
     for mean in &mut means {
         *mean = (*mean + 8) >> 4;
     }
-    means = hadamard(means);
-    for mean in &mut means {
-        *mean = mean.saturating_add(*mean);
-    }
-    means
+    hadamard(means)
 }
 
 /// The unscaled Walsh-Hadamard transform. Halve it to go forward; add 3 and shift by 3 to go back.

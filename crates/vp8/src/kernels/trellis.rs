@@ -95,6 +95,13 @@ impl<S: Simd> Scales<S> {
         Self { per_step, weights: DcAc { dc, ac } }
     }
 
+    /// For coefficients that have one bit of fraction fewer than the search expects.
+    #[inline(always)]
+    pub fn doubled(self) -> Self {
+        let DcAc { dc, ac } = self.per_step;
+        Self { per_step: DcAc { dc: dc.saturating_add(dc), ac: ac.saturating_add(ac) }, ..self }
+    }
+
     /// One lane's weights in all.
     #[inline(always)]
     pub fn of_lane(&self, simd: S, lane: usize) -> Self {

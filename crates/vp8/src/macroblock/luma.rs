@@ -67,7 +67,7 @@ impl<S: Simd> Search<'_, S> {
         let weight = f32x16::splat(simd, sum(target.weights.dc) / 64.0);
         let context = u16x16::splat(simd, u16::from(around.above.means_coded + around.left.means_coded));
         let prices = &rates.prices[Kind::Means as usize];
-        let means_scales = Scales::new(steps.means, &DcAc { dc: weight, ac: weight }, prices);
+        let means_scales = Scales::new(steps.means, &DcAc { dc: weight, ac: weight }, prices).doubled();
         self.means.search::<MEANS_FRACTION>(simd, &means, &means_scales, context, prices);
         let [means_costs, means_energies] = self.means.in_bits();
 
