@@ -125,13 +125,10 @@ fn code(picture: &Picture, options: &Options, tuning: &Tuning, stop: Stop) -> Op
 
 /// The efforts for most of the picture, and for its print.
 fn efforts(picture: &Picture, options: &Options, has_copies: bool) -> [Effort; 2] {
-    let level = match options.fidelity {
-        // Palettes do most of the work in an alpha plane, so a wide search gains little unless it has fine patterns.
-        Fidelity::Alpha(_) if !has_copies => options.effort.saturating_sub(2),
-        // Most of a drawing is flat or repeated, which leaves time for the rest of it.
-        Fidelity::Lossy(_) if options.is_drawn && picture.opacity.is_none() => options.effort + 1,
-        _ => options.effort,
-    };
+    // Most of a drawing is flat or repeated, which leaves time for the rest of it. A cut-out spends that on its alpha.
+    let has_time =
+        options.is_drawn && matches!(options.fidelity, Fidelity::Lossy(_)) && (has_copies || picture.opacity.is_none());
+    let level = options.effort + u8::from(has_time);
     [level, level + MORE_FOR_PRINT].map(Effort::of)
 }
 

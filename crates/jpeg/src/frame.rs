@@ -22,10 +22,12 @@ pub mod marker {
     pub const SEQUENTIAL: u8 = 0xc0;
     pub const PROGRESSIVE: u8 = 0xc2;
     pub const HUFFMAN_TABLES: u8 = 0xc4;
+    pub const FIRST_RESTART: u8 = 0xd0;
     pub const START_OF_IMAGE: u8 = 0xd8;
     pub const END_OF_IMAGE: u8 = 0xd9;
     pub const START_OF_SCAN: u8 = 0xda;
     pub const QUANTISATION_TABLES: u8 = 0xdb;
+    pub const RESTART_INTERVAL: u8 = 0xdd;
     pub const JFIF: u8 = 0xe0;
     pub const ADOBE: u8 = 0xee;
     pub const COMMENT: u8 = 0xfe;

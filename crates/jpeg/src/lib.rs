@@ -1,10 +1,12 @@
 //! A JPEG encoder: planes in, a plain JFIF file out. It does no I/O.
 //!
-//! `tables` and `levels` decide the look, and `scan` codes the levels. [`repack`] codes those of an existing file again.
+//! `tables` and `levels` decide the look, and `scan` codes the levels. [`repack`] codes those of an existing file again,
+//! and [`reduced`] decodes one for a thumbnail.
 
 mod dct;
 mod frame;
 mod levels;
+mod reduce;
 mod repack;
 mod scan;
 mod tables;
@@ -15,6 +17,7 @@ use std::borrow::Cow;
 use trimsail_signal::{grounds, halved, padded, step_at};
 
 use frame::{Component, Frame, marker, push_segment};
+pub use reduce::{Reduction, reduced};
 pub use repack::{RepackError, has_attachment, repack};
 use scan::Progression;
 pub use tables::SCALE;

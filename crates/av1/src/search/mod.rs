@@ -9,6 +9,7 @@ mod palette;
 mod partition;
 mod residual;
 mod scratch;
+mod tally;
 
 use self::block::Candidate;
 pub use self::scratch::Scratch;

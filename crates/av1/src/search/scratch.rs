@@ -1,6 +1,6 @@
 //! The buffers that a tile's search works in.
 
-use super::palette::Tally;
+use super::tally::Tally;
 use crate::bitstream::levels::Known;
 use crate::kernels::forward::Forward;
 use crate::kernels::inverse::Inverse;

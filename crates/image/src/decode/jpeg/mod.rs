@@ -1,8 +1,10 @@
-//! JPEG, through zune-jpeg.
+//! JPEG, through zune-jpeg. A camera's file that is wanted much smaller goes through `trimsail-jpeg`.
 
 mod thirds;
 
 use trimsail_base::{Error, Result};
+use trimsail_jpeg::Reduction;
+use trimsail_signal::Plane;
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -99,11 +101,20 @@ fn decode_with(
     is_strict: bool,
 ) -> Result<RawFrame, DecodeErrors> {
     let mut jpeg = open(bytes, is_strict)?;
-    // Reduced transforms blur, so they stop at twice the wanted size and Lanczos does the rest. Down to a quarter,
-    // whole planes are faster than reduced RGB.
-    let (scale, reduction) = match need.shrinkage() as u32 {
-        16.. => (Some(JpegScale::Eighth), 8.0),
-        8.. => (Some(JpegScale::Quarter), 4.0),
+    let reduction = reduction(need);
+    if let Some(reduction) = reduction
+        && jpeg.input_colorspace() == Some(ColorSpace::YCbCr)
+        && let Some(planes) = trimsail_jpeg::reduced(bytes, reduction)
+    {
+        let raster =
+            |plane: Plane| Raster::from_samples(Size::new(plane.width as u32, plane.height as u32), plane.samples);
+        let [y, cb, cr] = planes.map(raster);
+        return Ok(reduced_frame(Samples::YCbCr(YCbCr { y, cb, cr }), need, f64::from(reduction as u8)));
+    }
+    // The library reduces only to RGB, which at half the size is slower than whole planes.
+    let (scale, factor) = match reduction {
+        Some(Reduction::Eighth) => (Some(JpegScale::Eighth), 8.0),
+        Some(Reduction::Quarter) => (Some(JpegScale::Quarter), 4.0),
         _ => (None, 1.0),
     };
     if scale.is_none()
@@ -127,7 +138,21 @@ fn decode_with(
     }
     let (width, height) = jpeg.output_dimensions().expect("the headers were read");
     let samples = Samples::Eight(Packed { size: Size::new(width as u32, height as u32), channels, data });
-    Ok(RawFrame { window: Some(need.window.reduced(reduction, reduction)), ..samples.into() })
+    Ok(reduced_frame(samples, need, factor))
+}
+
+/// Reduced transforms blur, so they stop at twice the wanted size and Lanczos does the rest.
+fn reduction(need: Need) -> Option<Reduction> {
+    match need.shrinkage() as u32 {
+        16.. => Some(Reduction::Eighth),
+        8.. => Some(Reduction::Quarter),
+        4.. => Some(Reduction::Half),
+        _ => None,
+    }
+}
+
+fn reduced_frame(samples: Samples, need: Need, factor: f64) -> RawFrame {
+    RawFrame { window: Some(need.window.reduced(factor, factor)), ..samples.into() }
 }
 
 /// The planes as they are stored, or `None` for a sampling too odd to pass through.
