@@ -46,11 +46,22 @@ const BOTH = [["webp", { quality: 82 }], ["avif", { quality: 50 }]];
 
 const SET_WIDTHS = [480, 960, 1600];
 
-/** sharp's steps for one width of a set. @type {(width: number) => unknown[][]} */
-const setMembers = (width) => [
-  ["avif", { quality: 50, effort: 3 }, { width, withoutEnlargement: true }],
-  ["webp", { quality: 80 }, { width, withoutEnlargement: true }],
-];
+/**
+ * Three widths in AVIF and WebP. Without a quality, trimsail chooses and sharp uses its defaults.
+ * @type {(quality?: number) => Job}
+ */
+const set = (quality) => ({ camera }, output) => {
+  /** @type {(width: number) => unknown[][]} */
+  const steps = (width) => [
+    ["avif", { quality: quality ?? 50, effort: 3 }, { width, withoutEnlargement: true }],
+    ["webp", { quality: quality ?? 80 }, { width, withoutEnlargement: true }],
+  ];
+  return {
+    cli: ["convert", camera, "-o", output, "--widths", SET_WIDTHS.join(), "--format", "avif,webp", "--quality", `${quality ?? "auto"}`],
+    mcp: (call) => call("convert_images", { input: camera, output, widths: SET_WIDTHS, format: "avif,webp", quality }),
+    sharp: [camera, SET_WIDTHS.flatMap(steps)],
+  };
+};
 
 /** @type {(call: Call, path: string, outDir: string) => Promise<unknown>} */
 async function theme(call, path, outDir) {
@@ -89,11 +100,8 @@ export const JOBS = {
     mcp: (call) => call("convert_images", { input: camera, output, quality: 80, width: 300, height: 300 }),
     sharp: [camera, [["webp", { quality: 80 }, { width: 300, height: 300 }]]],
   }),
-  "Camera files to three widths in AVIF and WebP": ({ camera }, output) => ({
-    cli: ["convert", camera, "-o", output, "--widths", SET_WIDTHS.join(), "--format", "avif,webp"],
-    mcp: (call) => call("convert_images", { input: camera, output, widths: SET_WIDTHS, format: "avif,webp" }),
-    sharp: [camera, SET_WIDTHS.flatMap(setMembers)],
-  }),
+  "Camera files to three widths in AVIF and WebP, `auto`": set(),
+  "Camera files to three widths in AVIF and WebP at 60": set(60),
   "`watch`, photos": ({ photos }) => ({ watch: photos }),
   "`scan`, photos": ({ photos }) => ({ cli: ["scan", photos], mcp: (call) => call("scan_images", { path: photos }), sharp: [photos, []] }),
   "`optimize`, one photo": ({ photo, single }, output) => ({

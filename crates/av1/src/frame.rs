@@ -126,9 +126,11 @@ fn code(picture: &Picture, options: &Options, tuning: &Tuning, stop: Stop) -> Op
 /// The efforts for most of the picture, and for its print.
 fn efforts(picture: &Picture, options: &Options, has_copies: bool) -> [Effort; 2] {
     // Most of a drawing is flat or repeated, which leaves time for the rest of it. A cut-out spends that on its alpha.
-    let has_time =
-        options.is_drawn && matches!(options.fidelity, Fidelity::Lossy(_)) && (has_copies || picture.opacity.is_none());
-    let level = options.effort + u8::from(has_time);
+    let more = match options.fidelity {
+        Fidelity::Lossy(_) if options.is_drawn && picture.opacity.is_none() => 1 + u8::from(has_copies),
+        _ => 0,
+    };
+    let level = options.effort + more;
     [level, level + MORE_FOR_PRINT].map(Effort::of)
 }
 

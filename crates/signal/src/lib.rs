@@ -22,7 +22,7 @@ pub use huffman::code_lengths;
 pub use logarithm::{exp2, log2};
 pub use matrix::multiply;
 pub use paeth::paeth;
-pub use plane::{Plane, to_byte};
+pub use plane::Plane;
 pub use planes::{halved, padded, to_rgb, to_ycbcr};
 pub use scale::step_at;
 pub use tuning::Knobs;

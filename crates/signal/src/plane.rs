@@ -46,12 +46,6 @@ impl Plane {
     }
 }
 
-/// The nearest sample. Adding 2^23 rounds to a whole number and leaves it in the low bits. Unlike `as`, it vectorises.
-#[inline(always)]
-pub fn to_byte(value: f32) -> u8 {
-    (value.clamp(0.0, 255.0) + 8_388_608.0).to_bits() as u8
-}
-
 /// A row of constant length is copied by a move or two, where any other needs a call.
 #[inline]
 fn copy_block(from: &[u8], from_stride: usize, to: &mut [u8], to_stride: usize, width: usize, height: usize) {

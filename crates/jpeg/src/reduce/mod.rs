@@ -8,7 +8,7 @@ mod headers;
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, f32x4, i32x4, prelude::*};
 use trimsail_signal::Plane;
 
 use self::entropy::{Bits, Code};
@@ -29,26 +29,26 @@ pub fn reduced(file: &[u8], reduction: Reduction) -> Option<[Plane; 3]> {
     let [[1 | 2, 1 | 2], [1, 1], [1, 1]] = headers.components.each_ref().map(|component| component.sampling) else {
         return None;
     };
-    dispatch!(trimsail_signal::vector_level(), _ => match reduction {
-        Reduction::Half => decode::<4, 16>(&headers),
-        Reduction::Quarter => decode::<2, 4>(&headers),
-        Reduction::Eighth => decode::<1, 1>(&headers),
+    dispatch!(trimsail_signal::vector_level(), simd => match reduction {
+        Reduction::Half => decode::<_, 4, 4>(simd, &headers),
+        Reduction::Quarter => decode::<_, 2, 1>(simd, &headers),
+        Reduction::Eighth => decode::<_, 1, 1>(simd, &headers),
     })
 }
 
-/// One component, of whose blocks `SIDE` by `SIDE` samples are made. That is `AREA` in all.
-struct Channel<const SIDE: usize, const AREA: usize> {
+/// One component, of whose blocks `SIDE` by `SIDE` samples are made. Those fit in `FOURS` vectors.
+struct Channel<const SIDE: usize, const FOURS: usize> {
     dc_code: Code,
     ac_code: Code,
     /// For each zigzag place, what a level of 1 adds to the samples.
-    patterns: [[f32; AREA]; 64],
+    patterns: [[[f32; 4]; FOURS]; 64],
     sampling: [usize; 2],
     dc: i32,
     plane: Plane,
 }
 
 #[inline(always)]
-fn decode<const SIDE: usize, const AREA: usize>(headers: &Headers) -> Option<[Plane; 3]> {
+fn decode<S: Simd, const SIDE: usize, const FOURS: usize>(simd: S, headers: &Headers) -> Option<[Plane; 3]> {
     let [across, down] = headers.components[0].sampling;
     let (columns, rows) = (headers.width.div_ceil(8 * across), headers.height.div_ceil(8 * down));
     let (bytes, ends) = entropy::unstuffed(headers.scan)?;
@@ -57,7 +57,7 @@ fn decode<const SIDE: usize, const AREA: usize>(headers: &Headers) -> Option<[Pl
     if mcus == 0 || mcus.div_ceil(interval) != ends.len() {
         return None;
     }
-    let [luma, blue, red] = headers.components.each_ref().map(|own| Channel::<SIDE, AREA>::new(own, columns, rows));
+    let [luma, blue, red] = headers.components.each_ref().map(|own| Channel::<SIDE, FOURS>::new(own, columns, rows));
     let mut channels = [luma?, blue?, red?];
 
     let mut start = 0;
@@ -66,7 +66,7 @@ fn decode<const SIDE: usize, const AREA: usize>(headers: &Headers) -> Option<[Pl
         channels.iter_mut().for_each(|channel| channel.dc = 0);
         for mcu in first..mcus.min(first + interval) {
             for channel in &mut channels {
-                channel.decode_mcu(&mut bits, mcu % columns, mcu / columns)?;
+                channel.decode_mcu(simd, &mut bits, mcu % columns, mcu / columns)?;
             }
         }
         // Damage that leaves valid codes nearly always shows here.
@@ -81,7 +81,7 @@ fn decode<const SIDE: usize, const AREA: usize>(headers: &Headers) -> Option<[Pl
     }))
 }
 
-impl<const SIDE: usize, const AREA: usize> Channel<SIDE, AREA> {
+impl<const SIDE: usize, const FOURS: usize> Channel<SIDE, FOURS> {
     /// The last zigzag place that is needed.
     const LAST: u8 = 2 * (SIDE * (SIDE - 1)) as u8;
 
@@ -93,7 +93,8 @@ impl<const SIDE: usize, const AREA: usize> Channel<SIDE, AREA> {
         };
         let pattern = |place: usize| {
             let (index, step) = (usize::from(ZIGZAG[place]), f64::from(component.steps[place]));
-            std::array::from_fn(|at| (step * wave(index % 8, at % SIDE) * wave(index / 8, at / SIDE)) as f32)
+            let sample = |at: usize| (step * wave(index % 8, at % SIDE) * wave(index / 8, at / SIDE)) as f32;
+            std::array::from_fn(|four| std::array::from_fn(|lane| sample(4 * four + lane)))
         };
         let sampling = component.sampling;
         Some(Self {
@@ -107,12 +108,12 @@ impl<const SIDE: usize, const AREA: usize> Channel<SIDE, AREA> {
     }
 
     #[inline(always)]
-    fn decode_mcu(&mut self, bits: &mut Bits, column: usize, row: usize) -> Option<()> {
+    fn decode_mcu<S: Simd>(&mut self, simd: S, bits: &mut Bits, column: usize, row: usize) -> Option<()> {
         let [across, down] = self.sampling;
         for y in row * down..(row + 1) * down {
             for x in column * across..(column + 1) * across {
-                let samples = self.decode_block(bits)?;
-                for (line, samples) in samples.chunks_exact(SIDE).enumerate() {
+                let samples = self.decode_block(simd, bits)?;
+                for (line, samples) in samples.as_flattened().chunks_exact(SIDE).take(SIDE).enumerate() {
                     let start = (y * SIDE + line) * self.plane.width + x * SIDE;
                     self.plane.samples[start..start + SIDE].copy_from_slice(samples);
                 }
@@ -122,17 +123,25 @@ impl<const SIDE: usize, const AREA: usize> Channel<SIDE, AREA> {
     }
 
     #[inline(always)]
-    fn decode_block(&mut self, bits: &mut Bits) -> Option<[u8; AREA]> {
+    fn decode_block<S: Simd>(&mut self, simd: S, bits: &mut Bits) -> Option<[[u8; 4]; FOURS]> {
         self.dc = self.dc.wrapping_add(self.dc_code.dc(bits)?);
-        let mut sums = [128.0 + self.dc as f32 * self.patterns[0][0]; AREA];
-        self.ac_code.ac(bits, Self::LAST, |place, level| {
-            for (sum, unit) in sums.iter_mut().zip(&self.patterns[usize::from(place) % 64]) {
-                *sum += level as f32 * unit;
-            }
-        })?;
-        let mut samples = [0; AREA];
-        for (sample, sum) in samples.iter_mut().zip(sums) {
-            *sample = trimsail_signal::to_byte(sum);
+        // Samples are centred on 128, and the half rounds them.
+        let mut sums = [f32x4::splat(simd, 128.5 + self.dc as f32 * self.patterns[0][0][0]); FOURS];
+        self.ac_code.ac(
+            bits,
+            Self::LAST,
+            #[inline(always)]
+            |place, level| {
+                for (sum, unit) in sums.iter_mut().zip(&self.patterns[usize::from(place) % 64]) {
+                    *sum += f32x4::load_array_ref(simd, unit) * level as f32;
+                }
+            },
+        )?;
+        let mut samples = [[0; 4]; FOURS];
+        for (four, sum) in samples.iter_mut().zip(sums) {
+            let whole: i32x4<S> = sum.max(0.0).min(255.0).to_int();
+            let bytes = whole.to_bytes();
+            *four = [bytes[0], bytes[4], bytes[8], bytes[12]];
         }
         Some(samples)
     }

@@ -6,7 +6,7 @@
 use fearless_simd::{dispatch, prelude::*, u8x16, u32x4};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
-use trimsail_signal::{brightness_leak, to_byte};
+use trimsail_signal::brightness_leak;
 
 use super::Picture;
 use crate::Tuning;
@@ -171,6 +171,12 @@ fn channels(pixel: u32) -> [f32; 4] {
 #[inline(always)]
 fn apply(row: &[f32; 4], [a, b, c, _]: [f32; 4]) -> f32 {
     row[0] * a + row[1] * b + (row[2] * c + row[3])
+}
+
+/// Adding 2^23 rounds to a whole number and leaves it in the low bits. Unlike `as`, it vectorises.
+#[inline(always)]
+fn to_byte(value: f32) -> u8 {
+    (value.clamp(0.0, 255.0) + 8_388_608.0).to_bits() as u8
 }
 
 #[inline(always)]
