@@ -125,12 +125,14 @@ fn code(picture: &Picture, options: &Options, tuning: &Tuning, stop: Stop) -> Op
 
 /// The efforts for most of the picture, and for its print.
 fn efforts(picture: &Picture, options: &Options, has_copies: bool) -> [Effort; 2] {
-    // Most of a drawing is flat or repeated, which leaves time for the rest of it. A cut-out spends that on its alpha.
-    let more = match options.fidelity {
-        Fidelity::Lossy(_) if options.is_drawn && picture.opacity.is_none() => 1 + u8::from(has_copies),
-        _ => 0,
+    let level = match options.fidelity {
+        // Most of a drawing is flat or repeated, which leaves time for the rest of it.
+        Fidelity::Lossy(_) if has_copies => options.effort + 2,
+        // A cut-out shares its time with an alpha plane.
+        Fidelity::Lossy(_) if picture.opacity.is_some() => options.effort.saturating_sub(1),
+        Fidelity::Lossy(_) if options.is_drawn => options.effort + 1,
+        _ => options.effort,
     };
-    let level = options.effort + more;
     [level, level + MORE_FOR_PRINT].map(Effort::of)
 }
 
