@@ -204,7 +204,7 @@ fn no_block_of_a_harsh_patchwork_changes_its_brightness() {
     for (cell, quality, effort) in [(16, 50, 4), (16, 98, 0), (32, 80, 4), (64, 65, 7), (8, 90, 2), (32, 100, 4)] {
         // Black beside white gives the largest residuals, and a little grain keeps a cell from being a ground.
         let cells = Raster::from_fn(Size::new(SIDE / cell, SIDE / cell), |_, _| {
-            [[0_u8, 0, 128, 255, 255][random.below(5) as usize], [1, 3, 3, 30][random.below(4) as usize]]
+            [[0_u8, 0, 128, 255, 255][random.below(5)], [1, 3, 3, 30][random.below(4)]]
         });
         let source = Raster::from_fn(Size::new(SIDE, SIDE), |x, y| {
             let [grey, grain] = cells.row(y / cell)[(x / cell) as usize];
