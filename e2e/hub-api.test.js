@@ -226,9 +226,12 @@ test("the job of a worker that is killed is taken up again, and one that takes t
 });
 
 test("a job over its memory fails, and the hub goes on", async (t) => {
-  const api = await (await startHub(t, ["--job-memory", "96"])).account("ada@example.org");
-  assert.equal((await api.convert(site("<p>a".repeat(2_000_000)))).failure.code, "limit_exceeded");
-  assert.equal((await api.convert()).status, "done");
+  // Which allocation fails, the HTML parser's or another, depends on the limit.
+  for (const mebibytes of ["96", "112", "128"]) {
+    const api = await (await startHub(t, ["--job-memory", mebibytes])).account("ada@example.org");
+    assert.equal((await api.convert(site("<p>a".repeat(2_000_000)))).failure.code, "limit_exceeded");
+    assert.equal((await api.convert()).status, "done");
+  }
 });
 
 test("a job's Chromium reaches the upload and nothing else", async (t) => {

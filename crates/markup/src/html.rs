@@ -1,9 +1,11 @@
 //! The start tags of a page with their places in its text, and the URLs in attributes.
 
+use std::alloc::{Layout, handle_alloc_error};
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
+use lol_html::errors::RewritingError;
 use lol_html::html_content::{Element, EndTag};
 use lol_html::{HtmlRewriter, Settings, element};
 
@@ -77,10 +79,12 @@ pub fn tags(html: &str) -> Vec<Tag> {
     });
     let settings = Settings::new().with_strict(false).append_element_content_handler(on_tag);
     let mut reader = HtmlRewriter::new(settings, |_: &[u8]| {});
-    reader
-        .write(html.as_bytes())
-        .and_then(|()| reader.end())
-        .expect("lenient, with no memory limit or failing handler");
+    let outcome = reader.write(html.as_bytes()).and_then(|()| reader.end());
+    // The parser has no limit of its own, so the process is out of memory. That ends like any failed allocation.
+    if let Err(RewritingError::MemoryLimitExceeded(_)) = outcome {
+        handle_alloc_error(Layout::for_value(html));
+    }
+    outcome.expect("the parser is lenient, and no handler fails");
     found.take().tags
 }
 
