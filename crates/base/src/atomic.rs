@@ -33,7 +33,7 @@ pub fn write(path: &Path, bytes: &[u8], existing: Existing) -> io::Result<()> {
     write_with(path, existing, |file| file.write_all(bytes))
 }
 
-/// Like [`write`], for content that `fill` streams into the file.
+/// Like [`write()`], for content that `fill` streams into the file.
 pub fn write_with(path: &Path, existing: Existing, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let mut draft = Draft::new(path, fill)?;
     if existing == Existing::Replace {

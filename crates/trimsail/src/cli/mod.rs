@@ -1,5 +1,8 @@
 //! The command line: one file for each command.
 
+// The doc comments here are the text of `--help`, which is not Markdown.
+#![allow(rustdoc::broken_intra_doc_links, rustdoc::invalid_html_tags)]
+
 mod access;
 mod audit;
 mod compare;
