@@ -230,3 +230,11 @@ test("AVIF is offered where a picture element changes nothing, and WebP elsewher
   const sent = [...server.sent.keys()].map((url) => url.replace(/\.\w{8}\./, ".")).sort();
   assert.deepEqual(sent, ["/free-200.avif", "/lit-200.webp", "/round-200.webp", "/sized-100.webp"]);
 });
+
+test("what a page asks for as it is left does not count for the page that is loaded next", async (t) => {
+  const box = sandbox(t);
+  const link = `Object.assign(document.createElement("link"), { rel: "stylesheet", href: "missing.css" })`;
+  const body = `<img src="shown.jpg"><script>addEventListener("beforeunload", () => document.head.append(${link}))</script>`;
+  writeSite(box, { "index.html": html("", body), "shown.jpg": square });
+  assert.deepEqual((await optimise(box, "--mode", "browser")).warnings ?? [], []);
+});

@@ -29,6 +29,8 @@ pub struct Requested {
 #[derive(Default)]
 pub struct Traffic {
     loading: bool,
+    /// The page before is still there and may ask for files, which are not the new page's.
+    is_leaving: bool,
     /// The index in `requested` of each request id.
     indices: HashMap<String, usize>,
     pub pending: HashSet<String>,
@@ -38,7 +40,7 @@ pub struct Traffic {
 
 impl Traffic {
     pub fn starting() -> Self {
-        Self { loading: true, ..Self::default() }
+        Self { loading: true, is_leaving: true, ..Self::default() }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -55,9 +57,12 @@ impl Traffic {
         match event.method.as_str() {
             "Page.frameStartedLoading" if event.params["frameId"] == *main_frame => self.loading = true,
             "Page.frameStoppedLoading" if event.params["frameId"] == *main_frame => self.loading = false,
+            "Page.frameNavigated" if event.params["frame"]["id"] == *main_frame => self.is_leaving = false,
+            "Page.navigatedWithinDocument" if event.params["frameId"] == *main_frame => self.is_leaving = false,
             "Page.javascriptDialogOpening" => {
                 session.send("Page.handleJavaScriptDialog", json!({ "accept": false }));
             }
+            "Network.requestWillBeSent" if self.is_leaving => {}
             // The end of another frame's request may be reported to another session.
             "Network.requestWillBeSent" if event.params["frameId"] == *main_frame && is_awaitable(&event.params) => {
                 let is_new = self.pending.insert(text("/requestId").to_owned());
