@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use lol_html::errors::RewritingError;
 use lol_html::html_content::{Element, EndTag};
-use lol_html::{HtmlRewriter, Settings, element};
+use lol_html::{HtmlRewriter, Settings, doc_comments, element};
 
 use crate::{Edit, css, srcset};
 
@@ -77,15 +77,29 @@ pub fn tags(html: &str) -> Vec<Tag> {
         }
         Ok(())
     });
-    let settings = Settings::new().with_strict(false).append_element_content_handler(on_tag);
-    let mut reader = HtmlRewriter::new(settings, |_: &[u8]| {});
+    read(html, Settings::new().append_element_content_handler(on_tag));
+    found.take().tags
+}
+
+/// Where each comment is, from its `<!--` to its `-->`.
+pub fn comments(html: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let on_comment = doc_comments!(|comment| {
+        found.push(comment.source_location().bytes());
+        Ok(())
+    });
+    read(html, Settings::new().append_document_content_handler(on_comment));
+    found
+}
+
+fn read(html: &str, settings: Settings<'_, '_>) {
+    let mut reader = HtmlRewriter::new(settings.with_strict(false), |_: &[u8]| {});
     let outcome = reader.write(html.as_bytes()).and_then(|()| reader.end());
     // The parser has no limit of its own, so the process is out of memory. That ends like any failed allocation.
     if let Err(RewritingError::MemoryLimitExceeded(_)) = outcome {
         handle_alloc_error(Layout::for_value(html));
     }
     outcome.expect("the parser is lenient, and no handler fails");
-    found.take().tags
 }
 
 /// The tags that have been read so far.

@@ -39,6 +39,11 @@ impl<'a> Source<'a> {
         Self::stylesheet(bytes, None, inherited.and_then(|label| Encoding::for_label(label.as_bytes())))
     }
 
+    /// A text file of a kind that does not declare its encoding.
+    pub fn plain(bytes: &'a [u8]) -> Self {
+        Self::decode(bytes, guess(bytes, None))
+    }
+
     fn stylesheet(bytes: &'a [u8], charset: Option<&str>, inherited: Option<&'static Encoding>) -> Self {
         let undeclared = Some(guess(bytes, inherited));
         Self::decode(bytes, cssparser::stylesheet_encoding::<Labels>(bytes, charset.map(str::as_bytes), undeclared))

@@ -1,0 +1,1 @@
+//! Finds who names the images of a source tree.
