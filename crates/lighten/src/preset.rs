@@ -39,7 +39,7 @@ impl Preset {
     pub const THEME: Self = Self { keeps_edges: true, ..Self::PAGE };
     /// The source stays beside its output, so `convert` asks only [`Self::check_size`] and spares a second decode.
     pub const CONVERT: Self = Self { gain: Gain::WhereForSize, ..Self::PAGE };
-    /// `convert`, where the candidate takes its source's place.
+    /// `convert` and `repo`, where the candidate takes its source's place.
     pub const IN_PLACE: Self = Self { gain: Gain::Clear, ..Self::PAGE };
 
     /// The `size` guard, for a `candidate` that was made from a file with this header and `before` bytes.

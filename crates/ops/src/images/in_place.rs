@@ -38,7 +38,7 @@ pub(super) fn mark(info: &Info, source: SourceHash, settings: SettingsHash, enco
 }
 
 /// Why the file at `path` may not be replaced, whatever is in it.
-pub(super) fn obstacle(path: &Path) -> Option<Reason> {
+pub(crate) fn obstacle(path: &Path) -> Option<Reason> {
     let found = path.symlink_metadata().ok()?;
     #[cfg(unix)]
     let has_other_names = std::os::unix::fs::MetadataExt::nlink(&found) > 1;

@@ -37,7 +37,7 @@ impl Selection {
 }
 
 /// As in `.gitignore`: a pattern with no slash matches at any depth, and one that matches a folder covers its files.
-fn globs(argument: &str, patterns: &[String]) -> Result<GlobSet> {
+pub(crate) fn globs(argument: &str, patterns: &[String]) -> Result<GlobSet> {
     let invalid = |cause: globset::Error| {
         Error::argument(argument, format!("is not valid: {cause}; a glob looks like '*.png' or 'blog/**'"))
     };

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use trimsail_base::{Cancel, Result};
 use trimsail_web::Deadline;
 
-use super::cache::Cache;
 use super::folder::Folder;
+use crate::cache::Cache;
 use crate::timed_batch;
 use crate::{Context, Progress};
 

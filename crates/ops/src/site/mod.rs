@@ -5,7 +5,6 @@
 //!
 //! Measurements and encodings are cached, so a second run does only what changed.
 
-mod cache;
 mod encode;
 mod folder;
 mod integrity;
@@ -33,7 +32,6 @@ use trimsail_folder::site::base_url;
 pub use trimsail_page::rewrite::Format;
 use trimsail_web::{Deadline, Guard};
 
-use self::cache::Cache;
 use self::folder::Folder;
 use self::job::SiteJob;
 use self::output::Output;
@@ -46,10 +44,12 @@ use self::surveyor::Surveyor;
 use self::variants::VariantCache;
 use self::withheld::Kept;
 use crate::Context;
+use crate::cache::Cache;
 use crate::pages::audit::Mode;
 
 /// sharp's own default.
 pub const DEFAULT_QUALITY: u8 = 80;
+const CACHE_FORMAT: &str = "trimsail-site-v1";
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Request {
@@ -107,7 +107,7 @@ fn optimise(request: &Request, setup: &Setup, context: &Context) -> Result<Repor
     context.roots.check(&request.output)?;
     let root = folder::root(&request.path)?;
     let output = Output::open(&request.output, &root, &deadline)?;
-    let cache = Cache::open(setup.cache.as_deref(), [&root, output.folder()])?;
+    let cache = Cache::open(CACHE_FORMAT, setup.cache.as_deref(), &[&root, output.folder()])?;
     let job = SiteJob::new(Folder::read(root, url, &kept, &deadline)?, cache, deadline, context);
 
     let sources = Sources::read(&job)?;

@@ -63,14 +63,15 @@ pub fn run(mut arguments: Arguments, output: &Output) -> Result<Exit> {
         count: arguments.artifact_count,
         bytes: arguments.artifact_bytes,
     }));
+    let time_limit = Duration::from_secs(arguments.time_limit.into());
     let pages = mcp::pages::Shared {
         guard: arguments.reach.into_guard(),
-        time_limit: Duration::from_secs(arguments.time_limit.into()),
+        time_limit,
         store: Arc::clone(&store),
         finished: Finished::default(),
     };
     let groups = [
-        (Group::Images, mcp::images::tools(&store)),
+        (Group::Images, mcp::images::tools(&store, time_limit)),
         (Group::Pages, mcp::pages::tools(pages)),
         (Group::Wordpress, mcp::wordpress::tools()),
     ];

@@ -21,6 +21,7 @@ mod policy;
 mod preview;
 mod quota;
 mod reach;
+mod repo;
 mod report;
 mod scan;
 mod signals;
@@ -32,6 +33,7 @@ mod variants;
 mod watch;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use trimsail_base::Result;
@@ -39,6 +41,9 @@ use trimsail_base::Result;
 use self::exit::Exit;
 use self::flags::Flags;
 use self::output::Output;
+
+/// At a terminal the user decides when a run has taken too long.
+const NO_TIME_LIMIT: Duration = Duration::from_hours(365 * 24);
 
 /// Gets a website ready to ship.
 #[derive(Parser)]
@@ -72,6 +77,8 @@ enum Command {
     Audit(audit::Arguments),
     /// Write a copy of a built site whose pages load lighter images
     Site(site::Arguments),
+    /// Make a repository's images lighter, and change the code that names them
+    Repo(repo::Arguments),
     /// Turn a built site into a WordPress theme
     Theme(theme::Arguments),
     /// Open a theme in WordPress Playground
@@ -129,6 +136,7 @@ fn dispatch(command: Command, output: &Output) -> Result<Exit> {
         Command::Compare(arguments) => compare::run(arguments, output),
         Command::Audit(arguments) => audit::run(arguments, output),
         Command::Site(arguments) => site::run(arguments, output),
+        Command::Repo(arguments) => repo::run(arguments, output),
         Command::Status => status::run(output),
         Command::Auth(arguments) => access::auth(arguments, output),
         Command::Login(arguments) => access::login(arguments, output),

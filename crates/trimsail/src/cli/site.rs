@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -13,10 +12,7 @@ use trimsail_ops::site::{self, DEFAULT_QUALITY, Format, Report, Request, Setup, 
 use super::audit::{modes, warn_of_first};
 use super::output::{bytes, counted, printable};
 use super::table::{self, Left, Right, SHOWN, first_rows};
-use super::{Exit, Output, reach, report};
-
-/// At a terminal the user decides when a run has taken too long.
-const NO_TIME_LIMIT: Duration = Duration::from_hours(365 * 24);
+use super::{Exit, NO_TIME_LIMIT, Output, reach, report};
 
 #[derive(Args)]
 pub struct Arguments {

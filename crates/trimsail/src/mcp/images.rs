@@ -1,16 +1,17 @@
 //! The tools for folders of images.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use trimsail_base::Error;
 use trimsail_ops::images::{self, ConvertRequest, ScanRequest};
 use trimsail_ops::pages::ArtifactStore;
-use trimsail_ops::status;
+use trimsail_ops::{repo, status};
 
 use super::answer::Answer;
 use super::tool::{Effects, NoArguments, Tool};
 
-pub fn tools(artifacts: &Arc<ArtifactStore>) -> Vec<Tool> {
+pub fn tools(artifacts: &Arc<ArtifactStore>, time_limit: Duration) -> Vec<Tool> {
     let for_convert = Arc::clone(artifacts);
     let for_scan = Arc::clone(artifacts);
     vec![
@@ -21,8 +22,8 @@ pub fn tools(artifacts: &Arc<ArtifactStore>) -> Vec<Tool> {
              size, an exact crop, or a responsive set with <picture> markup. \
              Reads JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP and TIFF. Sources change only with in_place, and other files are \
              replaced only with skip_existing: false. If a call times out, call again: it carries on where it stopped. \
-             Pick this to convert a project's files; pick scan_images to look first, and optimize_image for one \
-             image, checked against its source.",
+             Pick this to convert files; pick optimize_repo if code names them, scan_images to look first, and \
+             optimize_image for one image, checked against its source.",
             // With `skip_existing: false` it replaces files.
             Effects { read_only: false, destructive: true, idempotent: true, open_world: false },
             move |request: ConvertRequest, context| {
@@ -48,6 +49,16 @@ pub fn tools(artifacts: &Arc<ArtifactStore>) -> Vec<Tool> {
                 let admitted = for_scan.admit(&request.path, &[&request.output], context)?;
                 images::scan(&request, admitted.as_ref().unwrap_or(context)).map(Answer::from)
             },
+        ),
+        Tool::new(
+            "optimize_repo",
+            "Lighten a repository's images",
+            "Makes a git repository's images lighter and changes the code that names them. An image whose references \
+             are all certain becomes WebP; one that must keep its name is recompressed; unused ones are only listed. \
+             It returns the plan and a diff, and applies it with write: true, all or nothing. If it runs out of time, \
+             call again. Pick this for a project's sources; pick optimize_site for a build.",
+            Effects { read_only: false, destructive: true, idempotent: true, open_world: false },
+            move |request: repo::Request, context| repo::run(&request, time_limit, context).map(Answer::from),
         ),
         Tool::new(
             "get_status",

@@ -53,7 +53,7 @@ impl ServerHandler for Server {
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("trimsail", env!("CARGO_PKG_VERSION")))
             .with_instructions(
-                "trimsail gets a website ready to ship. It runs on this machine, and never changes a source file.",
+                "trimsail gets a website ready to ship. It runs on this machine, and changes a source file only when asked to.",
             )
     }
 

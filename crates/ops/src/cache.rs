@@ -10,8 +10,6 @@ use serde::de::DeserializeOwned;
 use trimsail_base::atomic::{Draft, Existing};
 use trimsail_base::{Error, Result, resolve_links, state};
 
-/// The entries of each format have a folder of their own, which is the only place where anything is removed.
-const FORMAT: &str = "trimsail-site-v1";
 const KEPT_UNUSED: Duration = Duration::from_hours(30 * 24);
 
 pub struct Cache {
@@ -19,13 +17,14 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// It must lie outside the `sites`, or it would be published.
-    pub fn open(chosen: Option<&Path>, sites: [&Path; 2]) -> Result<Self> {
+    /// The entries of each `format` have a folder of their own, which is the only place where anything is removed. It
+    /// must lie outside the `sites`, or it would be published.
+    pub fn open(format: &str, chosen: Option<&Path>, sites: &[&Path]) -> Result<Self> {
         let parent = match chosen {
             Some(chosen) => chosen.to_owned(),
             None => state::root()?.join("cache"),
         };
-        let folder = resolve_links(&parent.join(FORMAT)).map_err(|cause| Error::io("resolve", &parent, &cause))?;
+        let folder = resolve_links(&parent.join(format)).map_err(|cause| Error::io("resolve", &parent, &cause))?;
         if sites.iter().any(|site| folder.starts_with(site)) {
             let message = format!(
                 "the cache {} is inside the site or its copy; move it with the setting `cache`",
