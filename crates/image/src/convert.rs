@@ -64,7 +64,7 @@ pub(crate) fn open(file: Source<'_>, settings: &Settings, context: &Context) -> 
     let header = Header::read(file.outline())?.into_viewed()?;
     let info = header.info();
     let source = info.size;
-    let wanted = |layout| Wanted { layout, exact_colour: settings.quality == Quality::Lossless };
+    let wanted = |layout| Wanted::upright(layout, settings.quality == Quality::Lossless);
     let layout = settings.layout(&info);
     if !subject::is_needed_for(&settings.shape) {
         return Image::from_file(file, header, wanted(layout), context);
@@ -103,12 +103,7 @@ pub fn decode(file: &[u8], bounds: Bounds, context: &Context) -> Result<Image> {
     let source = header.info();
     let size = bounds.fit(source.size);
     let _room = context.reserve(memory::decoding_memory(&source, size))?;
-    Image::from_file(
-        file.into(),
-        header,
-        Wanted { layout: Layout::whole(source.size, size), exact_colour: false },
-        context,
-    )
+    Image::from_file(file.into(), header, Wanted::upright(Layout::whole(source.size, size), false), context)
 }
 
 /// Encodes `image`. It is first given the shape in `settings`, and shrunk to fit their bounds.

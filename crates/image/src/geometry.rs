@@ -91,6 +91,16 @@ impl Rect {
         Self { left: 0, top: 0, size }
     }
 
+    /// The smallest rectangle around the places on a canvas of `size` that pass `test`, if any does.
+    pub fn around(size: Size, test: impl Fn(u32, u32) -> bool) -> Option<Self> {
+        let in_row = |top: u32| {
+            let left = (0..size.width).find(|&x| test(x, top))?;
+            let right = (left..size.width).rfind(|&x| test(x, top))?;
+            Some(Self { left, top, size: Size::new(right + 1 - left, 1) })
+        };
+        (0..size.height).filter_map(in_row).reduce(Self::union)
+    }
+
     /// The smallest rectangle around both.
     pub fn union(self, other: Self) -> Self {
         let (left, top) = (self.left.min(other.left), self.top.min(other.top));

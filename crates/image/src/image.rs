@@ -78,7 +78,7 @@ impl Image {
         Ok(Self::new(picture, profile, header))
     }
 
-    fn new(picture: Picture, profile: Option<Vec<u8>>, header: Header) -> Self {
+    pub(crate) fn new(picture: Picture, profile: Option<Vec<u8>>, header: Header) -> Self {
         let source = header.info();
         let Header { metadata, left_out, .. } = header;
         Self { picture, source, profile, metadata, scale: 1.0, left_out, animation: None }
@@ -175,7 +175,13 @@ impl Image {
 }
 
 /// Runs the pipeline where `context` says that this format's decoder should run.
-fn each_frame(file: Source<'_>, header: &Header, wanted: Wanted, context: &Context, visit: Visit<Frame>) -> Result<()> {
+pub(crate) fn each_frame(
+    file: Source<'_>,
+    header: &Header,
+    wanted: Wanted,
+    context: &Context,
+    visit: Visit<Frame>,
+) -> Result<()> {
     context.cancel.check()?;
     match &context.isolation {
         Isolation::Child(program) if isolation::is_needed_for(header.format) => {

@@ -103,7 +103,8 @@
 //!
 //! # Cargo features
 //!
-//! `heic`, which is on by default, adds the HEVC decoder that HEIC files need.
+//! `heic`, which is on by default, adds the HEVC decoder that HEIC files need. `edit` adds the module of that name, with
+//! filters, compositing, and GIF and TIFF output.
 
 #![warn(missing_docs)]
 
@@ -112,6 +113,8 @@ mod colour;
 mod context;
 mod convert;
 mod decode;
+#[cfg(feature = "edit")]
+pub mod edit;
 mod encode;
 mod format;
 mod geometry;

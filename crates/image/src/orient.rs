@@ -24,12 +24,31 @@ impl Orientation {
         }
     }
 
+    #[cfg(feature = "edit")]
+    pub fn to_exif(self) -> u16 {
+        (1..=8).find(|&value| Self::from_exif(value.into()) == self).expect("EXIF has all eight")
+    }
+
+    #[cfg(feature = "edit")]
+    pub fn swaps_sides(self) -> bool {
+        self.transpose
+    }
+
+    pub fn then(self, next: Self) -> Self {
+        let (flip_x, flip_y) = if next.transpose { (self.flip_y, self.flip_x) } else { (self.flip_x, self.flip_y) };
+        Self {
+            transpose: self.transpose != next.transpose,
+            flip_x: flip_x != next.flip_x,
+            flip_y: flip_y != next.flip_y,
+        }
+    }
+
     pub fn then_turn_anticlockwise(self) -> Self {
-        Self { transpose: !self.transpose, flip_x: self.flip_y, flip_y: !self.flip_x }
+        self.then(Self { transpose: true, flip_x: false, flip_y: true })
     }
 
     pub fn then_mirror(self, top_to_bottom: bool) -> Self {
-        Self { flip_x: self.flip_x == top_to_bottom, flip_y: self.flip_y != top_to_bottom, ..self }
+        self.then(Self { transpose: false, flip_x: !top_to_bottom, flip_y: top_to_bottom })
     }
 
     /// Maps a stored size to the upright one, and back.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::Threads;
 use crate::geometry::{Rect, Size, Window};
 use crate::raster::{Raster, over};
-use crate::resize::{self, Resampler};
+use crate::resize::{self, Filter, Resampler};
 
 /// The pixels of one frame. [`Picture::to_rgba`] and [`Picture::flattened`] give any kind in one layout.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,6 +124,19 @@ impl Picture {
         }
     }
 
+    /// Its interleaved samples. Grey is taken from green, and alpha is dropped without a ground.
+    #[cfg(feature = "edit")]
+    pub(crate) fn samples(&self, channels: crate::Channels) -> Vec<u8> {
+        use crate::Channels;
+        match (channels, self) {
+            (Channels::Grey, _) => self.to_rgba().map(|pixel| pixel[1]).pixels,
+            (Channels::GreyAlpha, _) => self.to_rgba().map(|pixel| [pixel[1], pixel[3]]).pixels.into_flattened(),
+            (Channels::Rgb, Self::Rgba(rgba)) => rgba.map(|[r, g, b, _]| [r, g, b]).pixels.into_flattened(),
+            (Channels::Rgb, opaque) => opaque.flattened(0).into_owned().pixels.into_flattened(),
+            _ => self.to_rgba().into_owned().pixels.into_flattened(),
+        }
+    }
+
     /// The picture with nothing of what lay under full transparency, which someone may have erased on purpose. Those
     /// pixels take the mean colour of their block, or of the block before, so that lossy coding bleeds no fringe.
     pub(crate) fn with_hidden_pixels_flattened(&self) -> Cow<'_, Self> {
@@ -198,7 +211,11 @@ impl Picture {
 
     /// Lanczos resampling of `window` to `size`.
     pub(crate) fn resized(&self, window: Window, size: Size, threads: Threads) -> Self {
-        let full = Resampler::lanczos(self.size(), window, size);
+        self.resampled(Filter::Lanczos3, window, size, threads)
+    }
+
+    pub(crate) fn resampled(&self, filter: Filter, window: Window, size: Size, threads: Threads) -> Self {
+        let full = Resampler::new(filter, self.size(), window, size);
         match self {
             Self::Rgb(raster) => Self::Rgb(full.apply::<_, 3>(raster, threads)),
             Self::Rgba(raster) => Self::Rgba(full.apply::<_, 4>(raster, threads)),
@@ -207,7 +224,7 @@ impl Picture {
                 // Chroma goes to full size: a shrunk 4:2:0 photo has that much detail, and encoders reduce it best.
                 let chroma = if planes.is_subsampled() {
                     let (across, down) = planes.factors();
-                    Resampler::lanczos(planes.cb.size, window.reduced(across.into(), down.into()), size)
+                    Resampler::new(filter, planes.cb.size, window.reduced(across.into(), down.into()), size)
                 } else {
                     full
                 };

@@ -9,6 +9,7 @@ use crate::colour::Conversion;
 use crate::decode::{self, Header, Need, RawFrame, Visit};
 use crate::geometry::Window;
 use crate::layout::Layout;
+use crate::orient::Orientation;
 use crate::source::Source;
 use crate::{Picture, Raster, Threads, colour, resize, strips};
 
@@ -22,6 +23,18 @@ pub(crate) struct Wanted {
     pub layout: Layout,
     /// Keep RGB values and their profile as they are wherever that is possible.
     pub exact_colour: bool,
+    /// Leave the picture as it is stored. The layout is then that of the stored picture.
+    pub is_unturned: bool,
+}
+
+impl Wanted {
+    pub fn upright(layout: Layout, exact_colour: bool) -> Self {
+        Self { layout, exact_colour, is_unturned: false }
+    }
+
+    fn turn(&self, header: &Header) -> Orientation {
+        if self.is_unturned { Orientation::default() } else { header.orientation }
+    }
 }
 
 /// A picture that has been through every step.
@@ -40,7 +53,7 @@ pub(crate) fn each_frame(
     visit: Visit<Frame>,
 ) -> Result<()> {
     let Layout { source, window, placed, .. } = wanted.layout;
-    let turn = header.orientation;
+    let turn = wanted.turn(header);
     // The layout is that of square pixels, and the stored ones may not be.
     let window = turn.stored_window(window, source).rescaled(turn.turn(source), header.size);
     let steps = Steps { header, wanted, need: Need { window, size: turn.turn(placed.size) }, threads };
@@ -103,11 +116,11 @@ impl Steps<'_> {
     /// Whether the picture keeps the scale at which it is shown, but is not stored at that scale.
     fn only_squares_pixels(&self) -> bool {
         let Layout { source, window, placed, .. } = self.wanted.layout;
-        self.header.orientation.turn(source) != self.header.size && window.touched(source).size == placed.size
+        self.wanted.turn(self.header).turn(source) != self.header.size && window.touched(source).size == placed.size
     }
 
     fn turn_upright(&self, picture: Picture) -> Picture {
-        self.header.orientation.apply(picture)
+        self.wanted.turn(self.header).apply(picture)
     }
 
     fn lay_on_background(&self, picture: Picture, profile: Option<&[u8]>) -> Result<Picture> {
@@ -132,7 +145,7 @@ mod tests {
         let part = Window { left: 1.5, top: whole.height / 3.0, width: whole.width / 2.0, height: whole.height / 2.0 };
         let need = Need { window: if is_cropped { part } else { whole }, size: Size::new(7, 11) };
         let size = header.orientation.turn(need.size);
-        let wanted = Wanted { layout: Layout::whole(header.info().size, size), exact_colour: false };
+        let wanted = Wanted::upright(Layout::whole(header.info().size, size), false);
         let steps = Steps { header: &header, wanted, need, threads: Threads::Spare };
         let Some(found) = steps.run_on_strips(bytes.into(), rows).unwrap() else { return false };
         decode::each_frame(bytes, &header, need, Threads::ONE, &mut |raw| {

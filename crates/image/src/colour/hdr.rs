@@ -59,6 +59,6 @@ pub(super) fn tone_map<T: Sample>(packed: &mut Packed<T>, primaries: u8, curve: 
     }
 }
 
-pub(super) fn srgb_signal(light: f32) -> f32 {
+pub(crate) fn srgb_signal(light: f32) -> f32 {
     if light <= 0.003_130_8 { 12.92 * light } else { (1.055 * light.powf(1.0 / 2.4) - 0.055).min(1.0) }
 }

@@ -1,8 +1,8 @@
 //! From a decoder's samples to eight-bit RGB that a browser shows in the same colours.
 
-mod hdr;
+pub(crate) mod hdr;
 mod lab;
-mod profile;
+pub(crate) mod profile;
 
 use std::borrow::Cow;
 
@@ -99,10 +99,15 @@ pub(crate) fn to_srgb<'a>(picture: &'a Picture, profile: Option<&[u8]>) -> Resul
 /// The values that show the sRGB `colour` in a picture that has `profile`.
 pub(crate) fn from_srgb(colour: [u8; 4], profile: Option<&[u8]>) -> Result<[u8; 4]> {
     let Some(Ok(to)) = profile.map(ColorProfile::new_from_slice) else { return Ok(colour) };
-    let mut values = [0; 4];
+    Ok(into_profile(&[colour], &to)?[0])
+}
+
+/// The values that show the sRGB `pixels` under the profile `to`.
+pub(crate) fn into_profile(pixels: &[[u8; 4]], to: &ColorProfile) -> Result<Vec<[u8; 4]>> {
+    let mut values = vec![[0; 4]; pixels.len()];
     ColorProfile::new_srgb()
-        .create_transform_8bit(Layout::Rgba, &to, Layout::Rgba, TransformOptions::default())
-        .and_then(|transform| transform.transform(&colour, &mut values))
+        .create_transform_8bit(Layout::Rgba, to, Layout::Rgba, TransformOptions::default())
+        .and_then(|transform| transform.transform(pixels.as_flattened(), values.as_flattened_mut()))
         .map_err(failed)?;
     Ok(values)
 }

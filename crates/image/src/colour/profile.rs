@@ -16,7 +16,7 @@ const MAX_KEPT_BYTES: usize = 1024;
 static DISPLAY_P3: LazyLock<Vec<u8>> = LazyLock::new(|| encoded(ColorProfile::new_display_p3()));
 static ADOBE_RGB: LazyLock<Vec<u8>> = LazyLock::new(|| encoded(ColorProfile::new_adobe_rgb()));
 
-fn encoded(mut profile: ColorProfile) -> Vec<u8> {
+pub(crate) fn encoded(mut profile: ColorProfile) -> Vec<u8> {
     profile.cicp = None;
     let mut bytes = profile.encode().expect("a built-in profile encodes");
     // The header's date would make every run's output differ.

@@ -68,7 +68,7 @@ pub(super) fn each_frame(bytes: &[u8], header: &Header, visit: Visit<RawFrame>) 
     Ok(())
 }
 
-fn open(bytes: &[u8], adjust: fn(&mut DecodeOptions)) -> Result<Decoder<&[u8]>> {
+pub(super) fn open(bytes: &[u8], adjust: fn(&mut DecodeOptions)) -> Result<Decoder<&[u8]>> {
     let mut options = DecodeOptions::new();
     options.set_color_output(ColorOutput::RGBA);
     // The header has been checked against trimsail's own limits.

@@ -8,6 +8,8 @@ mod heif;
 mod jpeg;
 pub(crate) mod jxl;
 pub(crate) mod png;
+#[cfg(feature = "edit")]
+pub(crate) mod storage;
 pub(crate) mod svg;
 pub(crate) mod tiff;
 mod webp;

@@ -1,8 +1,13 @@
 //! Writing files. Each format's module follows a [`Recipe`], and decides nothing itself.
 
 mod avif;
+mod changes;
+#[cfg(feature = "edit")]
+pub(crate) mod gif;
 mod jpeg;
 pub(crate) mod png;
+#[cfg(feature = "edit")]
+pub(crate) mod tiff;
 pub(crate) mod webp;
 
 use trimsail_base::{Code, Error, Result};

@@ -11,7 +11,7 @@ use crate::metadata::ShotHash;
 use crate::orient::Orientation;
 
 /// Real files often have one broken field, so this keeps whatever can be read.
-fn parse(block: impl Into<Vec<u8>>) -> Option<Exif> {
+pub(crate) fn parse(block: impl Into<Vec<u8>>) -> Option<Exif> {
     Reader::new()
         .continue_on_error(true)
         .read_raw(block.into())
@@ -111,7 +111,7 @@ fn descriptive_fields(exif: &Exif) -> impl Iterator<Item = &Field> {
     })
 }
 
-fn write<'a>(fields: impl Iterator<Item = &'a Field>) -> Option<Vec<u8>> {
+pub(crate) fn write<'a>(fields: impl Iterator<Item = &'a Field>) -> Option<Vec<u8>> {
     let (mut writer, mut block) = (Writer::new(), Cursor::new(Vec::new()));
     fields.for_each(|field| writer.push_field(field));
     // The writer refuses a block with no fields.

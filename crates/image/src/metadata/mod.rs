@@ -3,9 +3,9 @@
 //! By default only the creator and the copyright carry over, in a new EXIF block. Nothing is filtered out of the
 //! source's own blocks, so a location or a serial number in an unexpected place cannot slip through.
 
-mod exif;
+pub(crate) mod exif;
 mod iptc;
-mod xmp;
+pub(crate) mod xmp;
 
 pub(crate) use self::exif::of_tiff as exif_of_tiff;
 use crate::orient::Orientation;
@@ -30,8 +30,8 @@ pub(crate) struct Metadata {
     pub is_adobe_rgb: bool,
     pub shot: Option<ShotHash>,
     credit: Credit,
-    exif: Option<Vec<u8>>,
-    xmp: Option<Vec<u8>>,
+    pub exif: Option<Vec<u8>>,
+    pub xmp: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

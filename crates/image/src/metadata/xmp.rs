@@ -27,7 +27,7 @@ pub(super) fn read(packet: &[u8]) -> Metadata {
 }
 
 /// `packet` with its orientation, as an attribute or an element, set to 1.
-pub(super) fn upright(packet: &[u8]) -> Vec<u8> {
+pub(crate) fn upright(packet: &[u8]) -> Vec<u8> {
     const NAME: &[u8] = b"tiff:Orientation";
     let mut upright = packet.to_vec();
     for at in memmem::find_iter(packet, NAME) {

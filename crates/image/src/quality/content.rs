@@ -4,7 +4,7 @@ use crate::encode::png::palette;
 use crate::{Picture, Raster};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Content {
+pub(crate) enum Content {
     Photo,
     /// Most visible pixels repeat their neighbour, as no sensor's do, but much of the rest is soft shading: a product
     /// on white, a banner, a screenshot with a photo in it.
@@ -16,6 +16,11 @@ pub(super) enum Content {
 }
 
 impl Content {
+    /// Whether the encoders should treat `picture`, which has this content, as a screenshot, logo or diagram.
+    pub fn is_drawn(self, picture: &Picture) -> bool {
+        self != Self::Photo && !matches!(picture, Picture::YCbCr(_))
+    }
+
     pub fn of(picture: &Picture) -> Self {
         match picture {
             Picture::Rgb(raster) => classify(raster),

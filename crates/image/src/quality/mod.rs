@@ -13,14 +13,14 @@ use std::cell::OnceCell;
 
 use trimsail_base::{Code, Error, Result};
 
-use self::content::Content;
+pub(crate) use self::content::Content;
 use self::sample::Sample;
 pub(crate) use self::score::{pixels_scored_at_once, score, scored_size};
 use self::search::{Search, TOLERANCE};
 pub(crate) use self::tiles::pixels_in_search;
 use crate::encode::webp::animation::{self, Animation};
 use crate::encode::{self, Analysis, Extras, Fidelity, Recipe};
-use crate::{Context, Format, Image, Picture, Quality, Settings, Target};
+use crate::{Context, Format, Image, Quality, Settings, Target};
 
 /// AVIF takes longer to show and is less widely read, so `auto` picks it only under this share of WebP's bytes.
 const CLEARLY_SMALLER: f64 = 0.9;
@@ -91,7 +91,7 @@ struct Chooser<'a> {
 
 impl<'a> Chooser<'a> {
     fn in_format(&self, format: Format, quality: Quality) -> Result<Chosen> {
-        let is_drawn = self.content != Content::Photo && !matches!(self.image.picture, Picture::YCbCr(_));
+        let is_drawn = self.content.is_drawn(&self.image.picture);
         let effort = self.effort;
         let recipe = |fidelity| Recipe { format, fidelity, is_drawn, full_chroma: false, print_quality: None, effort };
         match quality {

@@ -138,7 +138,7 @@ impl<'a> Sample<'a> {
             self.file(recipe)?
         };
         // The file is our own, so it needs no child process.
-        let wanted = Wanted { layout: Layout::whole(self.picture.size(), self.picture.size()), exact_colour: true };
+        let wanted = Wanted::upright(Layout::whole(self.picture.size(), self.picture.size()), true);
         let mut shown = None;
         pipeline::each_frame((&bytes).into(), &Header::read(&bytes)?, wanted, self.context.threads, &mut |frame| {
             shown = Some(frame.picture.flattened(PAGE).into_owned());

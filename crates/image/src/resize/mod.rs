@@ -9,7 +9,8 @@ use bytemuck::Pod;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use self::taps::{Filter, Taps};
+pub(crate) use self::taps::Filter;
+use self::taps::Taps;
 use crate::Threads;
 use crate::geometry::{Rect, Size, Window};
 use crate::raster::Raster;
@@ -49,7 +50,7 @@ impl Resampler {
         Self::new(Filter::Lanczos3, source, window, size)
     }
 
-    fn new(filter: Filter, source: Size, window: Window, size: Size) -> Self {
+    pub fn new(filter: Filter, source: Size, window: Window, size: Size) -> Self {
         let area = window.touched(source);
         let window = window.within(area);
         let across = Taps::new(filter, area.size.width, window.left, window.width, size.width);

@@ -3,17 +3,33 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Filter {
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Filter {
+    #[default]
     Lanczos3,
+    Lanczos2,
+    #[serde(rename = "linear")]
     Bilinear,
+    /// Catmull and Rom's.
+    Cubic,
+    Mitchell,
+    /// Costella's Magic Kernel Sharp, in its two versions.
+    Mks2013,
+    Mks2021,
+    Nearest,
 }
 
 impl Filter {
     fn radius(self) -> f64 {
         match self {
             Self::Lanczos3 => 3.0,
-            Self::Bilinear => 1.0,
+            Self::Lanczos2 | Self::Cubic | Self::Mitchell => 2.0,
+            Self::Bilinear | Self::Nearest => 1.0,
+            Self::Mks2013 => 2.5,
+            Self::Mks2021 => 4.5,
         }
     }
 
@@ -22,7 +38,13 @@ impl Filter {
         match self {
             _ if distance.abs() >= self.radius() => 0.0,
             Self::Bilinear => 1.0 - distance.abs(),
-            Self::Lanczos3 if angle.abs() < 1e-9 => 1.0,
+            Self::Nearest => f64::from(u8::from(-0.5 < distance && distance <= 0.5)),
+            Self::Cubic => cubic(0.0, 0.5, distance.abs()),
+            Self::Mitchell => cubic(1.0 / 3.0, 1.0 / 3.0, distance.abs()),
+            Self::Mks2013 => sharpened_spline(&[-1.0, 6.0, -1.0], distance) / 4.0,
+            Self::Mks2021 => sharpened_spline(&[-1.0, 6.0, -35.0, 204.0, -35.0, 6.0, -1.0], distance) / 144.0,
+            Self::Lanczos3 | Self::Lanczos2 if angle.abs() < 1e-9 => 1.0,
+            Self::Lanczos2 => 2.0 * angle.sin() * (angle / 2.0).sin() / (angle * angle),
             Self::Lanczos3 => {
                 // sin(3x) from sin(x) saves half of the sines.
                 let sine = (angle / 3.0).sin();
@@ -30,6 +52,23 @@ impl Filter {
             }
         }
     }
+}
+
+/// Mitchell and Netravali's family, with their `b` and `c`.
+fn cubic(b: f64, c: f64, x: f64) -> f64 {
+    let powers = if x < 1.0 {
+        [12.0 - 9.0 * b - 6.0 * c, -18.0 + 12.0 * b + 6.0 * c, 0.0, 6.0 - 2.0 * b]
+    } else {
+        [-b - 6.0 * c, 6.0 * b + 30.0 * c, -12.0 * b - 48.0 * c, 8.0 * b + 24.0 * c]
+    };
+    powers.into_iter().fold(0.0, |sum, factor| sum * x + factor) / 6.0
+}
+
+/// The quadratic B-spline, convolved with `steps`.
+fn sharpened_spline(steps: &[f64], distance: f64) -> f64 {
+    let spline = |x: f64| if x <= 0.5 { 0.75 - x * x } else { (1.5 - x).max(0.0).powi(2) / 2.0 };
+    let middle = (steps.len() / 2) as f64;
+    steps.iter().zip(0..).map(|(step, at)| step * spline((distance + middle - f64::from(at)).abs())).sum()
 }
 
 /// Every output has the same number of taps, so that the kernel's loops are predictable.
@@ -45,7 +84,7 @@ impl Taps {
     pub fn new(filter: Filter, available: u32, offset: f64, extent: f64, outputs: u32) -> Self {
         let step = extent / f64::from(outputs);
         // When shrinking, the filter widens so that every source pixel counts.
-        let stretch = step.max(1.0);
+        let stretch = if filter == Filter::Nearest { 1.0 } else { step.max(1.0) };
         let reach = filter.radius() * stretch;
         let count = ((2.0 * reach).ceil() as usize).min(available as usize);
         let mut taps = Self { count, starts: Vec::new(), weights: Vec::with_capacity(count * outputs as usize) };

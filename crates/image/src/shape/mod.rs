@@ -83,22 +83,29 @@ impl Shape {
 
     /// The size of a whole picture of `width` by `height` once it is scaled, before any cropping or padding.
     pub(crate) fn scaled(&self, width: f64, height: f64) -> Size {
+        let [across, down] = self.shrinkage(width, height);
+        Size::new(shrunk(width, across), shrunk(height, down))
+    }
+
+    /// By how much such a picture is shrunk, across and down.
+    pub(crate) fn shrinkage(&self, width: f64, height: f64) -> [f64; 2] {
         let across = self.width.map(|wanted| width / f64::from(wanted));
         let down = self.height.map(|wanted| height / f64::from(wanted));
-        let [across, down] = match (across, down, self.fit) {
+        match (across, down, self.fit) {
             (_, _, Fit::Fill) => [across.unwrap_or(1.0), down.unwrap_or(1.0)],
             (Some(across), Some(down), Fit::Cover | Fit::Outside) => [across.min(down); 2],
             (Some(across), Some(down), Fit::Contain | Fit::Inside) => [across.max(down); 2],
             _ => [across.or(down).unwrap_or(1.0); 2],
-        };
-        // sharp hands libvips the reciprocal, and the last bit of that decides which way an exact half rounds.
-        let side = |side: f64, shrink: f64| {
-            let scale = shrink.recip();
-            let exact = if scale < 1.0 { side / scale.recip() } else { side * scale };
-            exact.round().max(1.0) as u32
-        };
-        Size::new(side(width, across), side(height, down))
+        }
     }
+}
+
+/// The pixels of a side that is shrunk by `shrinkage`.
+pub(crate) fn shrunk(side: f64, shrinkage: f64) -> u32 {
+    // sharp hands libvips the reciprocal, and the last bit of that decides which way an exact half rounds.
+    let scale = shrinkage.recip();
+    let exact = if scale < 1.0 { side / scale.recip() } else { side * scale };
+    exact.round().max(1.0) as u32
 }
 
 impl FromStr for Fit {

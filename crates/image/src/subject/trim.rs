@@ -3,7 +3,7 @@
 use trimsail_base::Result;
 
 use crate::geometry::Rect;
-use crate::{Context, Image, Picture, Raster, Size};
+use crate::{Context, Image, Picture, Raster};
 
 /// A sample within this many levels of the border's is part of it. That covers JPEG's noise, and is sharp's default.
 const TOLERANCE: u8 = 10;
@@ -32,10 +32,5 @@ fn around_content(picture: &Raster<[u8; 4]>, border: [u8; 4]) -> Option<Rect> {
         let has_other_colour = (0..3).any(|channel| pixel[channel].abs_diff(border[channel]) > TOLERANCE);
         pixel[3].abs_diff(border[3]) > ALPHA_TOLERANCE || (has_other_colour && !is_clear)
     };
-    let in_row = |top: u32| {
-        let left = picture.row(top).iter().position(is_content)? as u32;
-        let right = picture.row(top).iter().rposition(is_content)? as u32;
-        Some(Rect { left, top, size: Size::new(right + 1 - left, 1) })
-    };
-    (0..picture.size.height).filter_map(in_row).reduce(Rect::union)
+    Rect::around(picture.size, |x, y| is_content(&picture.row(y)[x as usize]))
 }

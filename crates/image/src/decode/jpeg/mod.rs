@@ -20,7 +20,7 @@ use crate::{Format, Raster, Size, Threads, YCbCr, resize};
 const START_OF_SCAN: [u8; 2] = [0xff, 0xda];
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 
-type Jpeg<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
+pub(super) type Jpeg<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header> {
     let mut jpeg = match open(bytes, false) {
@@ -214,7 +214,7 @@ fn options(is_strict: bool) -> DecoderOptions {
     DecoderOptions::new_fast().set_max_width(usize::MAX).set_max_height(usize::MAX).set_strict_mode(is_strict)
 }
 
-fn open(bytes: &[u8], is_strict: bool) -> Result<Jpeg<'_>, DecodeErrors> {
+pub(super) fn open(bytes: &[u8], is_strict: bool) -> Result<Jpeg<'_>, DecodeErrors> {
     let mut jpeg = JpegDecoder::new_with_options(ZCursor::new(bytes), options(is_strict));
     jpeg.decode_headers()?;
     Ok(jpeg)

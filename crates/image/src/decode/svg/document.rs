@@ -16,7 +16,7 @@ const NESTED_REFERENCES: usize = 255;
 const IS_ANIMATED: &str = "the SVG is animated, and was drawn as a still";
 
 /// A byte order mark decides the encoding. Without one, what is not UTF-8 comes from an editor that wrote Latin-1.
-pub(super) fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
+pub(crate) fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     if bytes.len() > MAX_SVG_BYTES {
         return Err(over_limit(format_args!("is over the limit of {} MiB", MAX_SVG_BYTES >> 20)));
     }
@@ -29,7 +29,7 @@ pub(super) fn check(bytes: &[u8]) -> Result<()> {
     parse(&text(bytes)?).map(drop)
 }
 
-pub(super) fn parse(text: &str) -> Result<Document<'_>> {
+pub(crate) fn parse(text: &str) -> Result<Document<'_>> {
     if text.matches("<!ENTITY").count() > MAX_SVG_ENTITIES {
         return Err(over_limit(format_args!("declares over {MAX_SVG_ENTITIES} entities")));
     }

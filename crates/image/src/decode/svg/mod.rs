@@ -1,6 +1,6 @@
 //! SVG, through resvg. It is drawn at the size that is needed.
 
-mod document;
+pub(super) mod document;
 mod fonts;
 mod pictures;
 

@@ -2,6 +2,8 @@
 
 mod chunks;
 mod file;
+#[cfg(feature = "edit")]
+pub(super) mod storage;
 
 use std::io::Cursor;
 use std::ops::Range;
@@ -73,6 +75,11 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
 }
 
 fn pixel_shape(tiff: &mut Tiff<'_>) -> Option<f64> {
+    let (across, down) = dots_per_inch(tiff)?;
+    density::of_scan(across, down)
+}
+
+fn dots_per_inch(tiff: &mut Tiff<'_>) -> Option<(f64, f64)> {
     let per_inch = match tiff.get_tag_u32(Tag::ResolutionUnit) {
         Ok(3) => 2.54,
         _ => 1.0,
@@ -81,7 +88,7 @@ fn pixel_shape(tiff: &mut Tiff<'_>) -> Option<f64> {
         Value::Rational(dots, length) => Some(per_inch * f64::from(dots) / f64::from(length)),
         _ => None,
     };
-    density::of_scan(dots(Tag::XResolution)?, dots(Tag::YResolution)?)
+    Some((dots(Tag::XResolution)?, dots(Tag::YResolution)?))
 }
 
 pub(super) fn decode(bytes: &[u8], header: &Header) -> Result<Samples> {

@@ -1,8 +1,10 @@
 //! PNG. As in sharp, a quality means a palette.
 
+#[cfg(feature = "edit")]
+pub(crate) mod exact;
 mod filter;
 pub(crate) mod palette;
-mod quantise;
+pub(crate) mod quantise;
 
 use std::borrow::Cow;
 
@@ -13,38 +15,53 @@ use trimsail_base::{Cancel, Result};
 
 use self::filter::Filter;
 use self::palette::Indexed;
+use self::quantise::Palette;
 use super::{Extras, Fidelity, Recipe, failed};
-use crate::{Format, Picture, Raster};
+use crate::{Format, Picture, Raster, Size};
 
 /// From this effort up, oxipng searches for a smaller file, which takes several times as long.
 const SEARCH_FROM_EFFORT: u8 = 5;
 
 pub(super) fn encode(picture: &Picture, recipe: &Recipe, extras: &Extras<'_>, cancel: &Cancel) -> Result<Vec<u8>> {
-    let mut info = Info::with_size(picture.size().width, picture.size().height);
+    let mut info = header(picture.size(), extras);
+    let filtered = match (picture, recipe.fidelity) {
+        (_, Fidelity::Lossy(quality)) => reduced_data(picture, Palette::at(quality), recipe, &mut info),
+        (Picture::Rgba(rgba), _) => pixel_data(&visible(rgba), recipe, &mut info),
+        (opaque, _) => pixel_data(&opaque.flattened(255).pixels, recipe, &mut info),
+    };
+    let file = file(info, filtered, cancel)?;
+    match recipe.effort.checked_sub(SEARCH_FROM_EFFORT) {
+        Some(more) => rewritten(file, oxipng::Options::from_preset(1 + more), cancel),
+        None => Ok(file),
+    }
+}
+
+fn header<'a>(size: Size, extras: &'a Extras<'_>) -> Info<'a> {
+    let mut info = Info::with_size(size.width, size.height);
     info.icc_profile = extras.profile.map(Cow::Borrowed);
     info.exif_metadata = extras.metadata.exif.as_deref().map(Cow::Borrowed);
     let xmp = extras.metadata.xmp.as_deref().map(String::from_utf8_lossy);
     info.utf8_text.extend(xmp.map(|xmp| ITXtChunk::new("XML:com.adobe.xmp", xmp)));
-    // What lies under full transparency may have been erased on purpose.
-    let visible = |rgba: &Raster<[u8; 4]>| rgba.map(|pixel| if pixel[3] == 0 { [0; 4] } else { pixel }).pixels;
-    let Filtered { rows, level } = match (picture, recipe.fidelity) {
-        (Picture::Rgba(rgba), Fidelity::Lossy(quality)) => reduced_data(&visible(rgba), quality, recipe, &mut info),
-        (opaque, Fidelity::Lossy(quality)) => reduced_data(&opaque.to_rgba().pixels, quality, recipe, &mut info),
-        (Picture::Rgba(rgba), _) => pixel_data(&visible(rgba), recipe, &mut info),
-        (opaque, _) => pixel_data(&opaque.flattened(255).pixels, recipe, &mut info),
-    };
+    info
+}
+
+fn file(info: Info<'_>, Filtered { rows, level }: Filtered, cancel: &Cancel) -> Result<Vec<u8>> {
     let data = cancel.wait_for(move || deflate(&rows, level))?;
     let mut file = Vec::with_capacity(data.len() + 1024);
     png::Encoder::with_info(&mut file, info)
         .and_then(png::Encoder::write_header)
         .and_then(|mut writer| writer.write_chunk(png::chunk::IDAT, &data))
         .map_err(|cause| failed(Format::Png, cause))?;
-    match recipe.effort.checked_sub(SEARCH_FROM_EFFORT) {
-        Some(more) => cancel
-            .wait_for(move || oxipng::optimize_from_memory(&file, &oxipng::Options::from_preset(1 + more)))?
-            .map_err(|cause| failed(Format::Png, cause)),
-        None => Ok(file),
-    }
+    Ok(file)
+}
+
+fn rewritten(file: Vec<u8>, options: oxipng::Options, cancel: &Cancel) -> Result<Vec<u8>> {
+    cancel.wait_for(move || oxipng::optimize_from_memory(&file, &options))?.map_err(|cause| failed(Format::Png, cause))
+}
+
+/// What lies under full transparency may have been erased on purpose.
+fn visible(rgba: &Raster<[u8; 4]>) -> Vec<[u8; 4]> {
+    rgba.map(|pixel| if pixel[3] == 0 { [0; 4] } else { pixel }).pixels
 }
 
 /// Filtered rows, and the level to deflate them at.
@@ -69,13 +86,17 @@ fn pixel_data<const CHANNELS: usize>(pixels: &[[u8; CHANNELS]], recipe: &Recipe,
         info.color_type = if has_alpha { ColorType::Rgba } else { ColorType::Rgb };
         Cow::Borrowed(pixels.as_flattened())
     };
+    filter_samples(&samples, recipe, info)
+}
 
+/// Rows of the colour type in `info`, with the filter that suits them.
+fn filter_samples(samples: &[u8], recipe: &Recipe, info: &Info<'_>) -> Filtered {
     let filters: &[_] = match recipe.is_drawn {
         _ if info.color_type == ColorType::Indexed => &[Filter::None],
         true => &[Filter::None, Filter::Up, Filter::Paeth],
         false => &[Filter::Up, Filter::Average, Filter::Paeth],
     };
-    let rows = Rows::new(&samples, info);
+    let rows = Rows::new(samples, info);
     let filter = match filters {
         [only] => *only,
         _ => filters.iter().copied().min_by_key(|&filter| rows.sample_bytes(filter, 1)).expect("there are filters"),
@@ -85,9 +106,13 @@ fn pixel_data<const CHANNELS: usize>(pixels: &[[u8; CHANNELS]], recipe: &Recipe,
     rows.finish(filter, level)
 }
 
-/// The rows of `pixels`, reduced to a palette. That goes into `info`.
-fn reduced_data(pixels: &[[u8; 4]], quality: f32, recipe: &Recipe, info: &mut Info<'_>) -> Filtered {
-    let samples = palette_rows(quantise::quantise(pixels, info.width as usize, quality), info);
+/// The rows of `picture`, reduced to a palette. That goes into `info`.
+fn reduced_data(picture: &Picture, palette: Palette, recipe: &Recipe, info: &mut Info<'_>) -> Filtered {
+    let pixels = match picture {
+        Picture::Rgba(rgba) => visible(rgba),
+        opaque => opaque.to_rgba().into_owned().pixels,
+    };
+    let samples = palette_rows(quantise::quantise(&pixels, info.width as usize, palette), info);
     let rows = Rows::new(&samples, info);
     // Whoever asks for a palette wants a small file, and indices are few bytes to search.
     let level = match recipe.effort {

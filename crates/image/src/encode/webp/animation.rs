@@ -4,6 +4,7 @@ use trimsail_base::Result;
 
 use super::container::{self, Contents, push_chunk, three_bytes};
 use super::{Analysis, frame};
+use crate::encode::changes::{changed_area, changes_only};
 use crate::encode::{Extras, Fidelity, Recipe};
 use crate::geometry::Rect;
 use crate::{Context, Image, Picture, Raster, Size};
@@ -26,7 +27,19 @@ struct Patch {
     blends: bool,
 }
 
-/// With `allow_lossless`, frames of a lossy recipe go lossless where that is smaller, as it often is for a GIF.
+/// Takes the frames one at a time, so that only two are in memory.
+pub(crate) struct Encoder {
+    recipe: Recipe,
+    may_mix: bool,
+    chunks: Vec<u8>,
+    previous: Option<Rgba>,
+    lossless_wins: bool,
+    has_alpha: bool,
+    frames: u32,
+    lossy_frames: u32,
+}
+
+/// Every frame of `image`, as by [`Encoder::new`].
 pub(crate) fn encode(
     image: &Image,
     recipe: &Recipe,
@@ -34,85 +47,71 @@ pub(crate) fn encode(
     extras: &Extras<'_>,
     context: &Context,
 ) -> Result<Animation> {
-    let is_lossy = matches!(recipe.fidelity, Fidelity::Lossy(_));
-    let mut frames = Vec::new();
-    let mut previous = None::<Rgba>;
-    let mut lossless_wins = !is_lossy;
-    let mut has_alpha = false;
-    let (mut index, mut lossy_frames) = (0, 0);
-    image.each_frame(context, |picture, delay_ms| {
-        has_alpha |= picture.has_alpha();
+    let mut encoder = Encoder::new(*recipe, allow_lossless);
+    image.each_frame(context, |picture, delay_ms| encoder.push(&picture, delay_ms, context))?;
+    Ok(encoder.finish(image.size(), image.source.plays, extras))
+}
+
+impl Encoder {
+    /// With `allow_lossless`, frames of a lossy recipe go lossless where that is smaller, as it often is for a GIF.
+    pub fn new(recipe: Recipe, allow_lossless: bool) -> Self {
+        let is_lossy = matches!(recipe.fidelity, Fidelity::Lossy(_));
+        Self {
+            recipe,
+            may_mix: is_lossy && allow_lossless,
+            chunks: Vec::new(),
+            previous: None,
+            lossless_wins: !is_lossy,
+            has_alpha: false,
+            frames: 0,
+            lossy_frames: 0,
+        }
+    }
+
+    pub fn push(&mut self, picture: &Picture, delay_ms: u32, context: &Context) -> Result<()> {
+        self.has_alpha |= picture.has_alpha();
         let current = picture.to_rgba().into_owned();
-        let area = previous.as_ref().map_or(Rect::whole(current.size), |previous| changed_area(previous, &current));
+        let area =
+            self.previous.as_ref().map_or(Rect::whole(current.size), |previous| changed_area(previous, &current));
         let pixels = current.crop(area);
 
-        let lossy = || -> Result<_> {
-            Ok(Patch {
-                chunks: frame(&Picture::from_rgba(pixels.clone()), &Analysis::default(), recipe, context)?,
-                blends: false,
-            })
-        };
-        let lossless = || -> Result<_> {
-            let sparse = previous.as_ref().and_then(|previous| changes_only(&previous.crop(area), &pixels));
-            let blends = sparse.is_some();
-            let picture = Picture::from_rgba(sparse.unwrap_or_else(|| pixels.clone()));
-            Ok(Patch {
-                chunks: frame(
-                    &picture,
-                    &Analysis::default(),
-                    &Recipe { fidelity: Fidelity::Lossless, ..*recipe },
-                    context,
-                )?,
-                blends,
-            })
-        };
         // The second frame is the first that shows what a change costs.
-        let tries_both = is_lossy && allow_lossless && (index == 0 || index % TRY_BOTH_EVERY == 1);
+        let tries_both = self.may_mix && (self.frames == 0 || self.frames % TRY_BOTH_EVERY == 1);
         let patch = if tries_both {
-            let (lossy, lossless) = (lossy()?, lossless()?);
-            lossless_wins = lossless.chunks.len() <= lossy.chunks.len();
-            if lossless_wins { lossless } else { lossy }
-        } else if lossless_wins {
-            lossless()?
+            let (lossy, lossless) = (self.lossy(pixels.clone(), context)?, self.lossless(pixels, area, context)?);
+            self.lossless_wins = lossless.chunks.len() <= lossy.chunks.len();
+            if self.lossless_wins { lossless } else { lossy }
+        } else if self.lossless_wins {
+            self.lossless(pixels, area, context)?
         } else {
-            lossy()?
+            self.lossy(pixels, context)?
         };
-        lossy_frames += u32::from(!lossless_wins);
+        self.lossy_frames += u32::from(!self.lossless_wins);
 
         let fields =
             [area.left / 2, area.top / 2, area.size.width - 1, area.size.height - 1, delay_ms].map(three_bytes);
         let flags = if patch.blends { 0 } else { 2 };
-        push_chunk(&mut frames, b"ANMF", &[fields.as_flattened(), &[flags], &patch.chunks].concat());
-        previous = Some(current);
-        index += 1;
+        push_chunk(&mut self.chunks, b"ANMF", &[fields.as_flattened(), &[flags], &patch.chunks].concat());
+        self.previous = Some(current);
+        self.frames += 1;
         Ok(())
-    })?;
-    let contents = Contents { size: image.size(), has_alpha, plays: Some(image.source.plays) };
-    Ok(Animation { bytes: container::file(&contents, &frames, extras), lossy_frames })
-}
-
-fn differs(before: &[u8; 4], after: &[u8; 4]) -> bool {
-    before != after && (before[3] | after[3]) != 0
-}
-
-/// The smallest rectangle with an even corner around every change. A repeated frame still gets one pixel.
-fn changed_area(previous: &Rgba, current: &Rgba) -> Rect {
-    let (mut left, mut top, mut right, mut bottom) = (u32::MAX, u32::MAX, 0, 0);
-    for y in (0..current.size.height).filter(|&y| previous.row(y) != current.row(y)) {
-        let changes = || previous.row(y).iter().zip(current.row(y)).map(|(before, after)| differs(before, after));
-        if let Some((first, last)) = changes().position(|changed| changed).zip(changes().rposition(|changed| changed)) {
-            (left, right, top, bottom) = (left.min(first as u32 & !1), right.max(last as u32), top.min(y & !1), y);
-        }
     }
-    let (left, top) = (left.min(right), top.min(bottom));
-    Rect { left, top, size: Size::new(right + 1 - left, bottom + 1 - top) }
-}
 
-/// `patch` with its unchanged pixels made transparent, if blending that over `previous` gives `patch` again.
-fn changes_only(previous: &Rgba, patch: &Rgba) -> Option<Rgba> {
-    let pixel = |(before, after): (&[u8; 4], &[u8; 4])| {
-        if differs(before, after) { (after[3] == 255).then_some(*after) } else { Some([0; 4]) }
-    };
-    let pixels = previous.pixels.iter().zip(&patch.pixels).map(pixel).collect::<Option<_>>()?;
-    Some(Raster { size: patch.size, pixels })
+    pub fn finish(self, size: Size, plays: u16, extras: &Extras<'_>) -> Animation {
+        let contents = Contents { size, has_alpha: self.has_alpha, plays: Some(plays) };
+        Animation { bytes: container::file(&contents, &self.chunks, extras), lossy_frames: self.lossy_frames }
+    }
+
+    fn lossy(&self, pixels: Rgba, context: &Context) -> Result<Patch> {
+        let chunks = frame(&Picture::from_rgba(pixels), &Analysis::default(), &self.recipe, context)?;
+        Ok(Patch { chunks, blends: false })
+    }
+
+    fn lossless(&self, pixels: Rgba, area: Rect, context: &Context) -> Result<Patch> {
+        let sparse = self.previous.as_ref().and_then(|previous| changes_only(&previous.crop(area), &pixels));
+        let blends = sparse.is_some();
+        let picture = Picture::from_rgba(sparse.unwrap_or(pixels));
+        let recipe = Recipe { fidelity: Fidelity::Lossless, ..self.recipe };
+        Ok(Patch { chunks: frame(&picture, &Analysis::default(), &recipe, context)?, blends })
+    }
 }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::histogram::Entry;
 use super::space::{self, Point, Search};
 
-const MOST_COLOURS: usize = 256;
 /// A flat colour with this share of its cluster's weight stands for the cluster, so that grounds keep their colour.
 const DOMINANT: f64 = 0.33;
 /// Further rounds of two-means and of k-means gain nothing that shows.
@@ -87,13 +86,13 @@ fn partition(entries: &mut [Entry], is_first: impl Fn(&Entry) -> bool) -> usize 
     count
 }
 
-/// The fewest colours that leave `entries` a weighted error of at most `allowed`, or as many as a palette has.
-pub(super) fn choose(mut entries: Vec<Entry>, allowed: f64) -> Vec<[u8; 4]> {
+/// The fewest colours that leave `entries` a weighted error of at most `allowed`, or `most`.
+pub(super) fn choose(mut entries: Vec<Entry>, allowed: f64, most: usize) -> Vec<[u8; 4]> {
     // Full transparency has a colour to itself.
     let count = entries.len();
     entries.retain(|entry| entry.point[3] > 0.0);
     let mut colours = Vec::from_iter((entries.len() < count).then_some([0; 4]));
-    let clusters = split(&mut entries, allowed, MOST_COLOURS - colours.len());
+    let clusters = split(&mut entries, allowed, most - colours.len());
     colours.extend(refine(&entries, &clusters).into_iter().map(space::colour));
     // Translucent colours come first, which keeps `tRNS` short. By brightness, row filters can predict an index.
     colours.sort_by_key(|&[red, green, blue, alpha]| {
@@ -104,7 +103,7 @@ pub(super) fn choose(mut entries: Vec<Entry>, allowed: f64) -> Vec<[u8; 4]> {
 }
 
 fn split(entries: &mut [Entry], allowed: f64, most: usize) -> Vec<Cluster> {
-    let opaque = partition(entries, |entry| space::is_opaque(entry.point));
+    let opaque = if most > 1 { partition(entries, |entry| space::is_opaque(entry.point)) } else { 0 };
     let kinds = [0..opaque, opaque..entries.len()].into_iter().filter(|kind| !kind.is_empty());
     let mut clusters: Vec<_> = kinds.map(|kind| Cluster::new(entries, kind)).collect();
     while clusters.len() < most && clusters.iter().map(|cluster| cluster.error).sum::<f64>() > allowed {

@@ -14,8 +14,8 @@ const FARTHEST: (f32, f32) = (2.0, 3.0);
 /// The extra error, in recent mean errors, that is worth a repeat of an earlier pair of indices. Deflate shortens those.
 const WORTH_OF_A_REPEAT: f32 = 1.5;
 
-pub(super) fn indices(pixels: &[[u8; 4]], busyness: &[u8], width: usize, colours: &[[u8; 4]]) -> Vec<u8> {
-    let mut ditherer = Ditherer::new(colours);
+pub(super) fn indices(pixels: &[[u8; 4]], busyness: &[u8], width: usize, colours: &[[u8; 4]], share: f32) -> Vec<u8> {
+    let mut ditherer = Ditherer::new(colours, share);
     let mut indices = Vec::with_capacity(pixels.len());
     let (mut errors, mut below) = (vec![[0.0; 4]; width + 2], vec![[0.0; 4]; width + 2]);
     for (row, busyness) in pixels.chunks_exact(width).zip(busyness.chunks_exact(width)) {
@@ -49,12 +49,12 @@ struct Ditherer<'a> {
 }
 
 impl<'a> Ditherer<'a> {
-    fn new(colours: &'a [[u8; 4]]) -> Self {
+    fn new(colours: &'a [[u8; 4]], share: f32) -> Self {
         let strengths = std::array::from_fn(|busy| {
             let strength =
                 BUSY_STRENGTH + (SMOOTH_STRENGTH - BUSY_STRENGTH) / (1.0 + (busy as f32 / HALF_BUSY).powi(2));
             // Detail hides no error in hue, which the eye averages over a wider area.
-            [strength, SMOOTH_STRENGTH, SMOOTH_STRENGTH, strength]
+            [strength, SMOOTH_STRENGTH, SMOOTH_STRENGTH, strength].map(|full| full * share)
         });
         let search = Search::new(colours.iter().copied().map(space::of).collect());
         Self { colours, search, strengths, guesses: vec![0; 1 << 15], successors: [0; 256], last: 0, recent_error: 0.0 }

@@ -1,0 +1,3 @@
+import sharp from "./index.cjs";
+
+export default sharp;
