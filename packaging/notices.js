@@ -1,4 +1,4 @@
-// The licences of the code that is built into the binary, as each crate ships them.
+// The licences of the code that is built into the binary or the addon, as each crate ships them.
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
@@ -20,8 +20,8 @@ crates below, each unmodified. The source of each is at https://crates.io/crates
 part on the work of the Independent JPEG Group.`;
 
 /** Asks `cargo tree`, since `cargo metadata` also lists what only tests and unused features need. */
-export function linkedCrates() {
-  const tree = run("cargo", ["tree", "--locked", "--package=trimsail", "--edges=normal,no-proc-macro", "--prefix=none", `--target=${host}`]);
+export function linkedCrates(product = "trimsail") {
+  const tree = run("cargo", ["tree", "--locked", `--package=${product}`, "--edges=normal,no-proc-macro", "--prefix=none", `--target=${host}`]);
   const linked = new Set(tree.split("\n").map((line) => line.split(" ", 2).join(" ")));
   return crates.filter(({ name, version, source }) => source && linked.has(`${name} v${version}`));
 }
@@ -39,8 +39,8 @@ function shippedTexts(crate) {
 }
 
 /** Each text once, however it is spaced, under the crates that it covers. */
-export function notices() {
-  const shipped = linkedCrates().map((crate) => ({ crate, texts: shippedTexts(crate) }));
+export function notices(product = "trimsail") {
+  const shipped = linkedCrates(product).map((crate) => ({ crate, texts: shippedTexts(crate) }));
   const known = shipped.flatMap(({ texts }) => texts);
   const mitTerms = known.map((text) => /^MIT License\s+Copyright.*\s+(Permission is hereby[^]*SOFTWARE\.)$/.exec(text)?.[1]).find(Boolean);
   /** @type {Map<string, { text: string, names: Set<string> }>} */

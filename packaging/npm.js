@@ -6,13 +6,24 @@ import { generated, host, NOTICES, platformOf, readJson, root, run, stage, trims
 
 const { name, version, description, license } = trimsail;
 
+/** What keeps a package of native code to this platform. */
+export function nativeFields() {
+  const { os, cpu } = platformOf(host);
+  // Without `preferUnplugged`, Yarn would keep the code in a zip, where it cannot run.
+  return { os: [os], cpu: [cpu], libc: os === "linux" ? ["glibc"] : undefined, preferUnplugged: true, publishConfig: { access: "public" } };
+}
+
+/**
+ * @param {string} prefix Of the names of the platforms' packages.
+ * @param {string[]} targets
+ */
+export const platformDependencies = (prefix, targets) => Object.fromEntries(targets.map((target) => [prefix + platformOf(target).name, version]));
+
 /**
  * @param {string} folder
- * @param {object} manifest
  * @param {string} output
  */
-function pack(folder, manifest, output) {
-  writeJson(join(folder, "package.json"), manifest);
+export function pack(folder, output) {
   const tarball = run("npm", ["pack", "--silent"], { cwd: folder, shell: process.platform === "win32" }).trim();
   copyFileSync(join(folder, tarball), join(output, tarball));
 }
@@ -35,9 +46,10 @@ export function packLauncher(targets, scratch, output) {
     mcpName: readJson(join(root, "packaging/server.json")).name,
     bin: { trimsail: "trimsail.cjs" },
     engines: { node: ">=18" },
-    optionalDependencies: Object.fromEntries(targets.map((target) => [`@trimsail/${platformOf(target).name}`, version])),
+    optionalDependencies: platformDependencies("@trimsail/", targets),
   };
-  pack(folder, manifest, output);
+  writeJson(join(folder, "package.json"), manifest);
+  pack(folder, output);
 }
 
 /**
@@ -53,12 +65,8 @@ export function packBinary(binary, scratch, output) {
     version,
     description: `The ${platform.name} binary of trimsail`,
     license,
-    os: [platform.os],
-    cpu: [platform.cpu],
-    libc: platform.os === "linux" ? ["glibc"] : undefined,
-    // Yarn would otherwise keep the binary in a zip, where it cannot run.
-    preferUnplugged: true,
-    publishConfig: { access: "public" },
+    ...nativeFields(),
   };
-  pack(folder, manifest, output);
+  writeJson(join(folder, "package.json"), manifest);
+  pack(folder, output);
 }

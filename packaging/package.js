@@ -7,6 +7,7 @@ import { packArchive, targets } from "./archive.js";
 import { packBundle, writeRegistryEntry } from "./mcp.js";
 import { packBinary, packLauncher } from "./npm.js";
 import { host, platformOf, run, trimsail } from "./project.js";
+import { buildAddon, packSharp } from "./sharp.js";
 
 const output = process.argv[2];
 const scratch = mkdtempSync(join(tmpdir(), "trimsail-package-"));
@@ -32,6 +33,7 @@ mkdirSync(output, { recursive: true });
 const binary = packArchive(output, process.env.TRIMSAIL_BIN && adopt(process.env.TRIMSAIL_BIN));
 packLauncher(targets(), scratch, output);
 packBinary(binary, scratch, output);
+packSharp(process.env.TRIMSAIL_ADDON || buildAddon(), targets(), scratch, output);
 await packBundle(binary, scratch, output);
 writeRegistryEntry(output);
 console.log(`Packed trimsail ${trimsail.version} for ${host} in ${output}`);

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 
 /**
  * @typedef {{ name: string, version: string, description: string, license: string, authors: string[], source: string | null, manifest_path: string }} Crate
- * @typedef {{ os: string, cpu: string, name: string, executable: string }} Platform
+ * @typedef {{ os: "linux" | "darwin" | "win32", cpu: string, name: string, executable: string }} Platform
  */
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
@@ -14,6 +14,8 @@ export const root = fileURLToPath(new URL("..", import.meta.url));
 export const generated = join(root, "target/generated");
 export const NOTICES = "THIRD-PARTY-NOTICES.txt";
 export const LICENCES = ["LICENSE-APACHE", "LICENSE-MIT"];
+/** @type {Record<string, Platform["os"]>} */
+const SYSTEMS = { "unknown-linux-gnu": "linux", "apple-darwin": "darwin", "pc-windows-msvc": "win32" };
 
 /**
  * Runs a program to its end and returns its standard output.
@@ -53,7 +55,7 @@ export function stage(folder, files) {
  */
 export function platformOf(target) {
   const cpu = { x86_64: "x64", aarch64: "arm64" }[target.split("-")[0]];
-  const os = { "unknown-linux-gnu": "linux", "apple-darwin": "darwin", "pc-windows-msvc": "win32" }[target.replace(/^\w+-/, "")];
+  const os = SYSTEMS[target.replace(/^\w+-/, "")];
   if (!os || !cpu) throw new Error(`trimsail has no package for ${target}`);
   return { os, cpu, name: `${os}-${cpu}`, executable: os === "win32" ? "trimsail.exe" : "trimsail" };
 }
