@@ -1,5 +1,6 @@
 //! The images of a tree, by everything that a mention may call them.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use crate::conventions::{extension, file_name, folder, stem};
@@ -42,7 +43,7 @@ impl Index {
 
     /// The images whose paths end in these whole parts.
     pub fn ending_in(&self, tail: &str) -> &[usize] {
-        self.by_tail.get(&tail.to_lowercase()).map_or(&[], Vec::as_slice)
+        self.by_tail.get(&*lower_case(tail)).map_or(&[], Vec::as_slice)
     }
 
     /// The image with exactly this path.
@@ -57,12 +58,12 @@ impl Index {
 
     /// The images called `hero` or `img/hero`, but for their extension.
     pub fn with_stem(&self, stem: &str) -> &[usize] {
-        self.by_stem.get(&stem.to_lowercase()).map_or(&[], Vec::as_slice)
+        self.by_stem.get(&*lower_case(stem)).map_or(&[], Vec::as_slice)
     }
 
     /// Whether some image lies below a folder of this name.
     pub fn has_folder(&self, name: &str) -> bool {
-        self.folder_names.contains(&name.to_lowercase())
+        self.folder_names.contains(&*lower_case(name))
     }
 
     /// The images whose names a file may spell with escapes, or in another encoding.
@@ -74,4 +75,10 @@ impl Index {
 /// `c`, `b/c` and `a/b/c`.
 fn tails(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices('/').map(|(at, _)| &path[at + 1..]).chain([path])
+}
+
+/// Every short string of every file is looked up, and most need no copy.
+fn lower_case(text: &str) -> Cow<'_, str> {
+    let is_lower = text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_lower { text.into() } else { text.to_lowercase().into() }
 }

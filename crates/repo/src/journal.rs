@@ -42,6 +42,8 @@ struct Header {
 struct Entry {
     path: String,
     old_length: Option<u64>,
+    /// Git tracks the bit that makes a file executable.
+    old_mode: Option<u32>,
     new_hash: Option<String>,
 }
 
@@ -58,6 +60,8 @@ pub enum Recovery {
 pub struct Journal<'a> {
     git: &'a Git,
     path: PathBuf,
+    /// The commit that is checked out.
+    head: String,
     _lock: File,
 }
 
@@ -75,7 +79,7 @@ impl<'a> Journal<'a> {
             return Err(Error::new(Code::IoError, message).with_path(&git.top));
         }
         atomic::sweep(&folder);
-        Ok(Self { git, path: folder.join("journal"), _lock: lock })
+        Ok(Self { git, path: folder.join("journal"), head: git.head()?, _lock: lock })
     }
 
     /// Applies all `changes`. If one fails, those before it are undone.
@@ -97,9 +101,14 @@ impl<'a> Journal<'a> {
         for change in changes {
             let old_length = self.old_content(change)?.map(|old| old.len() as u64);
             let new = change.after.as_ref().map(|content| content()).transpose()?;
-            files.push(Entry { path: change.path.clone(), old_length, new_hash: new.as_deref().map(hash) });
+            files.push(Entry {
+                path: change.path.clone(),
+                old_length,
+                old_mode: mode(&self.git.top.join(&change.path)),
+                new_hash: new.as_deref().map(hash),
+            });
         }
-        let header = Header { version: VERSION, head: self.git.head()?, files };
+        let header = Header { version: VERSION, head: self.head.clone(), files };
         let written = atomic::write_durably(&self.path, Existing::Keep, |file| {
             let mut file = BufWriter::new(file);
             serde_json::to_writer(&mut file, &header)?;
@@ -162,7 +171,7 @@ impl<'a> Journal<'a> {
         }
         let (header, _) = self.open()?;
         self.folders(header.files.iter().map(|entry| &entry.path)).iter().for_each(|folder| atomic::sweep(folder));
-        if header.head != self.git.head()? {
+        if header.head != self.head {
             return self.close().map(|()| Recovery::Outdated);
         }
         // The old images come back before the code that names them.
@@ -191,7 +200,10 @@ impl<'a> Journal<'a> {
             }
             if is_chosen(entry) && self.is_applied(entry)? {
                 let path = self.git.top.join(&entry.path);
-                let written = atomic::write_durably(&path, Existing::Replace, |file| file.write_all(&old));
+                let written = atomic::write_durably(&path, Existing::Replace, |file| {
+                    set_mode(file, entry.old_mode);
+                    file.write_all(&old)
+                });
                 written.map_err(|cause| Error::io("restore", &path, &cause))?;
             }
         }
@@ -233,6 +245,25 @@ fn hash(content: &[u8]) -> String {
     blake3::hash(content).to_hex().to_string()
 }
 
+#[cfg(unix)]
+fn mode(path: &Path) -> Option<u32> {
+    path.metadata().ok().map(|found| std::os::unix::fs::MetadataExt::mode(&found))
+}
+
+#[cfg(unix)]
+fn set_mode(file: &File, mode: Option<u32>) {
+    // Some file systems have no permissions to keep.
+    let _ = mode.map(|mode| file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode)));
+}
+
+#[cfg(not(unix))]
+fn mode(_: &Path) -> Option<u32> {
+    None
+}
+
+#[cfg(not(unix))]
+fn set_mode(_: &File, _: Option<u32>) {}
+
 fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -243,4 +274,117 @@ fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
 pub(crate) fn changed_meanwhile(path: &Path) -> Error {
     Error::new(Code::IoError, format!("{} changed while trimsail was at work; run it again", path.display()))
         .with_path(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    const BEFORE: [(&str, &str); 3] = [("a.png", "png"), ("b.jpg", "large"), ("page.html", "a.png")];
+    const AFTER: [(&str, &str); 3] = [("a.webp", "webp"), ("b.jpg", "small"), ("page.html", "a.webp")];
+
+    fn repository() -> (tempfile::TempDir, Git) {
+        let top = tempfile::tempdir().unwrap();
+        fs::create_dir_all(top.path().join(".git").join(FOLDER)).unwrap();
+        BEFORE.iter().for_each(|(name, content)| fs::write(top.path().join(name), content).unwrap());
+        let git = Git { top: top.path().to_owned(), folder: top.path().join(".git") };
+        (top, git)
+    }
+
+    fn journal<'a>(git: &'a Git, head: &str) -> Journal<'a> {
+        let path = git.folder.join(FOLDER).join("journal");
+        Journal { git, path, head: head.to_owned(), _lock: tempfile::tempfile().unwrap() }
+    }
+
+    /// In the order in which they are performed.
+    fn changes<'a>() -> Vec<Change<'a>> {
+        let change = |path: &str, before: Option<&str>, after: Option<&'static str>| Change {
+            path: path.to_owned(),
+            before: before.map(|before| blake3::hash(before.as_bytes())),
+            after: after.map(|after| Box::new(move || Ok(after.into())) as Content<'_>),
+        };
+        vec![
+            change("a.webp", None, Some("webp")),
+            change("b.jpg", Some("large"), Some("small")),
+            change("page.html", Some("a.png"), Some("a.webp")),
+            change("a.png", Some("png"), None),
+        ]
+    }
+
+    #[track_caller]
+    fn assert_holds(git: &Git, expected: &[(&str, &str)]) {
+        let files = fs::read_dir(&git.top).unwrap().flatten().filter(|entry| entry.path().is_file());
+        let files =
+            files.map(|entry| (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap()));
+        let expected = expected.iter().map(|&(name, content)| (name.to_owned(), content.to_owned()));
+        assert_eq!(files.collect::<BTreeMap<_, _>>(), expected.collect());
+        assert!(!Journal::is_pending(git));
+    }
+
+    fn interrupt_after(git: &Git, steps: usize) {
+        journal(git, "one").record(&changes()).unwrap();
+        journal(git, "one").perform(&changes()[..steps]).unwrap();
+    }
+
+    #[test]
+    fn a_run_that_stops_after_any_step_leaves_a_working_page_and_is_undone() {
+        for steps in 0..=changes().len() {
+            let (_top, git) = repository();
+            interrupt_after(&git, steps);
+            assert!(git.top.join(fs::read_to_string(git.top.join("page.html")).unwrap()).exists());
+            fs::write(git.top.join(".trimsail-half.tmp"), "").unwrap();
+            assert_eq!(journal(&git, "one").recover(|| Ok(BTreeSet::new())), Ok(Recovery::Restored));
+            assert_holds(&git, &BEFORE);
+            journal(&git, "one").apply(changes().into_iter().rev().collect()).unwrap();
+            assert_holds(&git, &AFTER);
+        }
+    }
+
+    #[test]
+    fn a_step_that_fails_undoes_the_others() {
+        let (_top, git) = repository();
+        let (mut changes, is_recorded) = (changes(), Cell::new(false));
+        changes[2].after = Some(Box::new(move || match is_recorded.replace(true) {
+            true => Err(Error::new(Code::IoError, "the disk is full")),
+            false => Ok(b"a.webp".into()),
+        }));
+        assert_eq!(
+            journal(&git, "one").apply(changes).unwrap_err().message,
+            "the disk is full; every change was undone"
+        );
+        assert_holds(&git, &BEFORE);
+    }
+
+    #[test]
+    fn a_file_that_was_saved_after_planning_stops_everything() {
+        let (_top, git) = repository();
+        fs::write(git.top.join("page.html"), "mine").unwrap();
+        assert!(journal(&git, "one").apply(changes()).unwrap_err().message.contains("page.html changed"));
+        assert_holds(&git, &[BEFORE[0], BEFORE[1], ("page.html", "mine")]);
+    }
+
+    #[test]
+    fn what_the_user_did_after_an_interruption_stays() {
+        let (_top, git) = repository();
+        interrupt_after(&git, 4);
+        fs::write(git.top.join("page.html"), "my a.webp").unwrap();
+        journal(&git, "one").recover(|| Ok(["a.webp".to_owned()].into())).unwrap();
+        assert_holds(&git, &[BEFORE[0], AFTER[0], BEFORE[1], ("page.html", "my a.webp")]);
+
+        let (_top, git) = repository();
+        interrupt_after(&git, 4);
+        assert_eq!(journal(&git, "two").recover(|| Ok(BTreeSet::new())), Ok(Recovery::Outdated));
+        assert_holds(&git, &AFTER);
+    }
+
+    #[test]
+    fn a_journal_of_another_version_is_refused() {
+        let (_top, git) = repository();
+        let journal = journal(&git, "one");
+        fs::write(&journal.path, r#"{"version":2,"head":"one","files":[]}"#).unwrap();
+        assert!(journal.recover(|| Ok(BTreeSet::new())).unwrap_err().message.contains("a later trimsail"));
+    }
 }

@@ -18,6 +18,7 @@ mod reason;
 mod resolve;
 mod rewrite;
 mod scan;
+mod signs;
 mod survey;
 mod syntax;
 mod tree;

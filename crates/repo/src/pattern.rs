@@ -175,6 +175,13 @@ fn without_hole(text: &str) -> Option<&str> {
     if let Some(before) = ["?", ".*", ".+", "\\d+", "\\w+"].iter().find_map(|wildcard| text.strip_suffix(wildcard)) {
         return Some(before);
     }
+    // `$(name)`, `@(name)`, `%(name)s` and the `%` of make.
+    if let Some(inside) = text.strip_suffix(')').or(text.strip_suffix(")s")) {
+        return inside.rsplit_once('(')?.0.strip_suffix(['$', '@', '%', '\\']);
+    }
+    if last == '%' {
+        return text.strip_suffix('%');
+    }
     // `%s`, `%03d` and `$name`.
     if let Some(before) = text.strip_suffix(['s', 'd', 'v'])
         && let Some(before) = before.trim_end_matches(|letter: char| letter.is_ascii_digit()).strip_suffix('%')
@@ -194,9 +201,7 @@ fn without_sum(text: &str) -> Option<&str> {
 }
 
 pub fn without_operator(text: &str) -> Option<&str> {
-    ["+", "+=", "~", "..", ".", "||", "<>", "append:", "concat("]
-        .iter()
-        .find_map(|operator| text.strip_suffix(operator))
+    ["+", "+=", "~", "..", ".", "<>", "append:", "concat("].iter().find_map(|operator| text.strip_suffix(operator))
 }
 
 pub fn starts_with_operator(text: &str) -> bool {

@@ -10,19 +10,18 @@ use trimsail_markup::Source;
 
 use crate::Reason;
 use crate::conventions;
-use crate::index::Index;
+use crate::index::{EXTENSIONS, Index};
 use crate::mention::{Marks, Meaning, Mention, Role};
-use crate::pattern::{REACH, line_after, line_before};
+use crate::pattern::{REACH, line_before};
 use crate::project::Projects;
 use crate::resolve::{Resolver, Target};
 use crate::scan::Scanner;
+use crate::signs::{SOCIAL_TAGS, Signs};
 use crate::syntax::{self, Language};
 use crate::tree::File;
 
 /// A larger file is searched a piece at a time, and never parsed or edited.
 const PIECE: u64 = 4 << 20;
-const SOCIAL_TAGS: [&str; 4] = ["og:image", "og_image", "twitter:image", "openGraph"];
-const HUGO_METHODS: [&str; 6] = [".Resize", ".Fill", ".Fit", ".Crop", ".Process", "images.Filter"];
 
 /// What one file says about images.
 #[derive(Default)]
@@ -31,9 +30,7 @@ pub struct Findings {
     pub hash: Option<blake3::Hash>,
     pub references: Vec<Reference>,
     pub doubts: Vec<Doubt>,
-    /// The keys whose values it puts into a social card.
-    pub social_keys: Vec<String>,
-    pub processes_in_hugo: bool,
+    pub signs: Signs,
 }
 
 /// A path that certainly means `image`.
@@ -100,7 +97,11 @@ impl Reader<'_> {
 
     /// The whole names in something that is not code, such as a database or the target of a link.
     fn names_in(&self, text: &str) -> Findings {
-        let meanings = self.scan(text).into_iter().flat_map(|mention| mention.meanings);
+        // In a database, a name runs straight into the next field.
+        let text = EXTENSIONS
+            .iter()
+            .fold(text.to_owned(), |text, extension| text.replace(&format!(".{extension}"), &format!(".{extension} ")));
+        let meanings = self.scan(&text).into_iter().flat_map(|mention| mention.meanings);
         let names: HashSet<_> = meanings.filter(|meaning| matches!(meaning, Meaning::Tail(_))).collect();
         let doubts = names.into_iter().map(|meaning| Doubt { meaning, line: 1, reason: Reason::FixedFile });
         Findings { doubts: doubts.collect(), ..Findings::default() }
@@ -112,12 +113,14 @@ impl Reader<'_> {
 
     fn examine(&self, text: &str, is_editable: bool) -> Findings {
         let language = Language::of(&self.file.path);
+        // A library or a test does not know the names of the project's images. A copied library starts with its licence.
+        let is_own = matches!(self.file.fixed, None | Some(Reason::Excluded)) && !text.starts_with("/*!");
         let mut mentions = self.scan(text);
         let lists_webp = mentions.iter().flat_map(|mention| &mention.meanings).any(|meaning| {
             matches!(meaning, Meaning::Filter(extension) | Meaning::Extension(extension) if extension == "webp")
         });
         for mention in &mut mentions {
-            mention.meanings.retain(|meaning| self.counts(meaning, language, lists_webp));
+            mention.meanings.retain(|meaning| self.counts(meaning, language, is_own, lists_webp));
         }
         mentions.retain(|mention| !mention.meanings.is_empty());
         // Stems are in nearly every file, and are not worth parsing it for.
@@ -126,12 +129,8 @@ impl Reader<'_> {
             syntax::mark(language, &self.file.path, text, &mut Marks(&mut mentions));
         }
 
-        let mut findings = Findings::default();
-        if matches!(language, Some(Language::Html | Language::Component | Language::Script)) {
-            findings.social_keys = social_keys(text);
-            findings.processes_in_hugo =
-                language == Some(Language::Html) && HUGO_METHODS.iter().any(|method| text.contains(method));
-        }
+        let signs = if is_own { Signs::of(text, language) } else { Signs::default() };
+        let mut findings = Findings { signs, ..Findings::default() };
         let (mut line, mut counted) = (1, 0);
         for mention in mentions.into_iter().filter(|mention| mention.role != Role::Inert) {
             line += text.as_bytes()[counted..mention.range.start].iter().filter(|&&byte| byte == b'\n').count();
@@ -142,18 +141,16 @@ impl Reader<'_> {
     }
 
     /// Whether a meaning that is no file's name can matter in this kind of file.
-    fn counts(&self, meaning: &Meaning, language: Option<Language>, lists_webp: bool) -> bool {
+    fn counts(&self, meaning: &Meaning, language: Option<Language>, is_own: bool, lists_webp: bool) -> bool {
         let path = &self.file.path;
         let is_data = language.is_some_and(Language::is_data);
-        // A library or a test does not know the names of the project's images.
-        let is_own = matches!(self.file.fixed, None | Some(Reason::Excluded));
+
         let is_setting = conventions::is_hidden(path) && language != Some(Language::Script);
         match meaning {
             Meaning::Tail(_) | Meaning::Garbled(_) => true,
             Meaning::Stem(_) => is_own && !is_setting,
-            Meaning::Filter(_) | Meaning::Extension(_) => {
-                is_own && !lists_webp && !is_setting && !conventions::is_prose(path)
-            }
+            Meaning::Filter(_) if lists_webp => false,
+            Meaning::Filter(_) | Meaning::Extension(_) => is_own && !is_setting && !conventions::is_prose(path),
             // `src/**` in a tool's settings takes whatever is there.
             Meaning::Pattern(pattern) if pattern.glob.ends_with('*') => is_own && !is_data && !is_setting,
             Meaning::Pattern(pattern) => is_own || pattern.glob.matches('/').count() > 1,
@@ -201,24 +198,6 @@ impl Reader<'_> {
             Doubt { meaning, line, reason }
         }));
     }
-}
-
-/// The identifiers that follow `og:image` and its like, such as `cover` in `content={post.cover}`.
-fn social_keys(text: &str) -> Vec<String> {
-    let mut keys = Vec::new();
-    for tag in SOCIAL_TAGS.into_iter().filter(|tag| text.contains(tag)) {
-        for (at, _) in text.match_indices(tag) {
-            let after = &text[at + tag.len()..];
-            let element = after[..after.floor_char_boundary(200)].split('>').next().unwrap_or_default();
-            let code = if element.len() < after.len().min(200) { element } else { line_after(after, 0) };
-            keys.extend(code.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(str::to_lowercase));
-        }
-    }
-    // The plugins of Jekyll and the templates built into Hugo read these.
-    keys.extend(text.contains("{% seo").then(|| "image".to_owned()));
-    keys.extend((text.contains("opengraph.html") || text.contains("openGraph")).then(|| "images".to_owned()));
-    keys.retain(|key| !key.is_empty());
-    keys
 }
 
 /// The text of a file of settings.

@@ -72,7 +72,7 @@ impl Reason {
             Self::Ambiguous => "a reference could mean it or another file",
             Self::Unresolved => "a path that leads nowhere certain has its name",
             Self::Unparsed => "it is mentioned outside any reference that trimsail understands",
-            Self::Companion => "another file is named after it",
+            Self::Companion => "its name and another file's are made from each other",
             Self::NameTaken => "its WebP name is taken",
             Self::GitRules => "git would ignore its WebP name, or store it differently",
             Self::HugoProcessing => "Hugo may resize it, and not every edition of Hugo writes WebP",

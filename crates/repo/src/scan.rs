@@ -87,7 +87,8 @@ impl Scanner<'_> {
         let is_filter =
             if is_bare { is_regex || template.opener.is_some_and(is_quote) } else { template.is_any_file() };
         if is_filter {
-            meanings.extend([Meaning::Filter(extension.to_owned()), Meaning::Extension(extension.to_owned())]);
+            meanings.push(Meaning::Filter(extension.to_owned()));
+            meanings.extend((is_bare && !is_regex).then(|| Meaning::Extension(extension.to_owned())));
         } else {
             let is_suffix = meanings.is_empty() && template.name().starts_with(['-', '_', '@', '.']);
             let template = if is_suffix { template.into_suffix() } else { template };
@@ -97,7 +98,8 @@ impl Scanner<'_> {
             }
         }
         let word = before_dot.rsplit(|letter| letter == '/' || is_quote(letter)).next().unwrap_or_default();
-        if meanings.is_empty() && word.contains(|letter: char| !letter.is_ascii() || "\\%&+".contains(letter)) {
+        let is_foreign = meanings.is_empty() && (!word.is_ascii() || word.contains('%'));
+        if is_foreign || !is_regex && word.contains(['\\', '&', '+']) {
             meanings.push(Meaning::Garbled(extension.to_owned()));
         }
         meanings
@@ -130,7 +132,8 @@ impl Scanner<'_> {
         let is_quoted_end = self.text[name_end..].starts_with(is_quote);
         let is_listed = || {
             let line = line_before(self.text, slash).to_ascii_lowercase();
-            LISTINGS.iter().any(|call| line.contains(call))
+            // A glob with an extension says which of the folder's files it takes.
+            LISTINGS.iter().any(|call| line.contains(call)) && !line.contains("*.")
         };
         let last_folder = if name.is_empty() { folder } else { name };
         if is_quoted_end && self.index.has_folder(last_folder) && is_listed() {

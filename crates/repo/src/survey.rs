@@ -1,6 +1,6 @@
 //! Every image of a tree: who names it, and whether it may be renamed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use globset::{GlobBuilder, GlobSetBuilder};
 use trimsail_base::{Cancel, Code, Error, Result, cores, workers};
@@ -19,6 +19,8 @@ use crate::{Reason, Tree};
 const PLACES_KEPT: usize = 3;
 /// Hugo's own templates take a page's resource with one of these in its name as the social card.
 const HUGO_CARDS: [&str; 3] = ["feature", "cover", "thumbnail"];
+/// Libraries for dense screens derive these names, with no word of it in the project.
+const DENSITIES: [(&str, &str); 2] = [(".", "@2x."), (".", "@3x.")];
 
 pub struct Survey {
     /// Those inside the tree's scope, in the order of their paths.
@@ -123,12 +125,13 @@ impl Survey {
         });
         let findings = findings.into_iter().collect::<Result<Vec<_>>>()?;
 
-        let hugo_processes = findings.iter().any(|found| found.processes_in_hugo);
+        let hugo_processes = findings.iter().any(|found| found.signs.processes_in_hugo);
         let images = image_files.iter().enumerate().map(|(id, file)| new_image(id, file, &projects, hugo_processes));
         let mut survey = Self { images: images.collect(), searched: files.len(), files, findings };
         survey.add_references();
         survey.add_doubts(&index, &projects)?;
         survey.add_neighbours(&index);
+        survey.add_derived_names(&index);
         survey.images.retain(|image| is_inside(&image.path, &tree.scope));
         for image in &mut survey.images {
             image.named_by.sort();
@@ -138,14 +141,14 @@ impl Survey {
     }
 
     fn add_references(&mut self) {
-        let social_keys: HashSet<_> = self.findings.iter().flat_map(|found| &found.social_keys).collect();
+        let social_keys: HashSet<_> = self.findings.iter().flat_map(|found| &found.signs.social_keys).collect();
         for (file, found) in self.files.iter().zip(&self.findings) {
             // Only a page's own settings and the site's find their way into its head.
             let feeds_head =
                 Language::of(&file.path) == Some(Language::Markdown) || conventions::is_site_settings(&file.path);
             for reference in &found.references {
                 let key = reference.key.to_lowercase();
-                let is_social = feeds_head && social_keys.contains(&key) || found.social_keys.contains(&key);
+                let is_social = feeds_head && social_keys.contains(&key) || found.signs.social_keys.contains(&key);
                 let place = Place { file: file.path.clone(), line: reference.line };
                 let image = &mut self.images[reference.image];
                 image.name(Naming::Direct, &place);
@@ -200,7 +203,7 @@ impl Survey {
         Ok(())
     }
 
-    /// What the names of other files say: `a.png.json` belongs to `a.png`, and scripts derive `a@2x.png` from it.
+    /// What the names of other files say: `a.png.json` belongs to `a.png`.
     fn add_neighbours(&mut self, index: &Index) {
         let mut by_webp_path: HashMap<_, Vec<_>> = HashMap::new();
         for image in &self.images {
@@ -216,17 +219,28 @@ impl Survey {
         {
             self.images[owner].keep_name(Reason::Companion);
         }
-        for (dense, path) in index.paths.iter().enumerate() {
-            let plain = ["@2x.", "@3x."]
-                .iter()
-                .find(|density| path.contains(*density))
-                .map(|density| path.replace(density, "."));
-            if let Some(plain) = plain.and_then(|plain| index.at(&plain))
-                && self.images[dense].naming != Naming::Direct
-                && self.images[plain].naming != Naming::Unnamed
-            {
-                self.images[dense].naming = Naming::Indirect;
-                [plain, dense].into_iter().for_each(|image| self.images[image].keep_name(Reason::Companion));
+    }
+
+    /// Code may turn the name of one image into that of another, which then has to have the same extension.
+    fn add_derived_names(&mut self, index: &Index) {
+        let in_code = self.findings.iter().flat_map(|found| &found.signs.substitutions);
+        let mut substitutions: BTreeSet<_> = in_code.map(|(old, new)| (old.as_str(), new.as_str())).collect();
+        substitutions.extend(DENSITIES);
+        let named: Vec<_> =
+            self.images.iter().filter(|image| image.naming == Naming::Direct).map(|image| image.id).collect();
+        for (image, path) in named.into_iter().map(|image| (image, &index.paths[image])) {
+            for &(old, new) in substitutions.iter().filter(|(old, _)| path.contains(old)) {
+                let swapped =
+                    path.match_indices(old).map(|(at, _)| [&path[..at], new, &path[at + old.len()..]].concat());
+                for derived in swapped.filter_map(|swapped| index.at(&swapped)).filter(|&derived| derived != image) {
+                    // A `srcset` names both.
+                    if DENSITIES.contains(&(old, new)) && self.images[derived].naming == Naming::Direct {
+                        continue;
+                    }
+                    self.images[derived].naming = self.images[derived].naming.max(Naming::Indirect);
+                    self.images[derived].keep_name(Reason::Companion);
+                    self.images[image].keep_name(Reason::Companion);
+                }
             }
         }
     }

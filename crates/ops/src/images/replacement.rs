@@ -2,8 +2,8 @@
 
 use trimsail_base::memory::Budget;
 use trimsail_base::{Cancel, Result};
-use trimsail_image::stamp::short_hash;
-use trimsail_image::{Context, Encoded, Info, Quality, Settings, Target, probe_as_viewed};
+use trimsail_image::stamp::{Stamp, short_hash};
+use trimsail_image::{Context, Encoded, Format, Info, Quality, Settings, Target, probe_as_viewed};
 use trimsail_lighten::{Preset, Trial};
 
 use super::encode::Encoder;
@@ -28,7 +28,11 @@ impl<'a> Replacer<'a> {
     }
 
     pub fn reason_to_leave(&self) -> Option<Reason> {
-        in_place::reason_to_leave(self.file, &self.info, &self.recipe.settings)
+        // A WebP of ours has nothing to gain even if it lost nothing.
+        let is_finished = self.info.format == Format::Webp && Stamp::read(self.file).is_some();
+        is_finished
+            .then_some(Reason::UpToDate)
+            .or_else(|| in_place::reason_to_leave(self.file, &self.info, &self.recipe.settings))
     }
 
     pub fn as_webp(&self) -> Result<Option<Vec<u8>>> {

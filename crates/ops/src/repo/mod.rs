@@ -54,6 +54,8 @@ pub fn run(request: &Request, time_limit: Duration, context: &Context) -> Result
         (None, None) => Some("this folder is not in a git repository, which `write: true` needs"),
     };
     let plan = RepoPlan::new(request, &tree, &deadline, context)?;
+    let warning =
+        warning.or(plan.images.is_empty().then_some("this folder has no images, apart from any that git ignores"));
     if let Some(journal) = &journal {
         context.cancel.check()?;
         journal.apply(plan.changes())?;

@@ -22,7 +22,7 @@ pub fn element_purpose(element: &str, code: &str) -> Option<Reason> {
 /// Marks the `value` of the attribute `name`, which is in lower case.
 pub fn mark(text: &str, element: &str, name: &str, value: Range<usize>, base: Base, marks: &mut Marks<'_>) {
     let is_loaded = Holds::of(element, name) == Some(Holds::Resource);
-    if matches!(name, "alt" | "title" | "aria-label" | "download") {
+    if matches!(name, "alt" | "title" | "aria-label" | "download" | "accept") {
         marks.set(value, &Role::Inert);
     } else if name.ends_with("srcset") {
         for candidate in srcset::parse(&text[value.clone()]) {

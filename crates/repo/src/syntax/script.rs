@@ -13,10 +13,10 @@ use super::{attribute, css};
 use crate::mention::{Base, Marks, Role};
 use crate::{Reason, words};
 
-/// The parser and the visitor recurse. With these limits, they cannot use up this stack.
+/// The parser and the visitor recurse. Code over these limits is not parsed, since it could use up the stack.
 const STACK_BYTES: usize = 256 << 20;
 const MAX_NESTING: usize = 500;
-const MAX_LINE_BYTES: usize = 20_000;
+const MAX_OPERATORS: usize = 20_000;
 /// Functions that take a URL and hand it on. Any other might open the file, or change the name.
 const URL_FUNCTIONS: [&str; 9] =
     ["useBaseUrl", "withBase", "withPrefix", "asset", "staticFile", "useState", "ref", "signal", "writable"];
@@ -84,19 +84,21 @@ fn parse<R: Send>(code: &str, read: impl FnOnce(&Program<'_>) -> R + Send) -> Op
     })
 }
 
-/// A chain of operators nests without brackets, but only minified code has a long one.
+/// Operators and tags nest without brackets, so their number since the last statement or item counts too.
 fn is_too_deep(code: &str) -> bool {
-    let mut depth = 0_usize;
-    let is_nested = code.bytes().any(|byte| {
+    let (mut operators, mut outer) = (0, Vec::new());
+    code.bytes().any(|byte| {
         match byte {
-            b'(' | b'[' | b'{' => depth += 1,
-            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
+            b'(' | b'[' | b'{' => {
+                operators += 1;
+                outer.push(operators);
+            }
+            b')' | b']' | b'}' => operators = outer.pop().unwrap_or(operators),
+            b';' | b',' => operators = outer.last().copied().unwrap_or(0),
+            _ => operators += usize::from(byte.is_ascii_punctuation()),
         }
-        depth > MAX_NESTING
-    });
-    let is_json = code.strip_prefix('(').is_some_and(|inside| inside.starts_with(['{', '[']));
-    is_nested || !is_json && code.lines().any(|line| line.len() > MAX_LINE_BYTES)
+        outer.len() > MAX_NESTING || operators > MAX_OPERATORS
+    })
 }
 
 struct Marker<'a, 'm, 'n> {

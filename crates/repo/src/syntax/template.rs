@@ -88,11 +88,10 @@ pub fn blank(text: &str, tags: &[Tag]) -> String {
 /// Marks what is inside the tags. It comes after the language around them, which took each for a word.
 pub fn mark(text: &str, tags: &[Tag], marks: &mut Marks<'_>) {
     for Tag { range, is_inert } in tags {
-        if marks.within(range.clone()).iter().all(|mention| mention.role == Role::Inert) {
-            continue;
-        }
+        // A tag runs even inside a comment of the language around it, and may fail if its file is gone.
+        let is_commented_out = marks.within(range.clone()).iter().all(|mention| mention.role == Role::Inert);
         marks.set(range.clone(), if *is_inert { &Role::Inert } else { &Role::Unknown });
-        if !is_inert {
+        if !is_inert && !is_commented_out {
             mark_strings(text, range.clone(), marks);
         }
     }

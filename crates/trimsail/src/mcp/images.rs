@@ -51,6 +51,14 @@ pub fn tools(artifacts: &Arc<ArtifactStore>, time_limit: Duration) -> Vec<Tool> 
             },
         ),
         Tool::new(
+            "get_status",
+            "Show plan and limits",
+            "Gives the plan and the limits that apply to the image tools. Local use has none, so pick this only when \
+             the user asks about limits or the version; for the state of a folder, pick scan_images.",
+            Effects::READ_ONLY,
+            |_: NoArguments, _| status::status().map(Answer::from),
+        ),
+        Tool::new(
             "optimize_repo",
             "Lighten a repository's images",
             "Makes a git repository's images lighter and changes the code that names them. An image whose references \
@@ -59,14 +67,6 @@ pub fn tools(artifacts: &Arc<ArtifactStore>, time_limit: Duration) -> Vec<Tool> 
              call again. Pick this for a project's sources; pick optimize_site for a build.",
             Effects { read_only: false, destructive: true, idempotent: true, open_world: false },
             move |request: repo::Request, context| repo::run(&request, time_limit, context).map(Answer::from),
-        ),
-        Tool::new(
-            "get_status",
-            "Show plan and limits",
-            "Gives the plan and the limits that apply to the image tools. Local use has none, so pick this only when \
-             the user asks about limits or the version; for the state of a folder, pick scan_images.",
-            Effects::READ_ONLY,
-            |_: NoArguments, _| status::status().map(Answer::from),
         ),
     ]
 }
