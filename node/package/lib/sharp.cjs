@@ -273,7 +273,7 @@ class Sharp extends Pipeline {
 
   /** @type {(format: unknown, options?: unknown) => this} */
   toFormat(format, options) {
-    return Reflect.get(this, formats.methodOf(format)).call(this, options);
+    return /** @type {Function} */ (Reflect.get(this, formats.methodOf(format))).call(this, options);
   }
 
   /** @param {unknown} [options] */
