@@ -4,7 +4,7 @@ import globals from "globals";
 export default [
   { ignores: ["target/", "out/", "e2e/apps/*/{dist,out,.next}/"] },
   js.configs.recommended,
-  { files: ["*.js", "bench/**", "e2e/**", "packaging/**", "scripts/**"], languageOptions: { globals: globals.node } },
+  { files: ["*.js", "bench/**", "e2e/**", "node/**", "packaging/**", "scripts/**"], languageOptions: { globals: globals.node } },
   { files: ["crates/page/src/*.js", "examples/site/js/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
   {
     files: ["crates/theme/runtime/js/*.js"],
