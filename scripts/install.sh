@@ -56,7 +56,7 @@ need_cargo_deny() {
     cargo install --locked --debug --root "$tools" cargo-deny
 }
 
-# The MCP conformance suite needs Node 22, while the project runs on 20. Linked as target/node-22.
+# The MCP conformance suite, Astro and others need Node 22, while the project runs on 20. Linked as target/node-22.
 need_node_22() {
   local prefix=$tools/node-22
   [[ -x $prefix/bin/node ]] || { has micromamba && micromamba create -q -y -p "$prefix" -c conda-forge nodejs=22; } ||
@@ -119,7 +119,7 @@ need_wordpress() {
   mkdir -p target && ln -sfn "$kit" target/wordpress-kit
 }
 
-# Builds the two apps that the tests of capture convert.
+# Installs the frameworks that call sharp, and builds the two apps that the tests of capture convert.
 need_apps() (
   cd e2e/apps || return
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund
