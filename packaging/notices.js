@@ -10,8 +10,13 @@ const LICENCE_FILE = /^(licen[cs]e|copying|copyright|notice|patents|unlicense)(?
 const NOT_BUILT = /^(tests|benches|examples)[\\/]/;
 /** These licences name no holder, so a crate that ships no file can share the text of another. */
 const STANDARD_TEXTS = { "Apache-2.0": /^Apache License\s+Version 2\.0[^]*END OF TERMS AND CONDITIONS$/, "MPL-2.0": /^Mozilla Public License Version 2\.0/ };
-/** The copyright lines, from their repositories, of crates under MIT alone that ship no file. */
-const MIT_HOLDERS = new Map([["apalis-core", "Copyright (c) 2020-2025 apalis Contributors"]]);
+/** The copyright lines of repositories under MIT alone whose crates ship no file. */
+const MIT_HOLDERS = new Map([
+  ["https://github.com/apalis-dev/apalis", "Copyright (c) 2020-2025 apalis Contributors"],
+  ["https://github.com/evanw/thumbhash", "Copyright (c) 2023 Evan Wallace"],
+  ["https://github.com/napi-rs/napi-rs", "Copyright (c) 2020 LongYinan\nCopyright (c) 2018 GitHub"],
+  ["https://github.com/oxc-project/oxc", "Copyright (c) 2024-present VoidZero Inc. & Contributors\nCopyright (c) 2023 Boshen"],
+]);
 
 const PREFACE = `Third-party notices
 
@@ -47,11 +52,13 @@ export function notices(product = "trimsail") {
   const covered = new Map();
   for (const { crate, texts } of shipped) {
     const standard = () => {
-      if (MIT_HOLDERS.has(crate.name)) return `MIT License\n\n${MIT_HOLDERS.get(crate.name)}\n\n${mitTerms}`;
-      const choices = crate.license.split(/ OR |\//);
+      const { repository, license } = crate;
+      if (MIT_HOLDERS.has(repository)) return `MIT License\n\n${MIT_HOLDERS.get(repository)}\n\n${mitTerms}`;
+      const choices = license.split(/ OR |\//);
       const pattern = Object.entries(STANDARD_TEXTS).find(([name]) => choices.includes(name))?.[1];
-      const text = known.find((text) => pattern?.test(text));
-      if (!text) throw new Error(`${crate.name} ships no text of its licence, ${crate.license}; ask its authors for one`);
+      const siblings = shipped.filter((other) => repository && other.crate.repository === repository && other.crate.license === license);
+      const text = known.find((text) => pattern?.test(text)) ?? siblings.flatMap(({ texts }) => texts)[0];
+      if (!text) throw new Error(`${crate.name} ships no text of its licence, ${license}; ask its authors for one`);
       return text;
     };
     for (const text of texts.length > 0 ? texts : [standard()]) {

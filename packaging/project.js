@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /**
- * @typedef {{ name: string, version: string, description: string, license: string, authors: string[], source: string | null, manifest_path: string }} Crate
+ * @typedef {{ name: string, version: string, description: string, license: string, authors: string[], repository: string, source: string | null, manifest_path: string }} Crate
  * @typedef {{ os: "linux" | "darwin" | "win32", cpu: string, name: string, executable: string }} Platform
  */
 
