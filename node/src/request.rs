@@ -62,7 +62,8 @@ impl Request {
             isolation: Isolation::Child(self.decoder.clone()),
             ..Context::default()
         };
-        let Some(seconds) = self.timeout_seconds else { return self.work(buffers, &context) };
+        let work = || self.work(buffers, &context).map_err(|error| self.input.explain(error));
+        let Some(seconds) = self.timeout_seconds else { return work() };
         let outcome = std::thread::scope(|scope| {
             let (_working, ended) = mpsc::channel::<()>();
             let cancel = &context.cancel;
@@ -71,7 +72,7 @@ impl Request {
                     cancel.cancel();
                 }
             });
-            self.work(buffers, &context)
+            work()
         });
         outcome.map_err(|error| match error.code {
             Code::Cancelled => Error::new(Code::Cancelled, format!("timeout: the image took over {seconds} seconds")),
@@ -153,6 +154,9 @@ impl NamedInput {
     fn open(&self) -> Result<Option<SourceFile>> {
         let Some(path) = &self.file else { return Ok(None) };
         SourceFile::open(path).map(Some).map_err(|error| match error.code {
+            _ if path.to_string_lossy().contains("<svg") => {
+                Error::invalid_argument("Input file is missing, did you mean to pass the SVG's text in a Buffer?")
+            }
             Code::InputNotFound => Error::new(error.code, format!("Input file is missing: {}", path.display())),
             _ => error,
         })
@@ -161,7 +165,7 @@ impl NamedInput {
     /// Programs tell sharp's errors apart by how they start.
     fn explain(&self, error: Error) -> Error {
         match error.code {
-            Code::DecodeFailed => {
+            Code::DecodeFailed if error.context.contains_key("part") => {
                 Error::new(error.code, format!("Input {} has corrupt header: {}", self.kind(), error.message))
             }
             _ => error,

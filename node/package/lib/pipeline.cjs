@@ -180,16 +180,16 @@ class Pipeline extends Duplex {
   _read() {
     if (this.#isStreaming) return;
     this.#isStreaming = true;
-    this.#run().then(
-      ({ data, info }) => {
-        this.emit("info", info);
-        this.push(data);
-        this.push(null);
-        // Nothing is written to a stream that reads a file, so it would never close by itself.
-        this.once("end", () => this.destroy());
-      },
-      (error) => this.destroy(error),
-    );
+    // Nothing is written to a stream that reads a file, so it would never close by itself.
+    this.once("end", () => this.destroy());
+    this.toBuffer((/** @type {Error | null} */ error, /** @type {Buffer} */ data, /** @type {object} */ info) => {
+      if (this.destroyed) return;
+      // As in sharp, a stream ends after its error too, so that what it is piped to is closed.
+      if (error) this.emit("error", error);
+      else this.emit("info", info);
+      if (data) this.push(data);
+      this.push(null);
+    });
   }
 }
 

@@ -5,7 +5,7 @@ use trimsail_base::Result;
 use zune_jpeg::SampleRatios;
 
 use super::{Header, gif, jpeg, png, svg, tiff};
-use crate::{Format, metadata, riff};
+use crate::{Format, limits, metadata, riff};
 
 /// What a file without a density is taken to have.
 pub(crate) const SCREEN_DENSITY: f64 = 72.0;
@@ -94,7 +94,7 @@ fn of_jpeg(bytes: &[u8]) -> Option<Storage> {
 
 fn of_png(bytes: &[u8]) -> Storage {
     let mut storage = Storage { density: Some(SCREEN_DENSITY), ..Storage::default() };
-    let latin = |text: &[u8]| text.iter().copied().map(char::from).collect();
+    let mut allowance = limits::MAX_METADATA_BYTES;
     for (name, data, _) in png::chunks(bytes) {
         match (name, data) {
             (b"IHDR", &[.., bits, colour_type, _, _, interlace]) => {
@@ -110,9 +110,11 @@ fn of_png(bytes: &[u8]) -> Storage {
                 let shift = if storage.bits == Some(16) { 8 } else { 0 };
                 storage.background = data.as_chunks().0.iter().map(|&pair| u16::from_be_bytes(pair) >> shift).collect();
             }
-            (b"tEXt", _) => {
-                let parts = memchr::memchr(0, data).map(|end| (latin(&data[..end]), latin(&data[end + 1..])));
-                storage.comments.extend(parts);
+            (b"tEXt" | b"zTXt" | b"iTXt", _) if !data.starts_with(b"XML:com.adobe.xmp") => {
+                let Ok(Some((keyword, text))) = png::keyword_and_value(name, data, &mut allowance) else { continue };
+                storage.comments.extend(
+                    metadata::text(keyword).map(|keyword| (keyword, String::from_utf8_lossy(&text).into_owned())),
+                );
             }
             _ => {}
         }

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use trimsail_base::Result;
 
-use super::filter::luminance;
 use super::request::Colour;
 use crate::geometry::Rect;
 use crate::{Channels, Context, Picture, Raster, Size, colour, limits};
@@ -83,7 +82,9 @@ impl Canvas {
     pub fn ground(&mut self, colour: Colour) -> Result<[u8; 4]> {
         self.has_alpha |= colour[3] < 255;
         if self.is_grey {
-            let grey = luminance(colour);
+            // sharp weighs the levels themselves, with BT.709's factors.
+            let [red, green, blue, _] = colour.map(f32::from);
+            let grey = (0.2126 * red + 0.7152 * green + 0.0722 * blue).round() as u8;
             return Ok([grey, grey, grey, colour[3]]);
         }
         colour::from_srgb(colour, self.profile.as_deref())

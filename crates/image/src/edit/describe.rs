@@ -6,7 +6,7 @@ use trimsail_base::Result;
 
 use super::input::{Input, Opened};
 use crate::colour::Colour;
-use crate::decode::storage::{CENTIMETRE, SCREEN_DENSITY};
+use crate::decode::storage::CENTIMETRE;
 use crate::{Format, Size, metadata};
 
 /// What sharp's `metadata` gives.
@@ -26,8 +26,6 @@ pub fn describe(input: &Input<'_>) -> Result<Description> {
     let size = Size::new(page.width, page.height.saturating_mul(frames));
     let is_heif = matches!(format, Some(Format::Avif | Format::Heic));
     let is_animated = !storage.delays.is_empty();
-    let density =
-        if format == Some(Format::Svg) { input.reading.density.or(Some(SCREEN_DENSITY)) } else { storage.density };
     let (space, colours) = match (header.is_cmyk, storage.is_grey, header.is_deep) {
         (true, ..) => ("cmyk", 4),
         (_, true, is_deep) => (if is_deep { "grey16" } else { "b-w" }, 1),
@@ -43,8 +41,7 @@ pub fn describe(input: &Input<'_>) -> Result<Description> {
         "space": space,
         "channels": colours + u8::from(header.has_alpha),
         "depth": if header.is_deep { "ushort" } else { "uchar" },
-        // One dot a millimetre is what programs write when they do not know.
-        "density": density.filter(|&dots| dots > 25.401 && dots.is_finite()).map(|dots| dots.round() as u32),
+        "density": opened.density().map(|dots| dots.round() as u32),
         "chromaSubsampling": storage.subsampling,
         "isProgressive": storage.is_progressive,
         "isPalette": storage.is_palette,

@@ -36,7 +36,7 @@ pub struct Reading {
     pub(super) auto_orient: bool,
     ignore_icc: bool,
     /// An SVG's dots per inch.
-    pub(super) density: Option<f64>,
+    density: Option<f64>,
     page: u32,
     /// A negative number is all the rest.
     pages: Option<i32>,
@@ -72,11 +72,7 @@ impl<'a> Opened<'a> {
         let Input { file, reading } = input;
         let (header, storage) = match &reading.bare {
             Some(bare) => bare_header(bare, file.outline())?,
-            None => {
-                let header = Header::read(file.outline())?;
-                let storage = catch_panic(Code::DecodeFailed, || Storage::read(file.outline(), &header))?;
-                (header, storage)
-            }
+            None => file_header(file.outline()).map_err(|error| error.with("part", "header"))?,
         };
         let exact_size = exact_size(&header, &storage, reading.density.unwrap_or(SCREEN_DENSITY));
         let size = Size::new(exact_size.0.round().max(1.0) as u32, exact_size.1.round().max(1.0) as u32);
@@ -97,6 +93,15 @@ impl<'a> Opened<'a> {
 
     pub fn frames(&self) -> u32 {
         self.pages.len() as u32
+    }
+
+    /// In dots per inch.
+    pub fn density(&self) -> Option<f64> {
+        match self.header.format {
+            Format::Svg => Some(self.input.reading.density.unwrap_or(SCREEN_DENSITY)),
+            // One dot a millimetre is what programs write when they do not know.
+            _ => self.storage.density.filter(|&dots| dots > 25.401 && dots.is_finite()),
+        }
     }
 
     /// The turn that is part of the format, which every reader makes.
@@ -176,6 +181,12 @@ impl<'a> Opened<'a> {
         let Some((width, height)) = self.header.exact_size else { return window };
         window.reduced(f64::from(self.size.width) / width, f64::from(self.size.height) / height)
     }
+}
+
+fn file_header(bytes: &[u8]) -> Result<(Header, Storage)> {
+    let header = Header::read(bytes)?;
+    let storage = catch_panic(Code::DecodeFailed, || Storage::read(bytes, &header))?;
+    Ok((header, storage))
 }
 
 fn bare_header(bare: &Bare, bytes: &[u8]) -> Result<(Header, Storage)> {

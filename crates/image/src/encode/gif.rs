@@ -10,7 +10,7 @@ use super::failed;
 use super::png::palette::{self, Indexed};
 use super::png::quantise::{Palette, quantise};
 use crate::geometry::Rect;
-use crate::{Format, Picture, Raster};
+use crate::{Format, Picture, Raster, Size};
 
 type Rgba = Raster<[u8; 4]>;
 
@@ -20,7 +20,6 @@ const PASSES: [(usize, usize); 4] = [(0, 8), (4, 8), (2, 4), (1, 2)];
 pub(crate) struct Options {
     pub palette: Palette,
     pub is_interlaced: bool,
-    pub keeps_repeats: bool,
     /// How often it plays; 0 is for ever.
     pub plays: u16,
 }
@@ -43,10 +42,6 @@ impl Encoder {
     pub fn push(&mut self, picture: &Picture, delay_ms: u32) -> Result<()> {
         let next = picture.to_rgba().map(|[r, g, b, alpha]| if alpha < 128 { [0; 4] } else { [r, g, b, 255] });
         if let Some((frame, delay)) = self.waiting.take() {
-            if frame == next && !self.options.keeps_repeats {
-                self.waiting = Some((frame, delay + delay_ms));
-                return Ok(());
-            }
             // Nothing can be drawn that makes a pixel transparent again.
             let must_clear = frame.pixels.iter().zip(&next.pixels).any(|(before, after)| before[3] > after[3]);
             self.write(frame, delay, must_clear)?;
@@ -101,7 +96,7 @@ impl Encoder {
         let whole = frame.crop(area);
         let mut patch = shown.and_then(|shown| changes_only(&shown.crop(area), &whole)).unwrap_or(whole);
         if then_clear {
-            patch.append(&Raster::zeroed(crate::Size::new(area.size.width, 1)));
+            patch.append(&Raster::zeroed(Size::new(area.size.width, 1)));
         }
         let exact = palette::exact(&patch.pixels).filter(|own| own.colours.len() <= self.options.palette.most_colours);
         let mut indexed =

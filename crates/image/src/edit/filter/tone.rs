@@ -154,15 +154,23 @@ impl Stretch {
             // White comes out a rounding error below 100.
             counts[((lab::lightness(pixel) + 0.001) as usize).min(100)] += 1;
         }
-        let above = |percent: f64| {
-            let wanted = (percent / 100.0 * pixels.len() as f64).min(pixels.len() as f64 - 1.0);
-            let mut total = 0;
-            counts.iter().position(|count| {
-                total += count;
-                f64::from(total) > wanted
-            })
+        let first = counts.iter().position(|&count| count > 0).unwrap_or(0);
+        let last = counts.iter().rposition(|&count| count > 0).unwrap_or(0);
+        let at_percentile = |percent: f64| match percent {
+            0.0 => first,
+            100.0 => last,
+            // libvips scales the running total to the last level, and the percentage to one more.
+            _ => {
+                let wanted = (percent / 100.0 * (last + 1) as f64) as u64;
+                let mut total = 0;
+                let is_past = |&count: &u32| {
+                    total += u64::from(count);
+                    total * last as u64 / pixels.len() as u64 > wanted
+                };
+                counts.iter().position(is_past).unwrap_or(last + 1)
+            }
         };
-        let [darkest, lightest] = [lower, upper].map(|percent| above(percent).unwrap_or(100) as f32);
+        let [darkest, lightest] = [lower, upper].map(|percent| at_percentile(percent) as f32);
         Self { darkest, lightest }
     }
 

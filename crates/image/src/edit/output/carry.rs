@@ -6,7 +6,7 @@ use exif::{Field, In, Rational, Tag, Value};
 use moxcms::{ColorProfile, DataColorSpace};
 use trimsail_base::{Error, Result};
 
-use super::options::Carry;
+use super::options::{Carry, Kind};
 use crate::Size;
 use crate::colour::{self, Colour, Conversion, Model};
 use crate::edit::canvas::Canvas;
@@ -70,8 +70,10 @@ impl Destination {
 
 impl Carry {
     /// How a viewer should turn the output.
-    pub fn orientation(&self, opened: &Opened<'_>) -> Orientation {
-        let is_kept = self.keeps_exif && !self.replaces_exif && !opened.input.reading.auto_orient;
+    pub fn orientation(&self, opened: &Opened<'_>, kind: Kind) -> Orientation {
+        // These two have a field of their own for it, which is not metadata.
+        let has_place = matches!(kind, Kind::Heif | Kind::Tiff) || self.keeps_exif && !self.replaces_exif;
+        let is_kept = has_place && !opened.input.reading.auto_orient;
         match self.orientation {
             Some(value) => Orientation::from_exif(value.into()),
             None if is_kept => opened.exif_turn(),
@@ -81,7 +83,7 @@ impl Carry {
 
     /// In dots per inch.
     pub fn density(&self, opened: &Opened<'_>) -> Option<f64> {
-        self.density.or(opened.storage.density.filter(|_| self.keeps_exif))
+        self.density.or(opened.density().filter(|_| self.keeps_exif))
     }
 
     pub fn profile(&self, opened: &Opened<'_>, canvas: &Canvas) -> Option<Vec<u8>> {

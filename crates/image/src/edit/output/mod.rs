@@ -1,5 +1,6 @@
 //! Takes the finished frames, and makes a file of them.
 
+mod animation;
 mod carry;
 mod options;
 mod still;
@@ -7,15 +8,15 @@ mod still;
 use serde::Serialize;
 use trimsail_base::{Code, Error, Result};
 
+use self::animation::Animation;
 use self::carry::Destination;
 pub use self::options::{Kind, Output};
 use self::still::Still;
 use super::canvas::Canvas;
 use super::input::Opened;
 use super::steps::Findings;
+use crate::encode::Extras;
 use crate::encode::tiff::Compression;
-use crate::encode::webp::animation;
-use crate::encode::{Extras, gif};
 use crate::orient::Orientation;
 use crate::{Channels, Context, Format, Picture, Size};
 
@@ -42,11 +43,10 @@ pub struct OutputInfo {
     pub size: usize,
 }
 
-/// An animation is encoded as its frames come, so its length costs no memory.
 enum Frames {
-    Gif(Box<gif::Encoder>),
-    Webp(Option<animation::Encoder>),
-    /// A format that cannot animate gets them one below the other.
+    /// A GIF, or a WebP of several frames.
+    Animated(Option<Box<Animation>>),
+    /// Any other format gets them one below the other.
     Stacked(Option<Canvas>),
 }
 
@@ -66,13 +66,8 @@ impl<'a> Writer<'a> {
         let kind = output.kind(opened.format());
         let is_animated = opened.frames() > 1;
         let frames = match kind {
-            Kind::Gif => Frames::Gif(Box::new(gif::Encoder::new(gif::Options {
-                palette: output.gif.colours.into(),
-                is_interlaced: output.gif.progressive,
-                keeps_repeats: output.gif.keep_duplicate_frames,
-                plays: output.plays.unwrap_or(opened.header.plays),
-            }))),
-            Kind::Webp if is_animated => Frames::Webp(None),
+            Kind::Gif => Frames::Animated(None),
+            Kind::Webp if is_animated => Frames::Animated(None),
             // sharp cannot read these, so its callers keep the original, and do not expect a strip.
             _ if is_animated && matches!(opened.format(), Some(Format::Avif | Format::Heic | Format::Jxl)) => {
                 let message = format!("an animated {} can only be written as WebP or GIF", opened.header.format);
@@ -98,7 +93,7 @@ impl<'a> Writer<'a> {
         }
         let size = canvas.size();
         self.check_size(Size::new(size.width, size.height.saturating_mul(self.frames_held())))?;
-        if self.count == 0 || canvas.has_alpha != self.frame.1.has_alpha() {
+        if self.count == 0 || canvas.has_alpha && !self.frame.1.has_alpha() {
             self.frame = (size, canvas.channels(), carry.profile(self.opened, &canvas));
         }
         let delay_ms = match self.output.delay[..] {
@@ -107,17 +102,12 @@ impl<'a> Writer<'a> {
         };
         self.count += 1;
         match &mut self.frames {
-            Frames::Gif(encoder) => encoder.push(&canvas.picture, delay_ms),
-            Frames::Webp(encoder) => {
-                let picture = without_idle_alpha(canvas.picture);
-                let encoder = match encoder {
-                    Some(encoder) => encoder,
-                    none => none.insert(animation::Encoder::new(
-                        still::webp_recipe(&picture, &self.output.webp, context)?,
-                        true,
-                    )),
-                };
-                encoder.push(&picture, delay_ms, context)
+            Frames::Animated(Some(animation)) => animation.push(without_idle_alpha(canvas.picture), delay_ms, context),
+            Frames::Animated(none) => {
+                let own_plays = if self.opened.frames() > 1 { self.opened.header.plays } else { 1 };
+                let (first, plays) = (without_idle_alpha(canvas.picture), self.output.plays.unwrap_or(own_plays));
+                *none = Some(Box::new(Animation::start(first, delay_ms, self.kind, plays, self.output, context)?));
+                Ok(())
             }
             Frames::Stacked(stack) => canvas.stack_on(stack),
         }
@@ -125,7 +115,7 @@ impl<'a> Writer<'a> {
 
     pub fn finish(self, findings: Findings, context: &Context) -> Result<(Vec<u8>, OutputInfo)> {
         let Self { opened, output, kind, frame: (size, mut channels, profile), .. } = self;
-        let turn = output.metadata.orientation(opened);
+        let turn = output.metadata.orientation(opened, kind);
         let extras = |size, turn| {
             Ok::<_, Error>(Extras {
                 profile: profile.as_deref(),
@@ -133,16 +123,14 @@ impl<'a> Writer<'a> {
             })
         };
         let is_jpeg = kind == Kind::Jpeg || (kind == Kind::Tiff && output.tiff.compression == Compression::Jpeg);
-        let mut has_alpha = channels.has_alpha() && !is_jpeg;
+        let has_alpha = channels.has_alpha() && !is_jpeg;
         let bytes = match self.frames {
-            Frames::Gif(encoder) => encoder.finish()?,
-            Frames::Webp(encoder) => {
-                let plays = output.plays.unwrap_or(opened.header.plays);
-                encoder.expect("a frame was pushed").finish(size, plays, &extras(size, turn)?).bytes
+            Frames::Animated(animation) => {
+                animation.expect("a frame was pushed").finish(&extras(size, turn)?, context)?
             }
             Frames::Stacked(canvas) if kind == Kind::Raw => {
                 if findings.is_greyscale || channels == Channels::GreyAlpha {
-                    (channels, has_alpha) = (Channels::Grey, false);
+                    channels = Channels::Grey;
                 }
                 canvas.expect("a frame was pushed").picture.samples(channels)
             }

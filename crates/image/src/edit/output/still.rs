@@ -6,6 +6,7 @@ use trimsail_base::{Error, Result};
 
 use super::options::{Chroma, Jpeg, Kind, Level, Output, Webp};
 use crate::decode::Header;
+use crate::decode::storage::SCREEN_DENSITY;
 use crate::edit::input::Opened;
 use crate::encode::tiff::{self, Compression, Page, Pixels};
 use crate::encode::{self, Analysis, Extras, Fidelity, Recipe, png};
@@ -109,7 +110,13 @@ impl Still<'_> {
             palette: asked.palette.then(|| asked.colours.into()),
             level: asked.compression_level,
             is_interlaced: asked.progressive,
-            density: self.output.metadata.density(self.opened),
+            // A PNG keeps its density even without metadata, as in sharp. Viewers assume the usual one.
+            density: self
+                .output
+                .metadata
+                .density
+                .or(self.opened.density())
+                .filter(|dots| dots.round() != SCREEN_DENSITY),
         };
         let recipe = recipe(picture, Format::Png, Fidelity::Lossless, DEFAULT_EFFORT);
         png::exact::encode(picture, &options, &recipe, &self.extras, &self.context.cancel)
@@ -144,7 +151,7 @@ impl Still<'_> {
     fn tiff(&self, picture: Picture) -> Result<Vec<u8>> {
         const MILLIMETRES_PER_INCH: f64 = 25.4;
         let options = &self.output.tiff;
-        let carried = self.output.metadata.density(self.opened).unwrap_or(MILLIMETRES_PER_INCH);
+        let carried = self.output.metadata.density.or(self.opened.density()).unwrap_or(MILLIMETRES_PER_INCH);
         let mut page = Page {
             size: picture.size(),
             channels: self.channels,
