@@ -1,9 +1,11 @@
 // Real projects, built once with sharp and once with only the override. Next and Astro serve the original in silence when
 // encoding fails, so the bytes are checked too.
 import assert from "node:assert/strict";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { promisify } from "node:util";
 
 import sharp from "sharp";
 
@@ -103,6 +105,19 @@ test("Next", async (t) => {
     assert.deepEqual(await fetchImages(origin), found);
     await assertOwnRouteWorks(origin);
   });
+});
+
+test("a webpack bundle loads the package when it runs, and never sharp in its place", async () => {
+  const { webpack } = createRequire(`${withOurs}/`)("next/dist/compiled/webpack/webpack");
+  writeFileSync(join(withOurs, "entry.js"), 'export { default } from "sharp";');
+  const output = { path: withOurs, filename: "bundle.cjs", library: { type: "commonjs2", export: "default" } };
+  const { compilation } = await promisify(webpack)({ mode: "none", target: "node", context: withOurs, entry: "./entry.js", output });
+  assert.deepEqual(compilation.errors, []);
+
+  const load = (side) => createRequire(`${side}/`)("./bundle.cjs");
+  assert.equal((await load(withOurs)(pictures["packed.avif"]).resize(40).toBuffer({ resolveWithObject: true })).info.width, 40);
+  cpSync(join(withOurs, "bundle.cjs"), join(withSharp, "bundle.cjs"));
+  assert.throws(() => load(withSharp), /cannot be bundled/);
 });
 
 test("Astro builds the same images, with our encoders", async () => {
