@@ -137,6 +137,14 @@ pub fn implicit_use(image: &str) -> Option<Reason> {
     }
 }
 
+/// Why an image is unfit for WebP, if something names it. A texture's pixels are numbers, which a score does not protect.
+pub fn special_use(image: &str) -> Option<Reason> {
+    const TEXTURES: &[&str] =
+        &["texture", "textures", "normalmap", "heightmap", "displacement", "lut", "atlas", "tileset", "spritesheet"];
+    let is_for_mail = words::is_about_mail(folder(image));
+    is_for_mail.then_some(Reason::Mail).or_else(|| words::has_any(image, TEXTURES).then_some(Reason::ReadByProgram))
+}
+
 /// Whether the file is a mail's template, or lies among those.
 pub fn is_mail(path: &str) -> bool {
     let is_prose = matches!(extension(path).as_str(), "md" | "mdx" | "markdown");

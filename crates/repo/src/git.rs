@@ -73,7 +73,8 @@ impl Git {
         // A path that starts with a colon would be read as a pattern.
         let paths: Vec<_> = renames.as_flattened().iter().map(|path| format!("./{path}")).collect();
         let input = terminated(&paths, 0);
-        let ignored = self.ask(&["check-ignore", "-z", "--stdin"], &input)?;
+        // With the index, git would compare each path with every tracked file.
+        let ignored = self.ask(&["check-ignore", "--no-index", "-z", "--stdin"], &input)?;
         let ignored: HashSet<_> = ignored.split(|&byte| byte == 0).collect();
         let attributes = self.ask(&["check-attr", "-z", "--stdin", "filter"], &input)?;
         let filters: Vec<_> = attributes.split(|&byte| byte == 0).skip(2).step_by(3).collect();

@@ -1,7 +1,8 @@
 //! The images of a tree, by everything that a mention may call them.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::conventions::{extension, file_name, folder, stem};
 
@@ -20,9 +21,9 @@ pub fn is_plain(byte: u8) -> bool {
 #[derive(Default)]
 pub struct Index {
     pub paths: Vec<String>,
-    by_tail: HashMap<String, Vec<usize>>,
-    by_stem: HashMap<String, Vec<usize>>,
-    folder_names: HashSet<String>,
+    by_tail: FxHashMap<String, Vec<usize>>,
+    by_stem: FxHashMap<String, Vec<usize>>,
+    folder_names: FxHashSet<String>,
 }
 
 impl Index {

@@ -23,6 +23,8 @@ const NATIVE: [&str; 3] = ["react-native", "expo", "@nativescript/core"];
 pub struct Project {
     pub is_native: bool,
     pub is_hugo: bool,
+    /// The key of front matter that its generator makes the social card of, whichever theme it has.
+    pub social_key: Option<&'static str>,
     is_astro: bool,
     has_resizer: bool,
     /// The start of an import, and the folder that it stands for.
@@ -41,7 +43,10 @@ impl Projects {
                 (name.starts_with("tsconfig") || name.starts_with("jsconfig")) && name.ends_with(".json");
             let is_settings = matches!(conventions::stem(name), "hugo" | "config")
                 && matches!(conventions::extension(name).as_str(), "toml" | "yaml" | "yml" | "json");
-            if !is_typescript && !is_settings && !matches!(name, "package.json" | "pubspec.yaml" | "mkdocs.yml") {
+            if !is_typescript
+                && !is_settings
+                && !matches!(name, "package.json" | "pubspec.yaml" | "mkdocs.yml" | "_config.yml")
+            {
                 continue;
             }
             // A file that cannot be read is reported when it is searched.
@@ -54,6 +59,11 @@ impl Projects {
             let project: &mut Project = projects.entry(home.to_owned()).or_default();
             let uses = |package: &&str| name == "package.json" && text.contains(&format!("\"{package}\":"));
             project.is_hugo |= is_hugo;
+            if is_hugo {
+                project.social_key = Some("images");
+            } else if name == "_config.yml" || uses(&"@docusaurus/core") {
+                project.social_key = Some("image");
+            }
             project.is_native |= name == "pubspec.yaml" || NATIVE.iter().any(uses);
             project.is_astro |= uses(&"astro");
             project.has_resizer |= RESIZERS.iter().any(uses);

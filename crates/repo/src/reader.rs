@@ -22,6 +22,8 @@ use crate::tree::File;
 
 /// A larger file is searched a piece at a time, and never parsed or edited.
 const PIECE: u64 = 4 << 20;
+/// A path that could mean more images than this holds back all of its name, which takes less memory than a list.
+const MOST_CANDIDATES: usize = 8;
 
 /// What one file says about images.
 #[derive(Default)]
@@ -113,14 +115,17 @@ impl Reader<'_> {
 
     fn examine(&self, text: &str, is_editable: bool) -> Findings {
         let language = Language::of(&self.file.path);
-        // A library or a test does not know the names of the project's images. A copied library starts with its licence.
-        let is_own = matches!(self.file.fixed, None | Some(Reason::Excluded)) && !text.starts_with("/*!");
+        // A library or a test does not know the names of the project's images, but a theme's template may.
+        let is_theme = self.file.fixed == Some(Reason::Vendored) && language == Some(Language::Html);
+        let is_own = is_theme || matches!(self.file.fixed, None | Some(Reason::Excluded));
         let mut mentions = self.scan(text);
         let lists_webp = mentions.iter().flat_map(|mention| &mention.meanings).any(|meaning| {
             matches!(meaning, Meaning::Filter(extension) | Meaning::Extension(extension) if extension == "webp")
         });
+        // A copied library starts with its licence, and is no bundler's configuration.
+        let has_harmless_filters = lists_webp || text.starts_with("/*!");
         for mention in &mut mentions {
-            mention.meanings.retain(|meaning| self.counts(meaning, language, is_own, lists_webp));
+            mention.meanings.retain(|meaning| self.counts(meaning, language, is_own, has_harmless_filters));
         }
         mentions.retain(|mention| !mention.meanings.is_empty());
         // Stems are in nearly every file, and are not worth parsing it for.
@@ -141,7 +146,7 @@ impl Reader<'_> {
     }
 
     /// Whether a meaning that is no file's name can matter in this kind of file.
-    fn counts(&self, meaning: &Meaning, language: Option<Language>, is_own: bool, lists_webp: bool) -> bool {
+    fn counts(&self, meaning: &Meaning, language: Option<Language>, is_own: bool, has_harmless_filters: bool) -> bool {
         let path = &self.file.path;
         let is_data = language.is_some_and(Language::is_data);
 
@@ -149,7 +154,7 @@ impl Reader<'_> {
         match meaning {
             Meaning::Tail(_) | Meaning::Garbled(_) => true,
             Meaning::Stem(_) => is_own && !is_setting,
-            Meaning::Filter(_) if lists_webp => false,
+            Meaning::Filter(_) if has_harmless_filters => false,
             Meaning::Filter(_) | Meaning::Extension(_) => is_own && !is_setting && !conventions::is_prose(path),
             // `src/**` in a tool's settings takes whatever is there.
             Meaning::Pattern(pattern) if pattern.glob.ends_with('*') => is_own && !is_data && !is_setting,
@@ -181,10 +186,11 @@ impl Reader<'_> {
                     findings.references.push(Reference { image, line, extension: range, key: value.key, obstacle });
                     return;
                 }
-                Target::Several(images) => {
+                Target::Several(images) if images.len() <= MOST_CANDIDATES => {
                     meanings = images.iter().map(|&image| Meaning::Tail(self.index.paths[image].clone())).collect();
                     doubt = Reason::Ambiguous;
                 }
+                Target::Several(_) => doubt = Reason::Ambiguous,
                 Target::Unknown(reason) => doubt = reason,
             }
         }

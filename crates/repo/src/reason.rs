@@ -64,7 +64,7 @@ impl Reason {
             Self::Configuration => "a manifest or a tool's configuration names it",
             Self::LinkTarget => "a link leads to it",
             Self::StatedType => "its type is stated beside its name, or it is a fallback",
-            Self::ReadByProgram => "code that may not read WebP names it",
+            Self::ReadByProgram => "a program may read it, and not a browser",
             Self::AbsoluteUrl => "a full URL may name it",
             Self::Pattern => "a glob or a name built at run time may match it",
             Self::TypeFilter => "a list of file types has its extension and not webp",

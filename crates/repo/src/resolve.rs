@@ -52,6 +52,12 @@ impl Resolver<'_> {
             _ => self.by_alias(&path).unwrap_or_else(|| self.below_roots(&path, base)),
         };
         found.extend(beside.filter(|image| !found.contains(image)));
+        // Code may put any folder before a value, so that it means a thumbnail too.
+        if base == Base::Page
+            && let [image] = found[..]
+        {
+            found.extend(self.namesakes(image, &path));
+        }
         // Each app of a monorepo has its own root.
         let home = self.projects.nearest(self.source).0;
         let is_at_home = |image: &usize| self.projects.nearest(&self.index.paths[*image]).0 == home;
@@ -81,10 +87,7 @@ impl Resolver<'_> {
     }
 
     fn below_roots(&self, path: &str, base: Base) -> Vec<usize> {
-        let mut tail = path;
-        while let Some(rest) = ["/", "./", "../"].iter().find_map(|start| tail.strip_prefix(start)) {
-            tail = rest;
-        }
+        let tail = without_start(path);
         // No URL starts so. This is a path on the disk, which some program opens.
         if base == Base::Page && tail.starts_with("public/") {
             return Vec::new();
@@ -98,11 +101,26 @@ impl Resolver<'_> {
         })
     }
 
+    /// The other sources in the project of `image` whose paths end in `path`.
+    fn namesakes(&self, image: usize, path: &str) -> impl Iterator<Item = usize> {
+        let home = move |image: usize| self.projects.nearest(&self.index.paths[image]).0;
+        let is_source = |other: &usize| conventions::reason_to_leave(&self.index.paths[*other]).is_none();
+        let others = self.index.ending_in(without_start(path)).iter().copied();
+        others.filter(move |&other| other != image && home(other) == home(image)).filter(is_source)
+    }
+
     /// The images at `tail` below a folder that `is_root` accepts.
     fn with_root(&self, tail: &str, is_root: impl Fn(&str) -> bool) -> Vec<usize> {
         let root = |image: usize| Some(self.index.paths[image].strip_suffix(tail)?.trim_end_matches('/'));
         self.index.ending_in(tail).iter().copied().filter(|&image| root(image).is_some_and(&is_root)).collect()
     }
+}
+
+fn without_start(mut path: &str) -> &str {
+    while let Some(rest) = ["/", "./", "../"].iter().find_map(|start| path.strip_prefix(start)) {
+        path = rest;
+    }
+    path
 }
 
 /// `path` below `folder`, unless it leaves the repository.

@@ -25,45 +25,40 @@ pub struct Scanner<'a> {
 impl Scanner<'_> {
     /// In the order of the text.
     pub fn mentions(&self) -> Vec<Mention> {
-        let bytes = self.text.as_bytes();
-        let (mut mentions, mut at) = (Vec::new(), 0);
-        while at < bytes.len() {
-            let start = at;
-            while at < bytes.len() && bytes[at].is_ascii_alphanumeric() {
-                at += 1;
-            }
-            let (range, meanings) = match bytes[start] {
-                _ if at > start => match self.extension_at(start..at) {
-                    Some((range, extensions)) => {
-                        let meanings = extensions.iter().flat_map(|extension| self.of_extension(&range, extension));
-                        (range.clone(), meanings.collect())
-                    }
-                    None => continue,
-                },
-                b'/' => (start..start + 1, self.of_slash(start).into_iter().collect()),
-                b'"' | b'\'' | b'`' | b':' | b'-' => (start..start + 1, self.of_value(start).into_iter().collect()),
-                _ => (start..start + 1, Vec::new()),
-            };
-            at = range.end;
-            if !meanings.is_empty() {
-                mentions.push(Mention { range, meanings, role: Role::Unknown, purpose: None });
-            }
+        let (mut mentions, mut done) = (Vec::new(), 0);
+        for at in candidates(self.text.as_bytes()) {
+            let mention = if at < done { None } else { self.mention_at(at) };
+            done = mention.as_ref().map_or(done, |mention| mention.range.end);
+            mentions.extend(mention);
         }
         mentions
     }
 
-    /// The extensions that the word at `word` stands for, and how far it goes.
-    fn extension_at(&self, word: Range<usize>) -> Option<(Range<usize>, &'static [&'static str])> {
-        if !matches!(word.len(), 3 | 4) {
+    fn mention_at(&self, at: usize) -> Option<Mention> {
+        let (range, meanings) = match self.text.as_bytes()[at] {
+            b'/' => (at..at + 1, vec![self.of_slash(at)?]),
+            b'"' | b'\'' | b'`' | b':' | b'-' => (at..at + 1, vec![self.of_value(at)?]),
+            _ => {
+                let (range, extensions) = self.extension_at(at)?;
+                let meanings = extensions.iter().flat_map(|extension| self.of_extension(&range, extension));
+                (range.clone(), meanings.collect())
+            }
+        };
+        (!meanings.is_empty()).then_some(Mention { range, meanings, role: Role::Unknown, purpose: None })
+    }
+
+    /// The extensions that a whole word at `at` stands for, and how far it goes.
+    fn extension_at(&self, at: usize) -> Option<(Range<usize>, &'static [&'static str])> {
+        let (before, rest) = self.text.as_bytes().split_at(at);
+        if before.last().is_some_and(u8::is_ascii_alphanumeric) {
             return None;
         }
-        let rest = &self.text.as_bytes()[word.start..];
         if rest.starts_with(b"jpe?g") {
-            return Some((word.start..word.start + 5, &["jpg", "jpeg"]));
+            return Some((at..at + 5, &["jpg", "jpeg"]));
         }
-        let known =
-            EXTENSIONS.iter().position(|extension| rest[..word.len()].eq_ignore_ascii_case(extension.as_bytes()))?;
-        Some((word, &EXTENSIONS[known..=known]))
+        let word = &rest[..rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()];
+        let known = EXTENSIONS.iter().position(|extension| word.eq_ignore_ascii_case(extension.as_bytes()))?;
+        Some((at..at + word.len(), &EXTENSIONS[known..=known]))
     }
 
     fn of_extension(&self, range: &Range<usize>, extension: &str) -> Vec<Meaning> {
@@ -170,9 +165,6 @@ impl Scanner<'_> {
     fn of_value(&self, opener: usize) -> Option<Meaning> {
         let bytes = self.text.as_bytes();
         let is_quoted = !matches!(bytes[opener], b':' | b'-');
-        if !is_quoted && bytes.get(opener + 1) != Some(&b' ') {
-            return None;
-        }
         let start = opener + if is_quoted { 1 } else { 2 };
         let length = bytes[start..].iter().take(LONGEST_STEM).position(|&byte| !is_plain(byte) && byte.is_ascii())?;
         let closer = bytes[start + length];
@@ -182,10 +174,57 @@ impl Scanner<'_> {
     }
 }
 
+/// Where a mention may start. This sees every byte of the repository, so it tests a block at a time without branches,
+/// which the compiler turns into vector code.
+fn candidates(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    const BLOCK: usize = 64;
+    (0..bytes.len()).step_by(BLOCK).flat_map(move |start| {
+        let mut window = [0; BLOCK + 2];
+        let part = &bytes[start..bytes.len().min(start + window.len())];
+        window[..part.len()].copy_from_slice(part);
+        let mut flags = [0; BLOCK];
+        for (((flag, &first), &second), &third) in flags.iter_mut().zip(&window).zip(&window[1..]).zip(&window[2..]) {
+            *flag = may_start_mention(first, second, third).into();
+        }
+        // The product gathers the lowest bits of eight bytes in its highest byte.
+        let bits = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let mut mask = flags.as_chunks().0.iter().rev().fold(0, |mask, eight| mask << 8 | bits(eight));
+        std::iter::from_fn(move || {
+            let at = (mask != 0).then(|| start + mask.trailing_zeros() as usize)?;
+            mask &= mask - 1;
+            Some(at)
+        })
+    })
+}
+
+#[inline(always)]
+fn may_start_mention(first: u8, second: u8, third: u8) -> bool {
+    let is = |[a, b, c]: &[u8; 3]| (first | 0x20 == *a) & (second | 0x20 == *b) & (third | 0x20 == *c);
+    let is_extension = is(b"png") | is(b"jpg") | is(b"jpe") | is(b"gif") | is(b"web") | is(b"avi");
+    let is_quote = (first == b'"') | (first == b'\'') | (first == b'`');
+    let is_yaml_value = ((first == b':') | (first == b'-')) & (second == b' ');
+    is_extension | is_quote | is_yaml_value | (first == b'/')
+}
+
 /// The text before the dot, if `before` ends inside a list of extensions such as `.{jpg,` or `.(?:jpg|`.
 fn before_list(before: &str) -> Option<&str> {
     let opened = before.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || ",|?: ".contains(letter));
     let is_item = before.trim_end().ends_with([',', '|', '{', '(', ':']);
     let outside = opened.strip_suffix(['{', '(']).filter(|_| is_item)?;
     outside.trim_end_matches(['@', '+', '(']).strip_suffix('.')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_extension_is_found_at_every_place_in_a_block() {
+        for (extension, padding) in
+            EXTENSIONS.iter().flat_map(|extension| (0..140).map(move |padding| (extension, padding)))
+        {
+            let text = " ".repeat(padding) + &extension.to_uppercase();
+            assert_eq!(candidates(text.as_bytes()).collect::<Vec<_>>(), [padding]);
+        }
+    }
 }

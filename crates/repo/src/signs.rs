@@ -40,9 +40,9 @@ fn social_keys(text: &str) -> Vec<String> {
             keys.extend(identifiers.filter(|key| !key.is_empty()).map(str::to_lowercase));
         }
     }
-    // A plugin of Jekyll, a template built into Hugo and the metadata of Next read these.
-    keys.extend(text.contains("{% seo").then(|| "image".to_owned()));
-    keys.extend((text.contains("opengraph.html") || text.contains("openGraph")).then(|| "images".to_owned()));
+    // Next's metadata has its pictures many lines further on.
+
+    keys.extend(text.contains("openGraph").then(|| "images".to_owned()));
     keys
 }
 

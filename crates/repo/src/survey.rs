@@ -128,7 +128,7 @@ impl Survey {
         let hugo_processes = findings.iter().any(|found| found.signs.processes_in_hugo);
         let images = image_files.iter().enumerate().map(|(id, file)| new_image(id, file, &projects, hugo_processes));
         let mut survey = Self { images: images.collect(), searched: files.len(), files, findings };
-        survey.add_references();
+        survey.add_references(&projects);
         survey.add_doubts(&index, &projects)?;
         survey.add_neighbours(&index);
         survey.add_derived_names(&index);
@@ -140,7 +140,7 @@ impl Survey {
         Ok(survey)
     }
 
-    fn add_references(&mut self) {
+    fn add_references(&mut self, projects: &Projects) {
         let social_keys: HashSet<_> = self.findings.iter().flat_map(|found| &found.signs.social_keys).collect();
         for (file, found) in self.files.iter().zip(&self.findings) {
             // Only a page's own settings and the site's find their way into its head.
@@ -148,7 +148,8 @@ impl Survey {
                 Language::of(&file.path) == Some(Language::Markdown) || conventions::is_site_settings(&file.path);
             for reference in &found.references {
                 let key = reference.key.to_lowercase();
-                let is_social = feeds_head && social_keys.contains(&key) || found.signs.social_keys.contains(&key);
+                let is_in_head = social_keys.contains(&key) || projects.nearest(&file.path).1.social_key == Some(&key);
+                let is_social = feeds_head && is_in_head || found.signs.social_keys.contains(&key);
                 let place = Place { file: file.path.clone(), line: reference.line };
                 let image = &mut self.images[reference.image];
                 image.name(Naming::Direct, &place);
@@ -261,15 +262,15 @@ fn new_image(id: usize, file: &File, projects: &Projects, hugo_processes: bool) 
         .or(is_hugo_card.then_some(Reason::SocialCard))
         .or(is_theme_preview.then_some(Reason::Configuration));
     let is_processed = is_resource && hugo_processes;
-    let is_for_mail = crate::words::is_about_mail(conventions::folder(path));
-    let reason = implicit.or(is_for_mail.then_some(Reason::Mail)).or(is_processed.then_some(Reason::HugoProcessing));
+
+    let reason = implicit.or_else(|| conventions::special_use(path)).or(is_processed.then_some(Reason::HugoProcessing));
     Image {
         path: path.clone(),
         naming: if implicit.is_some() { Naming::Indirect } else { Naming::Unnamed },
         named_by: Vec::new(),
         left_alone: file.fixed,
         obstacle: reason.map(|reason| Obstacle { reason, place: None }),
-        is_resized: is_processed || projects.resizes(path),
+        is_resized: is_resource || projects.resizes(path),
         id,
     }
 }

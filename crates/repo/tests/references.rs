@@ -247,10 +247,18 @@ fn images_whose_names_depend_on_each_other_keep_them() {
 }
 
 #[test]
+fn a_value_that_ends_the_paths_of_two_images_may_be_used_for_both() {
+    let code = ("a.js", "export const photos = ['a.png']");
+    assert_eq!(Outcome::of(&[code], &["public/a.png", "public/thumbs/a.png"]).text, code.1.as_bytes());
+}
+
+#[test]
 fn a_key_that_a_layout_puts_into_a_social_card_keeps_its_images_name() {
     let post = ("a.md", "---\nposter: /img/hero.png\n---\n");
     let layout = ("head.html", "<meta property=\"og:image\" content=\"{{ page.poster }}\">");
     assert_eq!(Outcome::of(&[post, layout], &[HERO]).reason(HERO), Some(Reason::SocialCard));
+    let jekyll = [("a.md", "---\nimage: /img/hero.png\n---\n"), ("_config.yml", "")];
+    assert_eq!(Outcome::of(&jekyll, &[HERO]).reason(HERO), Some(Reason::SocialCard));
 }
 
 #[test]

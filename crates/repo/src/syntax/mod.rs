@@ -25,7 +25,7 @@ const READERS: [&str; 14] = [
     "next/og",
     "@vercel/og",
     "satori",
-    "@react-pdf/",
+    "@react-pdf",
     "pdfkit",
     "jspdf",
     "pdf-lib",
@@ -37,7 +37,7 @@ const READERS: [&str; 14] = [
     "node:fs",
     "fs",
 ];
-const MAILERS: [&str; 4] = ["@react-email/", "nodemailer", "jsx-email", "mjml"];
+const MAILERS: [&str; 4] = ["@react-email", "nodemailer", "jsx-email", "mjml"];
 const STATED_TYPES: [&str; 3] = ["image/png", "image/jp", "image/gif"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,16 +99,18 @@ pub fn mark(language: Language, path: &str, text: &str, marks: &mut Marks<'_>) {
     if language.is_data() {
         keep_settings(path, text, marks);
     } else if language != Language::Markdown {
-        let imports = |package: &&str| {
-            let end = if package.ends_with('/') { 0 } else { 1 };
-            ['"', '\''].iter().any(|quote| {
-                let name = format!("{quote}{package}{}", quote.to_string().repeat(end));
-                text.contains(&format!("from {name}")) || text.contains(&format!("require({name}"))
-            })
-        };
+        let imported = imported_packages(text);
+        let imports =
+            |package: &&str| imported.iter().any(|name| conventions::is_inside(name, package) || name == package);
         marks.keep(whole.clone(), MAILERS.iter().any(imports).then_some(Reason::Mail));
         marks.keep(whole, READERS.iter().any(imports).then_some(Reason::ReadByProgram));
     }
+}
+
+/// A string that only looks like an import does no harm, since it can only keep a name.
+fn imported_packages(text: &str) -> Vec<&str> {
+    let rests = ["from ", "require("].into_iter().flat_map(|keyword| text.split(keyword).skip(1));
+    rests.filter_map(|rest| rest.strip_prefix(['"', '\''])?.split(['"', '\'']).next()).collect()
 }
 
 /// Nothing says who reads a data file. Only a site's own data follows a rename.
