@@ -12,7 +12,8 @@ import { binary, sandbox } from "../../e2e/support/trimsail.js";
 import { COMPLETIONS } from "../archive.js";
 import { linkedCrates } from "../notices.js";
 import { crates, LICENCES, NOTICES, readJson, root, run, trimsail } from "../project.js";
-import { folder, names, platform, unpack, version } from "./release.js";
+import { ADDON_CRATE } from "../sharp.js";
+import { folder, manifestOf, names, platform, unpack, version } from "./release.js";
 
 const SECRETS = [
   /PRIVATE KEY-----\s+[\w+/]{40}/,
@@ -33,10 +34,13 @@ function assertFollows(schema, document) {
 
 const docs = run("git", ["ls-files", "docs"]).trim().split("\n");
 const completions = Object.values(COMPLETIONS).map((name) => `completions/${name}`);
+const sharpFiles = run("git", ["ls-files"], { cwd: join(root, "node/package") }).trim().split("\n");
 const contents = {
   archive: { executable: "trimsail", others: ["README.md", "CHANGELOG.md", ...docs, ...completions] },
   launcher: { others: ["package.json", "README.md", "trimsail.cjs"] },
   binary: { executable: "bin/trimsail", others: ["package.json"] },
+  sharp: { others: sharpFiles },
+  addon: { crate: ADDON_CRATE, others: ["package.json", "README.md", "index.cjs", "trimsail.node", "trimsail-decoder"] },
   bundle: { executable: "server/trimsail", others: ["manifest.json"] },
 };
 
@@ -50,11 +54,11 @@ test("every crate and the changelog's newest release have the version", () => {
   assert.equal(/^## (\d\S*)/m.exec(text(root, "CHANGELOG.md"))[1], version, "CHANGELOG.md");
 });
 
-for (const [kind, { executable, others }] of Object.entries(contents)) {
+for (const [kind, { executable, crate = executable && "trimsail", others }] of Object.entries(contents)) {
   test(`${names[kind]} holds its files and licences, and no other file or secret`, async (t) => {
     const top = await unpack(kind, sandbox(t));
     const files = readdirSync(top, { recursive: true }).filter((name) => !lstatSync(join(top, name)).isDirectory());
-    const expected = [...LICENCES, ...others, ...(executable ? [executable, NOTICES] : [])];
+    const expected = [...LICENCES, ...others, ...(executable ? [executable] : []), ...(crate ? [NOTICES] : [])];
     assert.deepEqual(files.filter((name) => kind !== "archive" || !isManualPage(name)).sort(), expected.sort());
     for (const name of LICENCES) assert.equal(text(top, name), text(root, name));
     for (const name of files) {
@@ -62,24 +66,31 @@ for (const [kind, { executable, others }] of Object.entries(contents)) {
       assert.ok(content.length > 0, `${name} is empty`);
       for (const secret of SECRETS) assert.ok(!secret.test(content), `${name} matches ${secret}`);
     }
-    if (executable) {
-      assert.equal(sha256(join(top, executable)), sha256(binary));
+    if (executable) assert.equal(sha256(join(top, executable)), sha256(binary));
+    if (crate) {
       const notices = text(top, NOTICES);
-      for (const { name, version } of linkedCrates()) assert.ok(notices.includes(`\n${name} ${version} (`), `no notice for ${name}`);
+      for (const { name, version } of linkedCrates(crate)) assert.ok(notices.includes(`\n${name} ${version} (`), `no notice for ${name}`);
       assert.match(notices, /Copyright \(c\) 2010, Google Inc/, "the notice of the vendored libwebp");
     }
   });
 }
 
-test("the npm packages and server.json name each other, and no script runs on install", async (t) => {
-  const box = sandbox(t);
-  const [launcher, own] = [readJson(join(await unpack("launcher", box), "package.json")), readJson(join(await unpack("binary", box), "package.json"))];
-  for (const manifest of [launcher, own]) {
-    assert.deepEqual([manifest.version, manifest.license, manifest.scripts, manifest.dependencies], [version, trimsail.license, undefined, undefined]);
-  }
-  assert.deepEqual([launcher.name, own.name, own.os, own.cpu], ["trimsail", `@trimsail/${platform.name}`, [process.platform], [process.arch]]);
-  const platforms = ["darwin-arm64", "darwin-x64", "linux-arm64", "linux-x64", "win32-x64"];
-  assert.deepEqual(launcher.optionalDependencies, Object.fromEntries(platforms.map((name) => [`@trimsail/${name}`, version])));
+for (const [name, kinds, prefix] of [["trimsail", ["launcher", "binary"], "@trimsail/"], ["@trimsail/sharp", ["sharp", "addon"], "@trimsail/sharp-"]]) {
+  test(`${name} names a package for each platform, and no script runs on install`, async (t) => {
+    const box = sandbox(t);
+    const [main, own] = await Promise.all(kinds.map((kind) => manifestOf(kind, box)));
+    for (const manifest of [main, own]) {
+      assert.deepEqual([manifest.version, manifest.license, manifest.scripts, manifest.dependencies], [version, trimsail.license, undefined, undefined]);
+    }
+    assert.deepEqual([main.name, own.name, own.os, own.cpu], [name, prefix + platform.name, [process.platform], [process.arch]]);
+    assert.deepEqual(own.libc, process.platform === "linux" ? ["glibc"] : undefined);
+    const platforms = ["darwin-arm64", "darwin-x64", "linux-arm64", "linux-x64", "win32-x64"];
+    assert.deepEqual(main.optionalDependencies, Object.fromEntries(platforms.map((other) => [prefix + other, version])));
+  });
+}
+
+test("server.json and the launcher name each other", async (t) => {
+  const launcher = await manifestOf("launcher", sandbox(t));
   const { name, version: listed, packages } = readJson(join(folder, "server.json"));
   assert.deepEqual([name, listed, packages[0].identifier, packages[0].version], [launcher.mcpName, version, launcher.name, version]);
 });

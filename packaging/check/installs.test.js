@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -14,8 +14,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import sharp from "sharp";
 
 import { binary, sandbox } from "../../e2e/support/trimsail.js";
-import { readJson, root } from "../project.js";
-import { folder, names, platform, unpack, version } from "./release.js";
+import { readJson, root, writeJson } from "../project.js";
+import { folder, manifestOf, names, platform, unpack, version } from "./release.js";
 
 const run = async ({ cwd, env }, [program, ...args]) => (await promisify(execFile)(program, args, { cwd, env })).stdout;
 
@@ -63,9 +63,18 @@ async function publishLocally(t, box) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close().closeAllConnections());
   const registry = `http://127.0.0.1:${server.address().port}/`;
-  for (const kind of ["launcher", "binary"]) {
-    const manifest = { ...readJson(join(await unpack(kind, box), "package.json")), dist: { tarball: registry + names[kind] } };
-    routes.set(`/${manifest.name}`, JSON.stringify({ name: manifest.name, "dist-tags": { latest: version }, versions: { [version]: manifest } }));
+  function list(manifest, tarball) {
+    const versions = { [version]: { ...manifest, dist: { tarball: registry + tarball } } };
+    routes.set(`/${manifest.name}`, JSON.stringify({ name: manifest.name, "dist-tags": { latest: version }, versions }));
+  }
+  for (const kind of ["launcher", "binary", "sharp", "addon"]) {
+    const manifest = await manifestOf(kind, box);
+    list(manifest, names[kind]);
+    // `npm ci` wants every platform in the lock file. This platform's entry is replaced when its turn comes.
+    for (const name of Object.keys(manifest.optionalDependencies ?? {})) {
+      const [os, cpu] = name.split(/[/-]/).slice(-2);
+      list({ name, version, os: [os], cpu: [cpu] }, "not-built.tgz");
+    }
     routes.set(`/${names[kind]}`, readFileSync(join(folder, names[kind])));
   }
   const settings = { registry, noproxy: "127.0.0.1", cache: box.path("npm-cache"), audit: "false", update_notifier: "false" };
@@ -111,6 +120,29 @@ test("npm installs it with scripts off, and takes only this platform's binary", 
   await run(box, ["npm", "install", "--global", "--ignore-scripts", `--prefix=${box.path("global")}`, "trimsail"]);
   assert.deepEqual(readdirSync(box.path("global/lib/node_modules/trimsail/node_modules/@trimsail")), [platform.name]);
   await useCommands(box, [box.path("global/bin/trimsail")]);
+});
+
+test("the README's override gives @trimsail/sharp to a package that asks for sharp", async (t) => {
+  const box = project(t);
+  await publishLocally(t, box);
+  for (const name of ["caller", "out"]) mkdirSync(box.path(name));
+  writeJson(box.path("caller/package.json"), { name: "caller", version: "1.0.0", dependencies: { sharp: "^0.35.0" } });
+  writeFileSync(box.path("caller/index.js"), 'module.exports = require("sharp");');
+  const caller = (await run(box, ["npm", "pack", "--silent", "./caller"])).trim();
+  const { overrides } = JSON.parse(/```json([^`]+)/.exec(readFileSync(join(root, "node/package/README.md"), "utf8"))[1]);
+  writeJson(box.path("package.json"), { dependencies: { caller: `file:${caller}` }, overrides });
+  for (const command of ["install", "ci"]) await run(box, ["npm", command, "--ignore-scripts"]);
+  assert.deepEqual(readdirSync(box.path("node_modules/@trimsail")), [`sharp-${platform.name}`]);
+
+  // Only the decoder program can read the AVIF back.
+  const script = `
+    import required from "caller";
+    import imported from "sharp";
+    const avif = await required("images/sunset.jpg").avif({ quality: 80, effort: 0 }).toBuffer();
+    await imported(avif).webp({ quality: 90 }).toFile("out/sunset.webp");
+    console.log(imported.versions.trimsail);`;
+  assert.equal(await run(box, [process.execPath, "--input-type=module", "--eval", script]), `${version}\n`);
+  await assertConverted(box, "out");
 });
 
 test("the bundle starts as its manifest says, and keeps to the chosen folders", async (t) => {

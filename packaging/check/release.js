@@ -5,7 +5,7 @@ import { join } from "node:path";
 
 import { unpackExtension } from "@anthropic-ai/mcpb";
 
-import { host, platformOf, run, trimsail } from "../project.js";
+import { host, platformOf, readJson, run, trimsail } from "../project.js";
 
 export const folder = process.env.TRIMSAIL_PACKAGES ?? assert.fail("run scripts/release-check");
 export const { version } = trimsail;
@@ -15,6 +15,8 @@ export const names = {
   archive: `trimsail-${host}.tar.gz`,
   launcher: `trimsail-${version}.tgz`,
   binary: `trimsail-${platform.name}-${version}.tgz`,
+  sharp: `trimsail-sharp-${version}.tgz`,
+  addon: `trimsail-sharp-${platform.name}-${version}.tgz`,
   bundle: `trimsail-${version}-${platform.name}.mcpb`,
 };
 
@@ -26,3 +28,6 @@ export async function unpack(kind, box) {
   else run("tar", ["xzf", file, "-C", into, "--strip-components=1"]);
   return into;
 }
+
+/** The package.json of one of the npm packages. */
+export const manifestOf = async (kind, box) => readJson(join(await unpack(kind, box), "package.json"));
