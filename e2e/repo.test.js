@@ -103,6 +103,13 @@ test("a name stays where git, a link, the user or a file outside the folder need
   assert.equal(readFileSync(box.path("site/taken.webp"), "utf8"), "mine");
 });
 
+test("a repository inside this one is searched and never changed", async (t) => {
+  const box = repository(t, { "index.html": "<img src=a.jpg>", "a.jpg": jpeg });
+  write(box, { "inner/b.html": "<img src=/a.jpg><img src=b.jpg>", "inner/b.jpg": jpeg });
+  box.git("init", "--quiet", "inner");
+  assert.deepEqual((await repo(box)).plan, { "a.jpg": "fixed_file", "inner/b.jpg": "vendored" });
+});
+
 test("a source that a framework resizes keeps more detail", async (t) => {
   const weight = async (dependencies) => {
     const box = repository(t, { "package.json": JSON.stringify({ dependencies }), "a.js": "import a from './a.png'", "a.png": png });

@@ -166,6 +166,10 @@ pub fn is_site_data(path: &str) -> bool {
     is_site_settings(path) || folder(path).split('/').any(|folder| DATA_FOLDERS.contains(&folder))
 }
 
+pub fn is_in_theme(path: &str) -> bool {
+    folder(path).split('/').any(|folder| matches!(folder, "theme" | "themes" | "layouts" | "_layouts"))
+}
+
 pub fn is_hidden(path: &str) -> bool {
     path.starts_with('.') || path.contains("/.")
 }

@@ -116,8 +116,11 @@ impl Reader<'_> {
     fn examine(&self, text: &str, is_editable: bool) -> Findings {
         let language = Language::of(&self.file.path);
         // A library or a test does not know the names of the project's images, but a theme's template may.
-        let is_theme = self.file.fixed == Some(Reason::Vendored) && language == Some(Language::Html);
-        let is_own = is_theme || matches!(self.file.fixed, None | Some(Reason::Excluded));
+        let is_theme = language == Some(Language::Html) && conventions::is_in_theme(&self.file.path);
+        let is_own = match self.file.fixed {
+            Some(Reason::Vendored) => is_theme,
+            fixed => matches!(fixed, None | Some(Reason::Excluded)),
+        };
         let mut mentions = self.scan(text);
         let lists_webp = mentions.iter().flat_map(|mention| &mention.meanings).any(|meaning| {
             matches!(meaning, Meaning::Filter(extension) | Meaning::Extension(extension) if extension == "webp")

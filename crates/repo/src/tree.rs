@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use trimsail_base::{Error, Result, Roots};
+use trimsail_base::{Error, Result, Roots, cores, workers};
 use trimsail_folder::{Walk, WalkOptions};
 
 use crate::{Git, Reason, conventions};
@@ -23,6 +23,12 @@ pub(crate) struct File {
     odd_name: Option<PathBuf>,
     /// Why it may not be changed.
     pub fixed: Option<Reason>,
+}
+
+impl File {
+    fn name(&self) -> &Path {
+        self.odd_name.as_deref().unwrap_or(Path::new(&self.path))
+    }
 }
 
 impl Tree {
@@ -53,11 +59,15 @@ impl Tree {
         match &self.git {
             None => self.walk(Path::new(""), None, &mut files)?,
             Some(git) => {
-                for name in git.files()?.into_iter().map(path_from_bytes) {
-                    if self.top.join(&name).symlink_metadata().is_ok_and(|found| found.is_dir()) {
-                        self.walk(&name, Some(Reason::Vendored), &mut files)?;
+                let entries = workers::map(git.files()?, cores::total(), |name| {
+                    let file = self.file(path_from_bytes(name), None);
+                    (self.locate(&file).symlink_metadata().is_ok_and(|found| found.is_dir()), file)
+                });
+                for (is_folder, file) in entries {
+                    if is_folder {
+                        self.walk(file.name(), Some(Reason::Vendored), &mut files)?;
                     } else {
-                        files.push(self.file(name, None));
+                        files.push(file);
                     }
                 }
             }
@@ -69,7 +79,7 @@ impl Tree {
     }
 
     pub(crate) fn locate(&self, file: &File) -> PathBuf {
-        self.top.join(file.odd_name.as_deref().unwrap_or(Path::new(&file.path)))
+        self.top.join(file.name())
     }
 
     /// Lists a folder that git does not: a submodule, or a tree that is no repository.

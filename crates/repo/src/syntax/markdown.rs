@@ -78,7 +78,8 @@ fn indents(text: &str, part: Range<usize>) -> impl Iterator<Item = Range<usize>>
 
 /// Whether backticks after this text may be those of JavaScript or of a shortcode.
 fn is_template_string(before: &str, is_mdx: bool) -> bool {
-    let is_in_expression = is_mdx && (before.contains(['{', '=']) || before.trim_end().ends_with([':', ',', '[']));
+    let is_item = before.trim_end().ends_with([':', ',', '[']) && !before.trim().contains(' ');
+    let is_in_expression = is_mdx && (is_item || before.contains(['{', '=']));
     is_in_expression || before.ends_with(['{', '=', '"'])
 }
 
