@@ -25,11 +25,13 @@ pub(crate) struct Wanted {
     pub exact_colour: bool,
     /// Leave the picture as it is stored. The layout is then that of the stored picture.
     pub is_unturned: bool,
+    /// See [`Need::is_quick`].
+    pub is_quick: bool,
 }
 
 impl Wanted {
     pub fn upright(layout: Layout, exact_colour: bool) -> Self {
-        Self { layout, exact_colour, is_unturned: false }
+        Self { layout, exact_colour, is_unturned: false, is_quick: false }
     }
 
     fn turn(&self, header: &Header) -> Orientation {
@@ -56,7 +58,8 @@ pub(crate) fn each_frame(
     let turn = wanted.turn(header);
     // The layout is that of square pixels, and the stored ones may not be.
     let window = turn.stored_window(window, source).rescaled(turn.turn(source), header.size);
-    let steps = Steps { header, wanted, need: Need { window, size: turn.turn(placed.size) }, threads };
+    let need = Need { window, size: turn.turn(placed.size), is_quick: wanted.is_quick };
+    let steps = Steps { header, wanted, need, threads };
     catch_panic(Code::DecodeFailed, || {
         let is_worth_strips = header.size.pixels() >= LEAST_PIXELS_FOR_STRIPS && steps.need.shrinkage() > 1.0;
         if is_worth_strips && let Some(frame) = steps.run_on_strips(file, STRIP_PIXELS.div_ceil(header.size.width))? {
@@ -143,7 +146,7 @@ mod tests {
         let header = Header::read(bytes).unwrap();
         let whole = Window::whole(header.size);
         let part = Window { left: 1.5, top: whole.height / 3.0, width: whole.width / 2.0, height: whole.height / 2.0 };
-        let need = Need { window: if is_cropped { part } else { whole }, size: Size::new(7, 11) };
+        let need = Need { window: if is_cropped { part } else { whole }, size: Size::new(7, 11), is_quick: false };
         let size = header.orientation.turn(need.size);
         let wanted = Wanted::upright(Layout::whole(header.info().size, size), false);
         let steps = Steps { header: &header, wanted, need, threads: Threads::Spare };

@@ -127,7 +127,8 @@ class Pipeline extends Duplex {
     const resize = { ...edit.resize, width: width > 0 ? width : undefined, height: height > 0 ? height : undefined };
     const format = output.format ?? (file && formatOfFile(file));
     const request = { edit: { ...edit, resize }, overlays, output: { ...output, format }, file, timeoutSeconds };
-    const { data, ...info } = await this.#withInput(request, (whole) => send("process", whole));
+    const { data, warnings, ...info } = await this.#withInput(request, (whole) => send("process", whole));
+    for (const warning of warnings) this.emit("warning", warning);
     return { data: /** @type {Buffer} */ (data), info: info.format === "raw" ? { ...info, depth: "uchar" } : info };
   }
 

@@ -221,6 +221,8 @@ pub(crate) struct Need {
     pub window: Window,
     /// The size that it is given.
     pub size: Size,
+    /// The decoder may shrink nearly all the way, for a slightly softer picture.
+    pub is_quick: bool,
 }
 
 impl Need {

@@ -123,19 +123,18 @@ impl Resize {
     fn loaded_size(&self, size: Size, opened: &Opened<'_>) -> Size {
         let [across, down] = self.shrinkage(size);
         let shrinkage = across.min(down);
-        let is_fast = self.fast_shrink_on_load.unwrap_or(true);
         let scaled = |round: fn(f64) -> f64| {
             let side = |side: f64| round(side * shrinkage.recip()).max(1.0) as u32;
             Size::new(side(opened.exact_size.0), side(opened.exact_size.1))
         };
         match opened.format() {
             Some(Format::Jpeg) => {
-                let margin = if is_fast { 1.0 } else { 2.0 };
+                let margin = if self.is_quick() { 1.0 } else { 2.0 };
                 let factor = [8, 4, 2].into_iter().find(|&factor| shrinkage >= margin * f64::from(factor)).unwrap_or(1);
                 let factor = if factor > 1 && shrinkage as u32 == factor { factor / 2 } else { factor };
                 Size::new(size.width / factor, size.height / factor)
             }
-            Some(Format::Webp) if is_fast && shrinkage > 1.0 => scaled(f64::round_ties_even),
+            Some(Format::Webp) if self.is_quick() && shrinkage > 1.0 => scaled(f64::round_ties_even),
             Some(Format::Svg) => scaled(f64::round),
             _ => size,
         }

@@ -65,6 +65,8 @@ pub(super) struct Opened<'a> {
     pub exact_size: (f64, f64),
     /// The frames that are asked for.
     pub pages: Range<u32>,
+    /// A JPEG may be shrunk nearly all the way as it is decoded.
+    pub is_quick: bool,
 }
 
 impl<'a> Opened<'a> {
@@ -84,7 +86,7 @@ impl<'a> Opened<'a> {
         if limit > 0 && pixels > limit {
             return Err(Error::new(Code::LimitExceeded, "Input image exceeds pixel limit").with("limit", limit));
         }
-        Ok(Self { input, header, storage, size, exact_size, pages })
+        Ok(Self { input, header, storage, size, exact_size, pages, is_quick: false })
     }
 
     pub fn format(&self) -> Option<Format> {
@@ -160,8 +162,13 @@ impl<'a> Opened<'a> {
             next += 1;
             Ok(if next < pages.end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         };
-        let decoded =
-            image::each_frame(*file, header, Wanted { layout, exact_colour, is_unturned: true }, context, &mut visit);
+        let decoded = image::each_frame(
+            *file,
+            header,
+            Wanted { layout, exact_colour, is_unturned: true, is_quick: self.is_quick },
+            context,
+            &mut visit,
+        );
         file.check_unchanged().and(decoded)?;
         if next < pages.end { Err(damaged(header.format, "a frame is missing")) } else { Ok(()) }
     }

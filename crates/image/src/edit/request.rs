@@ -78,6 +78,12 @@ pub(super) struct Resize {
     pub fast_shrink_on_load: Option<bool>,
 }
 
+impl Resize {
+    pub fn is_quick(&self) -> bool {
+        self.fast_shrink_on_load.unwrap_or(true)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub(super) struct Negate {
     pub alpha: bool,

@@ -74,6 +74,10 @@ impl<'a> Steps<'a> {
             Size::new(framing.frame.width.max(framing.size.width), framing.frame.height.max(framing.size.height))
         });
         let extended = self.edit.extend.map_or(framed, |extend| extend.around(framed));
+        if !self.needs_whole_source() {
+            // Otherwise it would be refused only after a wait for all the memory there is.
+            limits::check_requested(extended, self.opened.frames())?;
+        }
         let [decoded, output] = [if self.needs_whole_source() { self.opened.size } else { framed }, extended]
             .map(|size| Bounds::square(limits::MAX_SIDE).fit(size));
         let rotated = if self.free_rotation().is_some() { 2 } else { 1 };

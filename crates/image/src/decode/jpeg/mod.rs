@@ -141,14 +141,12 @@ fn decode_with(
     Ok(reduced_frame(samples, need, factor))
 }
 
-/// Reduced transforms blur, so they stop at twice the wanted size and Lanczos does the rest.
+/// Reduced transforms blur, so they stop at twice the wanted size and Lanczos does the rest. A quick decode stops
+/// where sharp's does.
 fn reduction(need: Need) -> Option<Reduction> {
-    match need.shrinkage() as u32 {
-        16.. => Some(Reduction::Eighth),
-        8.. => Some(Reduction::Quarter),
-        4.. => Some(Reduction::Half),
-        _ => None,
-    }
+    let least_shrinkage = |factor: u8| if need.is_quick { factor + 1 } else { 2 * factor };
+    let strongest_first = [Reduction::Eighth, Reduction::Quarter, Reduction::Half];
+    strongest_first.into_iter().find(|&reduction| need.shrinkage() >= least_shrinkage(reduction as u8).into())
 }
 
 fn reduced_frame(samples: Samples, need: Need, factor: f64) -> RawFrame {

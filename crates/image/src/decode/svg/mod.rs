@@ -35,7 +35,7 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
     })
 }
 
-pub(super) fn draw(bytes: &[u8], Need { window, size }: Need) -> Result<RawFrame> {
+pub(super) fn draw(bytes: &[u8], Need { window, size, .. }: Need) -> Result<RawFrame> {
     let text = document::text(bytes)?;
     let (fonts, pictures) = (Fonts::default(), Pictures::default());
     let resolvers = Resolvers { image_href: pictures.resolver(), font: &fonts };

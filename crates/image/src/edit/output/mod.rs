@@ -41,6 +41,8 @@ pub struct OutputInfo {
     pub pages: Option<u32>,
     pub has_alpha: bool,
     pub size: usize,
+    /// What the decoder passed over.
+    pub warnings: Vec<&'static str>,
 }
 
 enum Frames {
@@ -163,6 +165,7 @@ impl<'a> Writer<'a> {
             pages: (frames > 1).then_some(frames),
             has_alpha,
             size: bytes.len(),
+            warnings: opened.header.left_out.clone(),
         };
         Ok((bytes, info))
     }

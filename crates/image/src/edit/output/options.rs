@@ -91,11 +91,22 @@ pub(super) enum Level {
     Fixed(u8),
 }
 
-impl From<Level> for Quality {
-    fn from(level: Level) -> Self {
-        match level {
-            Level::Auto => Self::Score(DEFAULT_SCORE),
-            Level::Fixed(number) => Self::Fixed(number),
+impl Level {
+    /// The WebP encoder's own scale meets sharp's on average. This share of the way to 100 puts it at or above sharp's.
+    pub fn for_webp(self) -> Quality {
+        const LIFT: f32 = 0.08;
+        self.adjusted(|number| number + (f32::from(100 - number.min(100)) * LIFT).round() as u8)
+    }
+
+    /// The AV1 encoder's own scale lies more than a point of SSIMULACRA2 above sharp's.
+    pub fn for_avif(self) -> Quality {
+        self.adjusted(|number| if (2..100).contains(&number) { number - 1 } else { number })
+    }
+
+    fn adjusted(self, adjust: impl Fn(u8) -> u8) -> Quality {
+        match self {
+            Self::Auto => Quality::Score(DEFAULT_SCORE),
+            Self::Fixed(number) => Quality::Fixed(adjust(number)),
         }
     }
 }

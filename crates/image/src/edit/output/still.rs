@@ -128,13 +128,13 @@ impl Still<'_> {
             let recipe = webp_recipe(&picture, options, self.context)?;
             return encode::still(&picture, &Analysis::default(), &recipe, &self.extras, self.context);
         }
-        let settings = Settings { quality: options.quality.into(), effort: options.effort, ..Settings::default() };
+        let settings = Settings { quality: options.quality.for_webp(), effort: options.effort, ..Settings::default() };
         Ok(choose(picture, &settings, &self.extras, self.context)?.bytes)
     }
 
     fn avif(&self, picture: Picture) -> Result<Vec<u8>> {
         let options = &self.output.heif;
-        let quality = if options.lossless { Quality::Lossless } else { options.quality.into() };
+        let quality = if options.lossless { Quality::Lossless } else { options.quality.for_avif() };
         let halves_chroma = options.chroma_subsampling == Chroma::Halved && !options.lossless && !picture.has_alpha();
         let picture = if halves_chroma { self.with_halved_chroma(&picture) } else { picture };
         let settings = Settings { format: Target::Avif, quality, effort: options.effort, ..Settings::default() };
@@ -179,11 +179,11 @@ impl Still<'_> {
 
 /// How to encode a WebP of `picture`, or an animation that starts with it.
 pub(super) fn webp_recipe(picture: &Picture, options: &Webp, context: &Context) -> Result<Recipe> {
-    let fidelity = match options.quality {
+    let fidelity = match options.quality.for_webp() {
         _ if options.near_lossless => Fidelity::NearLossless,
         _ if options.lossless => Fidelity::Lossless,
-        Level::Fixed(quality) => Fidelity::Lossy(quality.into()),
-        Level::Auto => choose(picture.clone(), &Settings::default(), &Extras::default(), context)?.recipe.fidelity,
+        Quality::Fixed(quality) => Fidelity::Lossy(quality.into()),
+        _ => choose(picture.clone(), &Settings::default(), &Extras::default(), context)?.recipe.fidelity,
     };
     Ok(recipe(picture, Format::Webp, fidelity, options.effort))
 }

@@ -44,8 +44,8 @@ pub(crate) fn encode(
     let level = match i32::from(options.level) {
         0 => 0,
         asked @ 7.. => asked.max(filtered.level),
-        // A drawing repeats from far back, and a photograph hardly at all.
-        asked if recipe.is_drawn => asked.max(filtered.level),
+        // A drawing or a cut-out repeats from far back, and a photograph hardly at all.
+        asked if recipe.is_drawn || picture.has_alpha() => asked.max(filtered.level),
         _ => filtered.level,
     };
     let file = file(info, Filtered { level, ..filtered }, cancel)?;
