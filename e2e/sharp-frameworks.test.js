@@ -62,13 +62,16 @@ async function buildBoth(gallery, command, output, hash) {
   return sides;
 }
 
+/** Keeps no connection, since the server may close an idle one just as it is used again. */
+const request = (address, { headers, ...options } = {}) => fetch(address, { ...options, headers: { ...headers, connection: "close" } });
+
 /** Each image of the home page at its first size, for browsers that take AVIF, WebP and neither. */
 async function fetchImages(origin) {
-  const page = await (await fetch(origin)).text();
+  const page = await (await request(origin)).text();
   const files = [];
   for (const [, address] of page.matchAll(/<img [^>]*srcSet="(\S+)/g)) {
     for (const accept of ["image/avif,image/webp", "image/webp", "*/*"]) {
-      const response = await fetch(origin + address.replaceAll("&amp;", "&"), { headers: { accept } });
+      const response = await request(origin + address.replaceAll("&amp;", "&"), { headers: { accept } });
       assert.equal(response.status, 200, address);
       files.push([`${address} ${accept} ${response.headers.get("content-disposition")}`, Buffer.from(await response.arrayBuffer())]);
     }
@@ -78,7 +81,7 @@ async function fetchImages(origin) {
 
 /** AVIF is read by the decoder program, so this fails without that. */
 async function assertOwnRouteWorks(origin) {
-  const response = await fetch(`${origin}/thumbnail`, { method: "POST", body: pictures["packed.avif"] });
+  const response = await request(`${origin}/thumbnail`, { method: "POST", body: pictures["packed.avif"] });
   assert.equal(response.status, 200);
   assert.deepEqual(Buffer.from(await response.arrayBuffer()), await ours(pictures["packed.avif"]).resize(40).webp().toBuffer());
 }
