@@ -105,6 +105,13 @@ test("an animation keeps its timing, and a flip keeps the order of its frames", 
   assert.deepEqual(await pixelsOf(webp), await reference(gif).flip().ensureAlpha().raw().toBuffer());
 });
 
+test("a joined channel becomes the alpha channel, as in sharp", async () => {
+  const [{ pixels, raw }, mask] = [waves(30, 20, 3), waves(30, 20, 1)];
+  const [expected, found] = await Promise.all([reference, sharp].map((library) => library(pixels, { raw }).joinChannel(mask.pixels, { raw: mask.raw }).raw().toBuffer()));
+  assert.deepEqual(found, expected);
+  await assert.rejects(sharp(jpeg).joinChannel(mask.pixels, { raw: mask.raw }).toBuffer(), /needs an image of 803x533, not 30x20/);
+});
+
 test("HEIC is read, and a quality of auto is searched for", async () => {
   const { info } = await sharp(fixture("alpha/plain.heic")).png().toBuffer({ resolveWithObject: true });
   assert.equal(info.hasAlpha, true);

@@ -62,7 +62,7 @@ declare namespace sharp {
     resize(width?: number | null, height?: number | null, options?: ResizeOptions): this;
     extend(margins: number | ExtendOptions): this;
     extract(region: Region): this;
-    trim(options?: TrimOptions): this;
+    trim(options?: TrimOptions | number): this;
     /** Clockwise. With no angle, it is `autoOrient`. */
     rotate(degrees?: number, options?: RotateOptions): this;
     autoOrient(): this;
@@ -98,6 +98,7 @@ declare namespace sharp {
     removeAlpha(): this;
     ensureAlpha(opacity?: number): this;
     extractChannel(channel: 0 | 1 | 2 | 3 | "red" | "green" | "blue" | "alpha"): this;
+    joinChannel(images: SharpInput | SharpInput[], options?: SharpOptions): this;
 
     keepExif(): this;
     withExif(exif: Exif): this;

@@ -9,7 +9,7 @@ use napi::bindgen_prelude::Buffer;
 use serde::Deserialize;
 use serde_json::json;
 use trimsail_base::{Code, Error, Result, cores};
-use trimsail_image::edit::{self, Edit, Input, Kind, Output, Overlay, Placement, Reading};
+use trimsail_image::edit::{self, Additions, Edit, Input, Kind, Output, Overlay, Placement, Reading};
 use trimsail_image::{Budget, Context, Format, Isolation, Source, SourceFile, Threads};
 
 use crate::Outcome;
@@ -18,6 +18,8 @@ use crate::Outcome;
 #[serde(rename_all = "camelCase")]
 pub struct Request {
     input: NamedInput,
+    #[serde(default)]
+    channels: Vec<NamedInput>,
     #[serde(default)]
     overlays: Vec<NamedOverlay>,
     #[serde(default)]
@@ -87,12 +89,13 @@ impl Request {
             return Ok(Outcome { json: json!(edit::statistics(&input, context)?), blocks: Vec::new() });
         };
         self.check_output(output.kind(input.format()?))?;
-        let files = self.overlays.iter().map(|overlay| overlay.input.open()).collect::<Result<Vec<_>>>()?;
-        let mut overlays = Vec::new();
-        for (NamedOverlay { input, placement }, file) in self.overlays.iter().zip(&files) {
-            overlays.push(Overlay { input: self.admit(input, file.as_ref(), buffers)?, placement: *placement });
-        }
-        let (bytes, info) = edit::run(&input, &overlays, &self.edit, output, context)?;
+        let named = || self.channels.iter().chain(self.overlays.iter().map(|overlay| &overlay.input));
+        let files = named().map(NamedInput::open).collect::<Result<Vec<_>>>()?;
+        let admitted = named().zip(&files).map(|(named, file)| self.admit(named, file.as_ref(), buffers));
+        let mut channels = admitted.collect::<Result<Vec<_>>>()?;
+        let overlays = channels.split_off(self.channels.len()).into_iter().zip(&self.overlays);
+        let overlays = overlays.map(|(input, named)| Overlay { input, placement: named.placement }).collect();
+        let (bytes, info) = edit::run(&input, &Additions { channels, overlays }, &self.edit, output, context)?;
         let Some(path) = &self.file else { return Ok(Outcome { json: json!(info), blocks: vec![("data", bytes)] }) };
         std::fs::write(path, bytes).map_err(|cause| Error::io("write", path, &cause))?;
         Ok(Outcome { json: json!(info), blocks: Vec::new() })

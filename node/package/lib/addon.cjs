@@ -53,7 +53,10 @@ async function send(method, request) {
   /** @param {any} input */
   const named = ({ file, buffer, ...reading }) => ({ file, buffer: buffer && buffers.push(buffer) - 1, reading });
   const whole = { ...request, decoder, threads: processWide.threads, blocks: [...processWide.blocks] };
-  const json = JSON.stringify(whole, (key, value) => (key === "input" ? named(value) : value));
+  const json = JSON.stringify(whole, (key, value) => {
+    if (key === "channels" && Array.isArray(value)) return value.map(named);
+    return key === "input" ? named(value) : value;
+  });
   // Made here, an error has the caller's stack.
   const failure = new Error();
   const answering = addon[method](json, buffers).catch((/** @type {Error} */ { message }) => {

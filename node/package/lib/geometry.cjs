@@ -64,8 +64,12 @@ function readRegion(region) {
   return Object.fromEntries(["left", "top", "width", "height"].map((name) => [name, check(name, region[name], length)]));
 }
 
-/** @param {unknown} options */
+/**
+ * @param {unknown} options Or the threshold alone, as Gatsby gives it.
+ * @returns {object}
+ */
 function readTrim(options) {
+  if (typeof options === "number") return readTrim({ threshold: options });
   if (defined(options)) check("trim", options, object);
   const rules = { background: colour, threshold: number(0, Infinity, "positive number"), lineArt: boolean, margin: integer(0, 1e7) };
   return { threshold: 10, lineArt: false, margin: 0, ...pick(options, rules) };

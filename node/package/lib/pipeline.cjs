@@ -15,6 +15,7 @@ const { isAwaited, readInput } = require("./input.cjs");
  * @property {number} width
  * @property {number} height
  * @property {Record<string, any>} edit
+ * @property {import("./input.cjs").Input[]} channels
  * @property {object[]} overlays
  * @property {{ metadata: Record<string, any> } & Record<string, any>} output
  * @property {number} [timeoutSeconds]
@@ -50,7 +51,7 @@ class Pipeline extends Duplex {
   constructor(source, options) {
     super();
     /** @type {Options} */
-    this.options = { input: readInput(source, options), width: -1, height: -1, edit: {}, overlays: [], output: { metadata: {} } };
+    this.options = { input: readInput(source, options), width: -1, height: -1, edit: {}, channels: [], overlays: [], output: { metadata: {} } };
     if (isAwaited(this.options.input)) {
       this.#arrival = new Promise((arrive, fail) => ([this.#arrive, this.#fail] = [arrive, fail]));
       // Whoever asked for a result is told. If nobody did, the stream's own error is enough.
@@ -123,10 +124,10 @@ class Pipeline extends Duplex {
 
   /** @param {string} [file] */
   async #run(file) {
-    const { width, height, edit, overlays, output, timeoutSeconds } = this.options;
+    const { width, height, edit, channels, overlays, output, timeoutSeconds } = this.options;
     const resize = { ...edit.resize, width: width > 0 ? width : undefined, height: height > 0 ? height : undefined };
     const format = output.format ?? (file && formatOfFile(file));
-    const request = { edit: { ...edit, resize }, overlays, output: { ...output, format }, file, timeoutSeconds };
+    const request = { edit: { ...edit, resize }, channels, overlays, output: { ...output, format }, file, timeoutSeconds };
     const { data, warnings, ...info } = await this.#withInput(request, (whole) => send("process", whole));
     for (const warning of warnings) this.emit("warning", warning);
     return { data: /** @type {Buffer} */ (data), info: info.format === "raw" ? { ...info, depth: "uchar" } : info };

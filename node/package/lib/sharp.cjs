@@ -4,9 +4,10 @@ const { boolean, check, colour, defined, integer, number, pick, only, string, un
 const filters = require("./filters.cjs");
 const formats = require("./formats.cjs");
 const geometry = require("./geometry.cjs");
+const { readInput } = require("./input.cjs");
 const { Pipeline } = require("./pipeline.cjs");
 
-const MISSING = "affine bandbool boolean joinChannel jp2 jxl tile keepGainMap withGainMap".split(" ");
+const MISSING = "affine bandbool boolean jp2 jxl tile keepGainMap withGainMap".split(" ");
 const density = number(1, 100_000);
 const reach = integer(1, 65_536);
 
@@ -218,6 +219,12 @@ class Sharp extends Pipeline {
   /** @param {unknown} channel */
   extractChannel(channel) {
     return this.#edit({ extractChannel: filters.readChannel(channel) });
+  }
+
+  /** @type {(images: unknown, options?: unknown) => this} */
+  joinChannel(images, options) {
+    this.options.channels.push(...(Array.isArray(images) ? images : [images]).map((image) => readInput(image, options)));
+    return this;
   }
 
   keepExif() {

@@ -7,14 +7,14 @@
 //! ```
 //! use serde_json::{from_value, json};
 //! use trimsail_image::Context;
-//! use trimsail_image::edit::{Input, Reading, run};
+//! use trimsail_image::edit::{Additions, Input, Reading, run};
 //!
 //! let photo = std::fs::read("tests/fixtures/shots/first.jpg")?;
 //! let input = Input { file: (&photo).into(), reading: Reading::default() };
 //! let edit = from_value(json!({ "resize": { "width": 40, "height": 30 }, "greyscale": true }))?;
 //! let output = from_value(json!({ "format": "raw" }))?;
 //!
-//! let (pixels, info) = run(&input, &[], &edit, &output, &Context::default())?;
+//! let (pixels, info) = run(&input, &Additions::default(), &edit, &output, &Context::default())?;
 //! assert_eq!((info.width, info.height, pixels.len()), (40, 30, 1200));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -47,10 +47,19 @@ pub use self::statistics::{Statistics, statistics};
 use self::steps::Steps;
 use crate::Context;
 
-/// Takes each chosen frame of `input` through `edit`, draws `overlays` on it, and encodes the result.
+/// The other images that an edit uses.
+#[derive(Default)]
+pub struct Additions<'a> {
+    /// Their channels are added to the image's.
+    pub channels: Vec<Input<'a>>,
+    /// These are drawn on it.
+    pub overlays: Vec<Overlay<'a>>,
+}
+
+/// Takes each chosen frame of `input` through `edit`, and encodes the result.
 pub fn run(
     input: &Input<'_>,
-    overlays: &[Overlay<'_>],
+    additions: &Additions<'_>,
     edit: &Edit,
     output: &Output,
     context: &Context,
@@ -59,8 +68,8 @@ pub fn run(
         let opened = Opened { is_quick: edit.resize.is_quick(), ..Opened::new(input)? };
         let mut writer = Writer::new(&opened, output)?;
         let mut steps = Steps::new(&opened, edit, output.keeps_colour_values(), context)?;
-        let _room = context.reserve(steps.memory(overlays, writer.frames_held())?)?;
-        steps.load(overlays)?;
+        let _room = context.reserve(steps.memory(additions, writer.frames_held())?)?;
+        steps.load(additions)?;
         let findings = steps.each_frame(&mut |canvas, delay_ms| writer.push(canvas, delay_ms, context))?;
         writer.finish(findings, context)
     })

@@ -3,12 +3,12 @@
 use trimsail_base::{Error, Result};
 
 use super::canvas::Canvas;
-use super::composite::{Layer, Overlay};
+use super::composite::Layer;
 use super::filter::{self, Stretch};
 use super::framing::{Framing, Turns};
 use super::input::{Opened, Sink};
 use super::request::{Anchor, BLACK, Edit, Rotate};
-use super::{extend, rotate};
+use super::{Additions, extend, rotate};
 use crate::decode::Header;
 use crate::geometry::{Rect, Window};
 use crate::metadata::Metadata;
@@ -35,6 +35,7 @@ pub(super) struct Steps<'a> {
     /// Colours stay in the source's profile.
     keeps_values: bool,
     turns: Turns,
+    channels: Vec<Canvas>,
     layers: Vec<Layer>,
     /// Taken from the first frame, so that an animation does not flicker.
     stretch: Option<Stretch>,
@@ -60,6 +61,7 @@ impl<'a> Steps<'a> {
             context,
             keeps_values,
             turns,
+            channels: Vec::new(),
             layers: Vec::new(),
             stretch: None,
             frames_done: 0,
@@ -68,7 +70,7 @@ impl<'a> Steps<'a> {
     }
 
     /// A generous estimate of the bytes that are held at once, with this many finished frames among them.
-    pub fn memory(&self, overlays: &[Overlay<'_>], frames_held: u32) -> Result<u64> {
+    pub fn memory(&self, additions: &Additions<'_>, frames_held: u32) -> Result<u64> {
         // Trimming and rotating come before the first extract, so it may not fit the source itself.
         let framed = self.framing(self.opened.size, self.turns).map_or(self.opened.size, |framing| {
             Size::new(framing.frame.width.max(framing.size.width), framing.frame.height.max(framing.size.height))
@@ -83,15 +85,18 @@ impl<'a> Steps<'a> {
         let rotated = if self.free_rotation().is_some() { 2 } else { 1 };
         let mut bytes = self.opened.memory_to_decode(decoded) + rotated * 4 * decoded.pixels();
         bytes += rotated * WORKING_BYTES * output.pixels() * u64::from(frames_held);
-        for overlay in overlays {
-            let opened = Opened::new(&overlay.input)?;
+        for input in additions.overlays.iter().map(|overlay| &overlay.input).chain(&additions.channels) {
+            let opened = Opened::new(input)?;
             bytes += opened.memory_to_decode(Bounds::square(limits::MAX_SIDE).fit(opened.size));
         }
         Ok(bytes)
     }
 
-    pub fn load(&mut self, overlays: &[Overlay<'_>]) -> Result<()> {
-        self.layers = overlays.iter().map(|overlay| Layer::load(overlay, self.context)).collect::<Result<_>>()?;
+    pub fn load(&mut self, additions: &Additions<'_>) -> Result<()> {
+        let channels = additions.channels.iter().map(|input| Opened::new(input)?.whole(self.context));
+        self.channels = channels.collect::<Result<_>>()?;
+        self.layers =
+            additions.overlays.iter().map(|overlay| Layer::load(overlay, self.context)).collect::<Result<_>>()?;
         Ok(())
     }
 
@@ -199,6 +204,9 @@ impl<'a> Steps<'a> {
     fn shape(&mut self, canvas: &mut Canvas, framing: &Framing) -> Result<()> {
         let (edit, context) = (self.edit, self.context);
         canvas.picture = framing.turn.apply(canvas.take_picture());
+        for other in &self.channels {
+            filter::join_channels(canvas, other)?;
+        }
         match edit.resize.fit {
             _ if canvas.size() == framing.frame => {}
             Fit::Contain => {

@@ -3,10 +3,10 @@
 use trimsail_base::{Error, Result};
 
 use super::luminance;
-use crate::Context;
 use crate::edit::canvas::Canvas;
 use crate::edit::request::Colour;
 use crate::raster::over;
+use crate::{Channels, Context, Image};
 
 /// Each colour times the opacity, and the opacity times 255, so that nothing is rounded away.
 #[inline(always)]
@@ -46,6 +46,27 @@ pub(in crate::edit) fn ensure_alpha(canvas: &mut Canvas, opacity: f32, context: 
     let had_alpha = std::mem::replace(&mut canvas.has_alpha, true);
     let alpha = (opacity * 255.0) as u8;
     if had_alpha || alpha == 255 { Ok(()) } else { canvas.map(context, |[r, g, b, _]| [r, g, b, alpha]) }
+}
+
+/// Adds the channels of `other` after the canvas's own.
+pub(in crate::edit) fn join_channels(canvas: &mut Canvas, other: &Canvas) -> Result<()> {
+    let (size, own, added) = (canvas.size(), canvas.channels().count(), other.channels().count());
+    let channels = match own + added {
+        _ if other.size() != size => {
+            return Err(Error::argument("joinChannel", format!("needs an image of {size}, not {}", other.size())));
+        }
+        2 => Channels::GreyAlpha,
+        3 => Channels::Rgb,
+        4 => Channels::Rgba,
+        more => return Err(Error::argument("joinChannel", format!("can make at most 4 channels, not {more}"))),
+    };
+    let [first, second] = [&*canvas, other].map(|part| part.picture.samples(part.channels()));
+    let pixels = first.chunks_exact(own).zip(second.chunks_exact(added));
+    let data = pixels.flat_map(|(first, second)| first.iter().chain(second)).copied().collect();
+    canvas.picture = Image::from_pixels(size, channels, data)?.picture;
+    canvas.is_grey = channels == Channels::GreyAlpha;
+    canvas.has_alpha = channels.has_alpha();
+    Ok(())
 }
 
 /// Channel 3 is alpha, in a grey picture too.

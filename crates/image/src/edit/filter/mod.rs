@@ -7,7 +7,7 @@ mod rank;
 mod tone;
 
 pub(super) use self::channels::{
-    ensure_alpha, extract_channel, flatten, premultiplied, remove_alpha, unflatten, unpremultiplied,
+    ensure_alpha, extract_channel, flatten, join_channels, premultiplied, remove_alpha, unflatten, unpremultiplied,
 };
 pub(super) use self::convolve::{Blur, Kernel, Sharpen};
 pub(super) use self::lab::luminance;

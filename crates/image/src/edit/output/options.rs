@@ -92,9 +92,9 @@ pub(super) enum Level {
 }
 
 impl Level {
-    /// The WebP encoder's own scale meets sharp's on average. This share of the way to 100 puts it at or above sharp's.
+    /// The WebP encoder's own scale lies just below sharp's on resized photos. This share of the way to 100 closes the gap.
     pub fn for_webp(self) -> Quality {
-        const LIFT: f32 = 0.08;
+        const LIFT: f32 = 0.05;
         self.adjusted(|number| number + (f32::from(100 - number.min(100)) * LIFT).round() as u8)
     }
 
