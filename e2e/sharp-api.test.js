@@ -59,6 +59,10 @@ test("metadata is dropped unless it is asked for, in every format", async () => 
   }
   assert.equal((await described(sharp(sideways).keepExif())).orientation, 6);
   assert.equal((await described(sharp(sideways).keepExif().autoOrient())).orientation, 1);
+  assert.equal((await described(sharp(sideways).withExif({ IFD0: { Artist: "The bakery" } }))).orientation, 6);
+  assert.ok(!(await described(sharp(fixture("located/everywhere.tif")).keepExif().jpeg())).exif.includes(Buffer.of(0x25, 0x88)), "no GPS tag");
+  assert.equal((await described(sharp(fixture("card/reported-large-xmp.png")).keepMetadata().jpeg())).format, "jpeg");
+  assert.equal((await described(sharp(jpeg).withIccProfile("p3").png())).hasProfile, true);
   assert.equal((await described(sharp(jpeg).withDensity(300))).density, 300);
 });
 
@@ -70,7 +74,7 @@ test("a kept profile travels with unchanged values", async () => {
 });
 
 test("lossless outputs hold every pixel", async () => {
-  const outputs = [["png"], ["png", { progressive: true }], ["webp", { lossless: true }], ["avif", { lossless: true }]];
+  const outputs = [["png"], ["png", { progressive: true }], ["webp", { lossless: true }], ["avif", { lossless: true }], ["tiff", { compression: "lzw", bigtiff: true }]];
   outputs.push(...["none", "lzw", "deflate", "packbits"].map((compression) => ["tiff", { compression }]));
   for (const [format, options] of outputs) {
     assert.deepEqual(await pixelsOf(await sharp(translucent).toFormat(format, options).toBuffer()), await pixelsOf(translucent), JSON.stringify(options));
@@ -110,6 +114,16 @@ test("a joined channel becomes the alpha channel, as in sharp", async () => {
   const [expected, found] = await Promise.all([reference, sharp].map((library) => library(pixels, { raw }).joinChannel(mask.pixels, { raw: mask.raw }).raw().toBuffer()));
   assert.deepEqual(found, expected);
   await assert.rejects(sharp(jpeg).joinChannel(mask.pixels, { raw: mask.raw }).toBuffer(), /needs an image of 803x533, not 30x20/);
+});
+
+test("an SVG has sharp's size in every unit, and without one", async () => {
+  for (const size of ["", 'width="2em" height="1em"', 'width="30mm" height="1in"', 'viewBox="0 0 24.4 10"']) {
+    const svg = Buffer.from(`<svg ${size}><rect x="5" width="60" height="40" rx="20"/></svg>`);
+    const [expected, found] = await Promise.all([reference, sharp].map((library) => library(svg).raw().toBuffer({ resolveWithObject: true })));
+    assert.deepEqual(found.info, expected.info, size);
+    const total = ({ data }) => data.reduce((sum, level) => sum + level, 0) / data.length;
+    assert.ok(Math.abs(total(found) - total(expected)) < 2, size);
+  }
 });
 
 test("HEIC is read, and a quality of auto is searched for", async () => {
@@ -161,13 +175,14 @@ test("a decoder that dies takes only its own request with it", async () => {
 });
 
 test("a worker thread may end while its images are being made", async () => {
-  const { pixels, raw } = waves(200, 150, 3);
+  // A buffer this large goes back to the system when it is freed, so that reading it later would crash.
   const work = `const sharp = require(${JSON.stringify(folder)});
-    for (let n = 0; n < 6; n++) sharp(Buffer.alloc(${pixels.length}, 9), { raw: ${JSON.stringify(raw)} }).blur(9).webp().toBuffer();
+    const [pixels, raw] = [Buffer.alloc(48e6, 9), { width: 4000, height: 3000, channels: 4 }];
+    for (let n = 0; n < 8; n++) sharp(pixels, { raw }).extract({ left: 0, top: 0, width: 9, height: 9 }).toBuffer();
     require("node:worker_threads").parentPort.postMessage("busy")`;
   const script = `const { once } = require("node:events");
     (async () => {
-      for (let n = 0; n < 4; n++) {
+      for (let n = 0; n < 2; n++) {
         const worker = new (require("node:worker_threads").Worker)(${JSON.stringify(work)}, { eval: true });
         await once(worker, "message");
         await worker.terminate();

@@ -60,6 +60,7 @@ async function meanScore(library, files) {
 sharp.cache(false);
 for (const job of jobs.length ? jobs : NEXT) {
   const [format, settings = "{}"] = job.split(/:(.*)/);
+  /** @type {Record<"theirs" | "ours", Awaited<ReturnType<typeof encodeAll>>>[]} */
   const runs = [];
   for (let run = 0; run < Number(options.runs); run++) {
     runs.push({ theirs: await encodeAll(sharp, format, JSON.parse(settings)), ours: await encodeAll(trimsail, format, JSON.parse(settings)) });

@@ -337,6 +337,7 @@ declare namespace sharp {
     depth: "uchar" | "ushort";
     bitsPerSample?: number;
     density?: number;
+    bigtiff?: boolean;
     resolutionUnit?: "inch" | "cm";
     chromaSubsampling?: string;
     compression?: "av1" | "hevc";

@@ -1,5 +1,6 @@
 //! The Node addon. It passes a request from `package/` to the image library, off the event loop.
 
+mod host;
 mod request;
 mod workers;
 
@@ -9,6 +10,7 @@ use napi_derive::napi;
 use trimsail_base::{Code, Error, catch_panic, cores};
 use trimsail_image::Background;
 
+use self::host::Host;
 use self::request::Request;
 
 /// The result of a request: JSON, and the bytes that go with it by name.
@@ -38,9 +40,12 @@ impl From<Outcome> for Answer {
 #[napi]
 pub fn process(env: &Env, request: String, buffers: Vec<Buffer>) -> napi::Result<Object<'_>> {
     let (deferred, promise) = env.create_deferred()?;
-    workers::run(move || match answer(&request, |request| request.process(&buffers)) {
-        Ok(outcome) => deferred.resolve(|_| Ok(Answer::from(outcome))),
-        Err(error) => deferred.reject(error),
+    let host = Host::of(env)?;
+    workers::run(move || {
+        host.while_alive(|| match answer(&request, |request| request.process(&buffers)) {
+            Ok(outcome) => deferred.resolve(|_| Ok(Answer::from(outcome))),
+            Err(error) => deferred.reject(error),
+        });
     });
     Ok(promise)
 }

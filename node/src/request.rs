@@ -105,13 +105,15 @@ impl Request {
     fn admit<'a>(&self, named: &NamedInput, file: Option<&'a SourceFile>, buffers: &'a [Buffer]) -> Result<Input<'a>> {
         let in_memory = || Source::from(named.buffer.map_or(&[][..], |index| &buffers[index]));
         let input = Input { file: file.map_or_else(in_memory, Source::from), reading: named.reading.clone() };
-        let unsupported = |why: &str| {
-            Error::new(
-                Code::UnsupportedFormat,
-                format!("Input {} contains unsupported image format: {why}", named.kind()),
-            )
+        let refusal = format!("Input {} contains unsupported image format", named.kind());
+        let unsupported = |why: &str| Error::new(Code::UnsupportedFormat, format!("{refusal}: {why}"));
+        let format = match input.format() {
+            Ok(Some(format)) => format,
+            Ok(None) => return Ok(input),
+            // Programs compare this whole message, so it grows only where there is more to say.
+            Err(error) if error.message == Format::UNKNOWN => return Err(Error::new(error.code, refusal)),
+            Err(error) => return Err(unsupported(&error.message)),
         };
-        let Some(format) = input.format().map_err(|error| unsupported(&error.message))? else { return Ok(input) };
         let loader = match format {
             Format::Jpeg => "Jpeg",
             Format::Png => "Png",
@@ -168,7 +170,11 @@ impl NamedInput {
     /// Programs tell sharp's errors apart by how they start.
     fn explain(&self, error: Error) -> Error {
         match error.code {
-            Code::DecodeFailed if error.context.contains_key("part") => {
+            _ if !error.context.contains_key(Input::IN_HEADER) => error,
+            Code::LimitExceeded => {
+                Error::new(error.code, format!("Input image exceeds pixel limit: {}", error.message))
+            }
+            Code::DecodeFailed => {
                 Error::new(error.code, format!("Input {} has corrupt header: {}", self.kind(), error.message))
             }
             _ => error,

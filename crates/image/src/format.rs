@@ -28,6 +28,9 @@ pub enum Format {
 }
 
 impl Format {
+    /// What [`Self::sniff`] says of a file that it can tell nothing about.
+    pub const UNKNOWN: &str = "the file is not a JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF, JPEG XL or SVG image; export it as one of those";
+
     const ALL: [Self; 10] = [
         Self::Jpeg,
         Self::Png,
@@ -136,7 +139,7 @@ fn not_an_image(bytes: &[u8]) -> Error {
     } else if start.starts_with('<') {
         "the file is an HTML or XML page, not an image; it may be an error page, so download the image again"
     } else {
-        "the file is not a JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF, JPEG XL or SVG image; export it as one of those"
+        Format::UNKNOWN
     };
     Error::new(Code::UnsupportedFormat, message)
 }

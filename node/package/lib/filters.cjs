@@ -81,7 +81,8 @@ function readLinear(a, b) {
   };
   if (!defined(a) && !defined(b)) return undefined;
   const linear = { a: check("a", a ?? 1, numbers), b: check("b", b ?? 0, numbers) };
-  if (linear.a.length !== linear.b.length) throw new Error("Expected a and b to be arrays of the same length");
+  const lacksPartner = Array.isArray(a ?? b) && !(defined(a) && defined(b));
+  if (lacksPartner || linear.a.length !== linear.b.length) throw new Error("Expected a and b to be arrays of the same length");
   return linear;
 }
 
@@ -94,11 +95,13 @@ function readMatrix(matrix) {
   return size === 4 ? matrix : [...matrix.map((row) => [...row, 0]), [0, 0, 0, 1]];
 }
 
-/** @param {unknown} options */
+/** @param {any} options */
 function readModulate(options) {
   check("options", options, plainObject);
   const factor = number(0, Infinity, "number above zero");
-  return pick(options, { brightness: factor, saturation: factor, hue: integer(-Infinity, Infinity, "number"), lightness: anyNumber });
+  const rules = { brightness: factor, saturation: factor, hue: integer(-Infinity, Infinity, "number"), lightness: anyNumber };
+  for (const [name, rule] of Object.entries(rules)) if (options[name] === null) check(name, null, rule);
+  return pick(options, rules);
 }
 
 /** @param {unknown} options */

@@ -19,6 +19,16 @@ const colours = integer(2, 256);
 const dither = number(0, 1, "number between 0.0 and 1.0");
 const chromaSubsampling = oneOf(["4:2:0", "4:4:4"]);
 
+/**
+ * Checks options that are true or false. sharp's messages put the format before their names, as in `webpLossless`.
+ * @type {(format: string, options: any, names: string) => void}
+ */
+function checkSwitches(format, options, names) {
+  for (const name of names.split(" ")) {
+    if (defined(options?.[name])) check(format + name[0].toUpperCase() + name.slice(1), options[name], boolean);
+  }
+}
+
 /** @param {any} format */
 function methodOf(format) {
   const name = String(format?.id ?? format).toLowerCase();
@@ -64,7 +74,8 @@ function png(options) {
 
 /** @param {unknown} options */
 function webp(options) {
-  pick(options, { alphaQuality: integer(0, 100), smartSubsample: boolean, smartDeblock: boolean, minSize: boolean, mixed: boolean });
+  checkSwitches("webp", options, "lossless nearLossless smartSubsample smartDeblock minSize mixed exact");
+  pick(options, { alphaQuality: integer(0, 100) });
   pick(options, { preset: oneOf(["default", "photo", "picture", "drawing", "icon", "text"]), exact: only(boolean, false) });
   return pick(options, { quality, lossless: boolean, nearLossless: boolean, effort: integer(0, 6) });
 }
@@ -73,7 +84,8 @@ function webp(options) {
 function gif(options) {
   const interFrameMaxError = number(0, 32, "number between 0.0 and 32.0");
   const interPaletteMaxError = number(0, 256, "number between 0.0 and 256.0");
-  pick(options, { reuse: boolean, effort: integer(1, 10), interFrameMaxError, interPaletteMaxError });
+  checkSwitches("gif", options, "reuse progressive");
+  pick(options, { effort: integer(1, 10), interFrameMaxError, interPaletteMaxError });
   return { ...pick(options, { progressive: boolean, dither, keepDuplicateFrames: boolean }), ...readColours(options) };
 }
 
@@ -81,10 +93,11 @@ function gif(options) {
 function tiff(options) {
   const [never, side, dots] = [only(boolean, false), integer(1, 32_768), number(0.001, 1e6)];
   pick(options, { bitdepth: only(oneOf([1, 2, 4], "1, 2 or 4")), tile: never, tileWidth: side, tileHeight: side });
-  pick(options, { miniswhite: never, pyramid: never, bigtiff: never });
+  pick(options, { miniswhite: never, pyramid: never });
   const offered = ["none", "jpeg", "deflate", "packbits", "lzw"];
   const { predictor, resolutionUnit, ...own } = pick(options, {
     quality: percent,
+    bigtiff: boolean,
     xres: dots,
     yres: dots,
     compression: only(oneOf([...offered, "ccittfax4", "webp", "zstd", "jp2k"]), ...offered),

@@ -2,7 +2,7 @@
 // The arguments of the methods that change an image's size, or draw on it.
 const { boolean, check, colour, defined, integer, invalid, isObject, number, object, oneOf, pick, plainObject } = require("./arguments.cjs");
 const { blend, fit, gravity, kernel, position, strategy } = require("./constants.cjs");
-const { isAwaited, readInput } = require("./input.cjs");
+const { readSecondInput } = require("./input.cjs");
 
 const MOST = 1e8;
 const length = integer(0, MOST);
@@ -87,9 +87,7 @@ const PLACEMENT = {
 /** @param {any} overlay */
 function readOverlay(overlay) {
   check("image to composite", overlay, object);
-  // An object in place of a source holds its own options.
-  const input = defined(overlay.input?.create ?? overlay.input?.text) ? readInput(overlay.input, undefined) : readInput(overlay.input, overlay);
-  if (isAwaited(input)) throw invalid("input", "a file, a buffer or an image to create", overlay.input);
+  const input = readSecondInput(overlay.input, overlay);
   const { left, top, ...placement } = pick(overlay, PLACEMENT);
   if (defined(left) !== defined(top)) throw new Error("Expected both left and top to be set");
   return { input, placement: { ...placement, offset: defined(left) ? [left, top] : undefined } };

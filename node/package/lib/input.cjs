@@ -2,7 +2,7 @@
 // What an image is read from, and how.
 const { types } = require("node:util");
 
-const { boolean, check, colour, defined, integer, isObject, isPlainObject, number, oneOf, only, pick, unsupported } = require("./arguments.cjs");
+const { boolean, check, colour, defined, integer, invalid, isObject, isPlainObject, number, oneOf, only, pick, string, unsupported } = require("./arguments.cjs");
 
 /**
  * With neither a file nor a buffer, nor pixels to create, it comes as a stream.
@@ -64,6 +64,10 @@ function readInput(source, options) {
  */
 function readOptions(source, options) {
   pick(options, PASSED_OVER);
+  // Those of formats that are not read, which sharp's usual builds lack too.
+  pick(options.openSlide, { level: integer(0, 256) }, "openSlide.");
+  pick(options.pdf, { background: colour });
+  pick(options, { level: integer(0, 256), pdfBackground: colour });
   refuseMissing(options);
   const { animated, limitInputPixels = true, ...reading } = pick(options, READING);
   const input = {
@@ -80,8 +84,7 @@ function readOptions(source, options) {
 /** @param {Record<string, any>} options */
 function refuseMissing(options) {
   for (const name of ["text", "join"]) if (defined(options[name])) throw unsupported(`The input option ${name}`);
-  if (defined(options.svg?.stylesheet)) throw unsupported("svg.stylesheet");
-  pick(options.svg, { highBitdepth: only(boolean, false) }, "svg.");
+  pick(options.svg, { stylesheet: only(string), highBitdepth: only(boolean, false) }, "svg.");
   const subifd = only(integer(-1, 100_000), -1);
   pick(options.tiff, { subifd }, "tiff.");
   pick(options, { subifd });
@@ -128,4 +131,15 @@ function readPageHeight(layout, name) {
 /** @param {Input} input */
 const isAwaited = ({ file, buffer, bare }) => !file && !buffer && !bare?.background && !bare?.noise;
 
-module.exports = { isAwaited, readInput };
+/**
+ * An image that is added to the main one, and so cannot be a stream.
+ * @param {unknown} source An object here holds its own options.
+ * @param {unknown} options
+ */
+function readSecondInput(source, options) {
+  const input = readInput(source, isPlainObject(source) ? undefined : options);
+  if (isAwaited(input)) throw invalid("input", "a file, a buffer or an image to create", source);
+  return input;
+}
+
+module.exports = { isAwaited, readInput, readSecondInput };

@@ -1,10 +1,10 @@
 "use strict";
 // sharp's chainable methods. Each notes its options, and the addon does the work in its own fixed order.
-const { boolean, check, colour, defined, integer, number, pick, only, string, unsupported } = require("./arguments.cjs");
+const { boolean, check, colour, defined, integer, isObject, number, pick, only, string, unsupported } = require("./arguments.cjs");
 const filters = require("./filters.cjs");
 const formats = require("./formats.cjs");
 const geometry = require("./geometry.cjs");
-const { readInput } = require("./input.cjs");
+const { readSecondInput } = require("./input.cjs");
 const { Pipeline } = require("./pipeline.cjs");
 
 const MISSING = "affine bandbool boolean jp2 jxl tile keepGainMap withGainMap".split(" ");
@@ -50,7 +50,8 @@ class Sharp extends Pipeline {
   resize(width, height, options) {
     if (this.#resizes) this.emit("warning", "ignoring previous resize options");
     if (this.options.edit.extractAfter) this.emit("warning", "operation order will be: extract, resize, extract");
-    const { width: across = -1, height: down = -1, ...resize } = geometry.readResize(width, height, options);
+    // Options in place of the width leave an earlier width alone.
+    const { width: across = isObject(width) ? this.options.width : -1, height: down = -1, ...resize } = geometry.readResize(width, height, options);
     Object.assign(this.options, { width: across, height: down });
     this.#edit({ resize: { ...this.options.edit.resize, ...resize } });
     return this.#resizes ? this.#settleRotation() : this;
@@ -223,7 +224,7 @@ class Sharp extends Pipeline {
 
   /** @type {(images: unknown, options?: unknown) => this} */
   joinChannel(images, options) {
-    this.options.channels.push(...(Array.isArray(images) ? images : [images]).map((image) => readInput(image, options)));
+    this.options.channels.push(...(Array.isArray(images) ? images : [images]).map((image) => readSecondInput(image, options)));
     return this;
   }
 

@@ -21,6 +21,10 @@ pub(crate) fn encoded(mut profile: ColorProfile) -> Vec<u8> {
     let mut bytes = profile.encode().expect("a built-in profile encodes");
     // The header's date would make every run's output differ.
     bytes[24..36].copy_from_slice(&[0x07, 0xe1, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0]);
+    // libpng discards a profile whose length is no multiple of four. The header starts with that length.
+    bytes.resize(bytes.len().next_multiple_of(4), 0);
+    let length = bytes.len() as u32;
+    bytes[..4].copy_from_slice(&length.to_be_bytes());
     bytes
 }
 

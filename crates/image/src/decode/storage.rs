@@ -33,8 +33,17 @@ pub(crate) struct Storage {
     pub comments: Vec<(String, String)>,
     /// JPEG's APP13 segment.
     pub iptc: Option<Vec<u8>>,
-    /// Whether an SVG gives its width, and its height, in a unit of paper.
-    pub is_physical: [bool; 2],
+    /// Of an SVG's width and height.
+    pub units: [Unit; 2],
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Unit {
+    #[default]
+    Pixel,
+    Em,
+    /// Inches, millimetres and the like.
+    Paper,
 }
 
 impl Storage {
@@ -155,9 +164,13 @@ fn of_webp(bytes: &[u8]) -> Storage {
 fn of_svg(bytes: &[u8]) -> Result<Storage> {
     let text = svg::document::text(bytes)?;
     let xml = svg::document::parse(&text)?;
-    let is_physical = ["width", "height"].map(|side| {
+    let units = ["width", "height"].map(|side| {
         let length = xml.root_element().attribute(side).unwrap_or_default().trim();
-        ["in", "cm", "mm", "pt", "pc"].iter().any(|unit| length.ends_with(unit))
+        match length.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic()) {
+            "in" | "cm" | "mm" | "pt" | "pc" => Unit::Paper,
+            "em" if !xml.root_element().has_attribute("font-size") => Unit::Em,
+            _ => Unit::Pixel,
+        }
     });
-    Ok(Storage { is_physical, ..Storage::default() })
+    Ok(Storage { units, ..Storage::default() })
 }

@@ -9,8 +9,8 @@ use trimsail_base::{Code, Error, Result, catch_panic};
 use super::canvas::Canvas;
 use super::create::Bare;
 use crate::colour::Model;
-use crate::decode::storage::{SCREEN_DENSITY, Storage};
-use crate::decode::{Header, damaged};
+use crate::decode::storage::{SCREEN_DENSITY, Storage, Unit};
+use crate::decode::{Header, damaged, svg};
 use crate::geometry::Window;
 use crate::layout::Layout;
 use crate::metadata::Metadata;
@@ -46,6 +46,9 @@ pub struct Reading {
 }
 
 impl Input<'_> {
+    /// The key in an error's context which says that the header is at fault, and not the pixels.
+    pub const IN_HEADER: &'static str = "in_header";
+
     /// The format of its file, or `None` if it is not one.
     pub fn format(&self) -> Result<Option<Format>> {
         self.reading.bare.is_none().then(|| Format::sniff(self.file.outline())).transpose()
@@ -57,6 +60,8 @@ pub(super) type Sink<'a> = &'a mut dyn FnMut(Canvas, u32) -> Result<()>;
 
 pub(super) struct Opened<'a> {
     pub input: &'a Input<'a>,
+    /// What is read in place of the input's file.
+    mended: Option<Vec<u8>>,
     pub header: Header,
     pub storage: Storage,
     /// Of one frame as it is stored. An SVG's is at its density.
@@ -72,9 +77,11 @@ pub(super) struct Opened<'a> {
 impl<'a> Opened<'a> {
     pub fn new(input: &'a Input<'a>) -> Result<Self> {
         let Input { file, reading } = input;
+        let mended = if input.format() == Ok(Some(Format::Svg)) { svg::sized_by_content(file.outline()) } else { None };
         let (header, storage) = match &reading.bare {
             Some(bare) => bare_header(bare, file.outline())?,
-            None => file_header(file.outline()).map_err(|error| error.with("part", "header"))?,
+            None => file_header(mended.as_deref().unwrap_or(file.outline()))
+                .map_err(|error| error.with(Input::IN_HEADER, true))?,
         };
         let exact_size = exact_size(&header, &storage, reading.density.unwrap_or(SCREEN_DENSITY));
         let size = Size::new(exact_size.0.round().max(1.0) as u32, exact_size.1.round().max(1.0) as u32);
@@ -86,7 +93,7 @@ impl<'a> Opened<'a> {
         if limit > 0 && pixels > limit {
             return Err(Error::new(Code::LimitExceeded, "Input image exceeds pixel limit").with("limit", limit));
         }
-        Ok(Self { input, header, storage, size, exact_size, pages, is_quick: false })
+        Ok(Self { input, mended, header, storage, size, exact_size, pages, is_quick: false })
     }
 
     pub fn format(&self) -> Option<Format> {
@@ -136,6 +143,7 @@ impl<'a> Opened<'a> {
         sink: Sink,
     ) -> Result<()> {
         let Self { input: Input { file, reading }, header, storage, pages, .. } = self;
+        let file = self.mended.as_ref().map_or(*file, Source::from);
         limits::check_requested(size, self.frames())?;
         let canvas = |picture: Picture, profile: Option<Vec<u8>>| {
             let has_alpha = header.has_alpha || picture.has_alpha();
@@ -163,7 +171,7 @@ impl<'a> Opened<'a> {
             Ok(if next < pages.end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         };
         let decoded = image::each_frame(
-            *file,
+            file,
             header,
             Wanted { layout, exact_colour, is_unturned: true, is_quick: self.is_quick },
             context,
@@ -211,8 +219,12 @@ fn exact_size(header: &Header, storage: &Storage, density: f64) -> (f64, f64) {
     /// CSS's, by which an SVG's inches were turned into pixels.
     const PIXELS_PER_INCH: f64 = 96.0;
     let Some((width, height)) = header.exact_size else { return (header.size.width.into(), header.size.height.into()) };
-    let [across, down] =
-        storage.is_physical.map(|is_physical| if is_physical { density / PIXELS_PER_INCH } else { 1.0 });
+    let [across, down] = storage.units.map(|unit| match unit {
+        Unit::Pixel => 1.0,
+        // sharp's text is 12 pixels high by default, and a browser's is 16.
+        Unit::Em => 12.0 / 16.0,
+        Unit::Paper => density / PIXELS_PER_INCH,
+    });
     (width * across * density / SCREEN_DENSITY, height * down * density / SCREEN_DENSITY)
 }
 

@@ -65,7 +65,8 @@ pub fn run(
     context: &Context,
 ) -> Result<(Vec<u8>, OutputInfo)> {
     catch_panic(Code::InternalError, || {
-        let opened = Opened { is_quick: edit.resize.is_quick(), ..Opened::new(input)? };
+        let mut opened = Opened::new(input)?;
+        opened.is_quick = edit.resize.is_quick();
         let mut writer = Writer::new(&opened, output)?;
         let mut steps = Steps::new(&opened, edit, output.keeps_colour_values(), context)?;
         let _room = context.reserve(steps.memory(additions, writer.frames_held())?)?;

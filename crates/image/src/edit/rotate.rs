@@ -7,11 +7,18 @@ use super::filter::{premultiplied, unpremultiplied};
 use super::request::{BLACK, Rotate};
 use crate::{Context, Picture, Raster, Size, limits};
 
+/// The canvas that holds a picture of `size` once it is rotated.
+pub(super) fn around(size: Size, rotation: Rotate) -> Size {
+    let (sine, cosine) = (rotation.degrees % 360.0).to_radians().sin_cos();
+    let side =
+        |along: u32, across: u32| (f64::from(along) * cosine.abs() + f64::from(across) * sine.abs()).round() as u32;
+    Size::new(side(size.width, size.height), side(size.height, size.width))
+}
+
 pub(super) fn rotate(canvas: &mut Canvas, rotation: Rotate, context: &Context) -> Result<()> {
     let (sine, cosine) = (rotation.degrees % 360.0).to_radians().sin_cos();
     let (width, height) = (f64::from(canvas.size().width), f64::from(canvas.size().height));
-    let side = |along: f64, across: f64| (along * cosine.abs() + across * sine.abs()).round() as u32;
-    let size = Size::new(side(width, height), side(height, width));
+    let size = around(canvas.size(), rotation);
     limits::check_requested(size, 1)?;
 
     let ground = canvas.ground(rotation.background.unwrap_or(BLACK))?;

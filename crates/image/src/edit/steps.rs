@@ -82,9 +82,9 @@ impl<'a> Steps<'a> {
         }
         let [decoded, output] = [if self.needs_whole_source() { self.opened.size } else { framed }, extended]
             .map(|size| Bounds::square(limits::MAX_SIDE).fit(size));
-        let rotated = if self.free_rotation().is_some() { 2 } else { 1 };
-        let mut bytes = self.opened.memory_to_decode(decoded) + rotated * 4 * decoded.pixels();
-        bytes += rotated * WORKING_BYTES * output.pixels() * u64::from(frames_held);
+        let pixels = |size| self.free_rotation().map_or(size, |rotation| rotate::around(size, rotation)).pixels();
+        let mut bytes = self.opened.memory_to_decode(decoded) + 4 * pixels(decoded);
+        bytes += WORKING_BYTES * pixels(output) * u64::from(frames_held);
         for input in additions.overlays.iter().map(|overlay| &overlay.input).chain(&additions.channels) {
             let opened = Opened::new(input)?;
             bytes += opened.memory_to_decode(Bounds::square(limits::MAX_SIDE).fit(opened.size));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use gif::{DisposalMethod, Frame, Repeat};
-use trimsail_base::{Error, Result};
+use trimsail_base::{Cancel, Error, Result};
 
 use super::changes::{changed_area, changes_only};
 use super::failed;
@@ -24,19 +24,25 @@ pub(crate) struct Options {
     pub plays: u16,
 }
 
+struct Started {
+    file: gif::Encoder<Vec<u8>>,
+    /// The palette that frames may share.
+    global: Vec<[u8; 4]>,
+}
+
 /// Takes the frames one at a time. A frame is written once the next shows what must become of it.
 pub(crate) struct Encoder {
     options: Options,
-    /// The file, and its global palette.
-    file: Option<(gif::Encoder<Vec<u8>>, Vec<[u8; 4]>)>,
+    cancel: Cancel,
+    file: Option<Started>,
     /// What the frames that are written leave on the screen, unless they leave it empty.
     shown: Option<Rgba>,
     waiting: Option<(Rgba, u32)>,
 }
 
 impl Encoder {
-    pub fn new(options: Options) -> Self {
-        Self { options, file: None, shown: None, waiting: None }
+    pub fn new(options: Options, cancel: &Cancel) -> Self {
+        Self { options, cancel: cancel.clone(), file: None, shown: None, waiting: None }
     }
 
     pub fn push(&mut self, picture: &Picture, delay_ms: u32) -> Result<()> {
@@ -53,14 +59,14 @@ impl Encoder {
     pub fn finish(mut self) -> Result<Vec<u8>> {
         let (frame, delay) = self.waiting.take().expect("an image has a frame");
         self.write(frame, delay, false)?;
-        self.file.expect("a frame was written").0.into_inner().map_err(failure)
+        self.file.expect("a frame was written").file.into_inner().map_err(failure)
     }
 
     fn write(&mut self, frame: Rgba, delay_ms: u32, then_clear: bool) -> Result<()> {
-        let (area, Indexed { colours, mut indices }) = self.patch(&frame, then_clear);
-        let (file, global) = match &mut self.file {
+        let (area, Indexed { colours, mut indices }) = self.patch(&frame, then_clear)?;
+        let Started { file, global } = match &mut self.file {
             Some(started) => started,
-            none => none.insert((start(&frame, &colours, self.options.plays)?, colours.clone())),
+            none => none.insert(start(&frame, &colours, self.options.plays)?),
         };
         let in_global: Option<Vec<_>> = colours.iter().map(|own| global.iter().position(|it| it == own)).collect();
         if let Some(places) = &in_global {
@@ -90,7 +96,7 @@ impl Encoder {
 
     /// The part of `frame` to draw. One that is cleared afterwards covers the screen, and has a transparent colour,
     /// since some viewers otherwise clear to an opaque one.
-    fn patch(&self, frame: &Rgba, then_clear: bool) -> (Rect, Indexed<4>) {
+    fn patch(&self, frame: &Rgba, then_clear: bool) -> Result<(Rect, Indexed<4>)> {
         let shown = self.shown.as_ref();
         let area = shown.filter(|_| !then_clear).map_or(Rect::whole(frame.size), |shown| changed_area(shown, frame));
         let whole = frame.crop(area);
@@ -99,14 +105,17 @@ impl Encoder {
             patch.append(&Raster::zeroed(Size::new(area.size.width, 1)));
         }
         let exact = palette::exact(&patch.pixels).filter(|own| own.colours.len() <= self.options.palette.most_colours);
-        let mut indexed =
-            exact.unwrap_or_else(|| quantise(&patch.pixels, area.size.width as usize, self.options.palette));
+        let palette = self.options.palette;
+        let mut indexed = match exact {
+            Some(exact) => exact,
+            None => self.cancel.wait_for(move || quantise(&patch.pixels, area.size.width as usize, palette))?,
+        };
         indexed.indices.truncate(area.size.len());
-        (area, indexed)
+        Ok((area, indexed))
     }
 }
 
-fn start(first: &Rgba, colours: &[[u8; 4]], plays: u16) -> Result<gif::Encoder<Vec<u8>>> {
+fn start(first: &Rgba, colours: &[[u8; 4]], plays: u16) -> Result<Started> {
     let (width, height) = (first.size.width as u16, first.size.height as u16);
     let mut file = gif::Encoder::new(Vec::new(), width, height, &table(colours)).map_err(failure)?;
     // The file counts repeats after the first play.
@@ -115,7 +124,7 @@ fn start(first: &Rgba, colours: &[[u8; 4]], plays: u16) -> Result<gif::Encoder<V
         1 => {}
         plays => file.set_repeat(Repeat::Finite(plays - 1)).map_err(failure)?,
     }
-    Ok(file)
+    Ok(Started { file, global: colours.to_vec() })
 }
 
 fn table(colours: &[[u8; 4]]) -> Vec<u8> {

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use serde::Deserialize;
 use tiff::TiffResult;
 use tiff::encoder::compression::{CompressionAlgorithm, Deflate, Lzw, Packbits};
-use tiff::encoder::{Rational, TiffEncoder};
+use tiff::encoder::{Rational, TiffEncoder, TiffKind, TiffKindBig, TiffKindStandard};
 use tiff::tags::{Tag, Type};
 use trimsail_base::Result;
 
@@ -34,6 +34,8 @@ pub(crate) struct Page {
     /// Dots per inch, across and down.
     pub density: [f64; 2],
     pub is_metric: bool,
+    /// BigTIFF, whose offsets have 64 bits.
+    pub is_big: bool,
     pub orientation: u16,
 }
 
@@ -48,12 +50,13 @@ pub(crate) enum Pixels {
 }
 
 pub(crate) fn encode(page: &Page, pixels: Pixels, extras: &Extras<'_>) -> Result<Vec<u8>> {
+    let write = if page.is_big { write::<TiffKindBig> } else { write::<TiffKindStandard> };
     write(page, pixels, extras).map_err(|cause| failed(Format::Tiff, cause))
 }
 
-fn write(page: &Page, pixels: Pixels, extras: &Extras<'_>) -> TiffResult<Vec<u8>> {
+fn write<K: TiffKind>(page: &Page, pixels: Pixels, extras: &Extras<'_>) -> TiffResult<Vec<u8>> {
     let mut file = Cursor::new(Vec::new());
-    let mut encoder = TiffEncoder::new(&mut file)?;
+    let mut encoder = TiffEncoder::<_, K>::new_generic(&mut file)?;
     let mut tags = encoder.image_directory()?;
     let count = page.channels.count();
     let is_colour = count >= 3;

@@ -48,7 +48,7 @@ fn deep_paletted_and_interlaced_files_keep_their_exact_values_and_gain_no_alpha(
         assert!(!probe(&encoded.bytes).unwrap().has_alpha, "{name}");
     }
     let [black, white] = [[0, 0, 0, 255], [255; 4]];
-    for name in ["one-bit.png", "one-bit.tif"] {
+    for name in ["one-bit.png", "one-bit.tif", "one-bit-group-3.tif"] {
         assert_converts_to(name, &fixture(name), [black, black, white, white], 0);
     }
 }

@@ -75,11 +75,14 @@ fn most_added_by_entities(text: &str) -> usize {
     longest.saturating_mul(references)
 }
 
+pub(super) fn is_absolute(root: Node<'_, '_>, side: &str) -> bool {
+    root.attribute(side).is_some_and(|length| !length.trim_end().ends_with('%'))
+}
+
 /// An empty drawing of the same size.
 pub(super) fn bare_root(xml: &Document<'_>) -> Result<String> {
     let root = xml.root_element();
-    let is_absolute = |name| root.attribute(name).is_some_and(|length| !length.trim_end().ends_with('%'));
-    let has_size = root.has_attribute("viewBox") || (is_absolute("width") && is_absolute("height"));
+    let has_size = root.has_attribute("viewBox") || (is_absolute(root, "width") && is_absolute(root, "height"));
     if !has_size {
         let message = "the SVG has no size of its own; give its <svg> element a viewBox, or a width and a height";
         return Err(Error::new(Code::DecodeFailed, message));

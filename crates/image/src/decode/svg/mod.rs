@@ -35,6 +35,25 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header> {
     })
 }
 
+/// An SVG that gives no size, with a view box as large as its shapes, as in sharp. Masks are often written so.
+#[cfg(feature = "edit")]
+pub(crate) fn sized_by_content(bytes: &[u8]) -> Option<Vec<u8>> {
+    /// This runs outside the child, so it takes only a short file with no references, whose work is small.
+    const LONGEST: usize = 16 << 10;
+    let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= LONGEST)?.trim_start();
+    if ["href", "url(", "&"].iter().any(|reference| text.contains(reference)) {
+        return None;
+    }
+    let xml = document::parse(text).ok()?;
+    let root = xml.root_element();
+    if root.has_attribute("viewBox") || ["width", "height"].iter().any(|side| document::is_absolute(root, side)) {
+        return None;
+    }
+    let shapes = Tree::from_xmltree(&xml, &options(), &Resolvers::default()).ok()?.root().abs_bounding_box()?;
+    let after_name = text[root.range().start..].strip_prefix("<svg")?;
+    Some(format!(r#"<svg viewBox="0 0 {} {}"{after_name}"#, shapes.width(), shapes.height()).into_bytes())
+}
+
 pub(super) fn draw(bytes: &[u8], Need { window, size, .. }: Need) -> Result<RawFrame> {
     let text = document::text(bytes)?;
     let (fonts, pictures) = (Fonts::default(), Pictures::default());

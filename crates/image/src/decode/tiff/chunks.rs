@@ -7,7 +7,7 @@ use tiff::TiffResult;
 use tiff::decoder::{ChunkType, DecodingResult};
 use tiff::tags::{ByteOrder, Tag};
 
-use super::{Tiff, allowed};
+use super::{Tiff, allowed, group3};
 
 /// The fewest rows that can be read at a time.
 pub(super) fn least_rows(tiff: &mut Tiff<'_>) -> TiffResult<u32> {
@@ -63,7 +63,11 @@ fn read_chunks(tiff: &mut Tiff<'_>, plane: u32, rows: Range<u32>, output: &mut [
     for (y, band) in (rows.start / chunk_height..).zip(output.chunks_mut(row_bytes * chunk_height as usize)) {
         let first = (plane * down + y) * across;
         if tiff.get_chunk_type() == ChunkType::Strip {
-            tiff.read_chunk_bytes(first, band)?;
+            if group3::is_used(tiff) {
+                group3::read_strip(tiff, first as usize, band)?;
+            } else {
+                tiff.read_chunk_bytes(first, band)?;
+            }
             continue;
         }
         let mut left = 0;

@@ -2,6 +2,7 @@
 
 mod chunks;
 mod file;
+mod group3;
 #[cfg(feature = "edit")]
 pub(super) mod storage;
 

@@ -1,7 +1,7 @@
 //! Filters that go by the order of a pixel's neighbours, through a histogram that slides along each row (Huang, 1979).
 
 use serde::Deserialize;
-use trimsail_base::Result;
+use trimsail_base::{Error, Result};
 
 use crate::edit::canvas::{Canvas, Rgba, each_row};
 use crate::edit::extend::Edge;
@@ -104,7 +104,10 @@ pub(in crate::edit) struct Clahe {
 
 impl Clahe {
     pub fn apply(self, canvas: &mut Canvas, context: &Context) -> Result<()> {
-        let window = Size::new(self.width.min(canvas.size().width), self.height.min(canvas.size().height));
+        let (window, size) = (Size::new(self.width, self.height), canvas.size());
+        if window.width > size.width || window.height > size.height {
+            return Err(Error::argument("clahe", format!("has a window too large for the image: {window} on {size}")));
+        }
         let most = if self.max_slope == 0 { u32::MAX } else { self.max_slope };
         let clipped = |counts: &[u32]| u64::from(counts.iter().map(|&count| count.min(most)).sum::<u32>());
         slide(canvas.rgba(), (window, Edge::Mirror), 3, context, |histogram, level| {

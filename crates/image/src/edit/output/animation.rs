@@ -37,7 +37,8 @@ impl Animation {
     ) -> Result<Self> {
         let encoder = if kind == Kind::Gif {
             let palette = output.gif.colours.into();
-            Encoder::Gif(gif::Encoder::new(gif::Options { palette, is_interlaced: output.gif.progressive, plays }))
+            let options = gif::Options { palette, is_interlaced: output.gif.progressive, plays };
+            Encoder::Gif(gif::Encoder::new(options, &context.cancel))
         } else {
             Encoder::Webp(webp::Encoder::new(webp_recipe(&first, &output.webp, context)?, true))
         };

@@ -7,12 +7,12 @@ use moxcms::{ColorProfile, DataColorSpace};
 use trimsail_base::{Error, Result};
 
 use super::options::{Carry, Kind};
-use crate::Size;
 use crate::colour::{self, Colour, Conversion, Model};
 use crate::edit::canvas::Canvas;
 use crate::edit::input::Opened;
 use crate::metadata::{self, Carried};
 use crate::orient::Orientation;
+use crate::{Format, Size};
 
 /// The tags that a caller may set. All of them hold text.
 const TEXT_TAGS: [Tag; 20] = [
@@ -72,7 +72,7 @@ impl Carry {
     /// How a viewer should turn the output.
     pub fn orientation(&self, opened: &Opened<'_>, kind: Kind) -> Orientation {
         // These two have a field of their own for it, which is not metadata.
-        let has_place = matches!(kind, Kind::Heif | Kind::Tiff) || self.keeps_exif && !self.replaces_exif;
+        let has_place = matches!(kind, Kind::Heif | Kind::Tiff) || self.keeps_exif;
         let is_kept = has_place && !opened.input.reading.auto_orient;
         match self.orientation {
             Some(value) => Orientation::from_exif(value.into()),
@@ -111,7 +111,9 @@ impl Carry {
             return Ok(Carried { exif: None, xmp });
         }
         let set = self.fields(opened, size, turn)?;
-        let exif = source.exif.as_deref().filter(|_| !self.replaces_exif).and_then(metadata::exif::parse);
+        // `describe` shows no EXIF for a TIFF, so a caller could not know of a location in it.
+        let merges = !self.replaces_exif && opened.header.format != Format::Tiff;
+        let exif = source.exif.as_deref().filter(|_| merges).and_then(metadata::exif::parse);
         // The thumbnail is left out, since it would show what a crop or an overlay has hidden.
         let kept = exif.iter().flat_map(exif::Exif::fields).filter(|field| {
             field.ifd_num == In::PRIMARY
@@ -138,7 +140,10 @@ impl Carry {
         }
         for (name, text) in &self.exif {
             let unknown = || {
-                Error::argument("exif", format!("can set only tags that hold text, such as Copyright, and not {name}"))
+                Error::argument(
+                    "exif",
+                    format!("cannot set {name}, only the usual names, dates and notices such as Artist and Copyright"),
+                )
             };
             let tag = TEXT_TAGS.into_iter().find(|tag| tag.to_string() == *name).ok_or_else(unknown)?;
             values.retain(|(other, _)| *other != tag);

@@ -17,7 +17,6 @@ use super::input::Opened;
 use super::steps::Findings;
 use crate::encode::Extras;
 use crate::encode::tiff::Compression;
-use crate::orient::Orientation;
 use crate::{Channels, Context, Format, Picture, Size};
 
 /// What was written, as in sharp's `info`.
@@ -59,8 +58,14 @@ pub(super) struct Writer<'a> {
     destination: Option<Destination>,
     frames: Frames,
     count: usize,
-    /// The size, channels and profile of a frame.
-    frame: (Size, Channels, Option<Vec<u8>>),
+    /// Known from the first frame on.
+    layout: Option<FrameLayout>,
+}
+
+struct FrameLayout {
+    size: Size,
+    channels: Channels,
+    profile: Option<Vec<u8>>,
 }
 
 impl<'a> Writer<'a> {
@@ -79,7 +84,7 @@ impl<'a> Writer<'a> {
             _ => Frames::Stacked(None),
         };
         let destination = output.metadata.profile.as_deref().map(Destination::open).transpose()?;
-        Ok(Self { opened, output, kind, destination, frames, count: 0, frame: (Size::default(), Channels::Rgb, None) })
+        Ok(Self { opened, output, kind, destination, frames, count: 0, layout: None })
     }
 
     pub fn frames_held(&self) -> u32 {
@@ -95,8 +100,9 @@ impl<'a> Writer<'a> {
         }
         let size = canvas.size();
         self.check_size(Size::new(size.width, size.height.saturating_mul(self.frames_held())))?;
-        if self.count == 0 || canvas.has_alpha && !self.frame.1.has_alpha() {
-            self.frame = (size, canvas.channels(), carry.profile(self.opened, &canvas));
+        if self.layout.as_ref().is_none_or(|known| canvas.has_alpha && !known.channels.has_alpha()) {
+            let profile = carry.profile(self.opened, &canvas);
+            self.layout = Some(FrameLayout { size, channels: canvas.channels(), profile });
         }
         let delay_ms = match self.output.delay[..] {
             [for_all] => for_all,
@@ -116,7 +122,8 @@ impl<'a> Writer<'a> {
     }
 
     pub fn finish(self, findings: Findings, context: &Context) -> Result<(Vec<u8>, OutputInfo)> {
-        let Self { opened, output, kind, frame: (size, mut channels, profile), .. } = self;
+        let Self { opened, output, kind, .. } = self;
+        let FrameLayout { size, mut channels, profile } = self.layout.expect("a frame was pushed");
         let turn = output.metadata.orientation(opened, kind);
         let extras = |size, turn| {
             Ok::<_, Error>(Extras {
@@ -141,7 +148,7 @@ impl<'a> Writer<'a> {
                 let mut turn = turn;
                 // Browsers follow no EXIF orientation in an AVIF.
                 if kind == Kind::Heif {
-                    picture = std::mem::replace(&mut turn, Orientation::default()).apply(picture);
+                    picture = std::mem::take(&mut turn).apply(picture);
                 }
                 let extras = extras(picture.size(), turn)?;
                 Still { opened, output, channels, turn, extras, context }.encode(picture, kind)?

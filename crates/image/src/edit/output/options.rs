@@ -205,6 +205,7 @@ pub(super) struct Tiff {
     pub xres: Option<f64>,
     pub yres: Option<f64>,
     pub is_metric: bool,
+    pub bigtiff: bool,
 }
 
 impl Default for Tiff {
@@ -216,6 +217,7 @@ impl Default for Tiff {
             xres: None,
             yres: None,
             is_metric: false,
+            bigtiff: false,
         }
     }
 }

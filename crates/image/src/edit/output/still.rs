@@ -21,6 +21,10 @@ use crate::{Channels, Context, DEFAULT_EFFORT, Format, Image, Picture, Quality, 
 const TIFF_FULL_CHROMA: u8 = 90;
 /// The start marker, and the JFIF segment that both JPEG encoders write after it.
 const JFIF_END: usize = 20;
+/// Where that segment has its unit, and its dots across and down.
+const JFIF_DENSITY: std::ops::Range<usize> = 13..18;
+/// A segment's 65,535 bytes, less its length and XMP's namespace.
+const LONGEST_JPEG_XMP: usize = 65_504;
 
 pub(super) struct Still<'a> {
     pub opened: &'a Opened<'a>,
@@ -89,9 +93,9 @@ impl Still<'_> {
     fn with_jpeg_segments(&self, mut file: Vec<u8>) -> Result<Vec<u8>> {
         let carry = &self.output.metadata;
         if let Some(density) = carry.density(self.opened) {
-            // Inches, and the dots across and down.
+            const INCH: u8 = 1;
             let [high, low] = (density.round() as u16).to_be_bytes();
-            file[13..18].copy_from_slice(&[1, high, low, high, low]);
+            file[JFIF_DENSITY].copy_from_slice(&[INCH, high, low, high, low]);
         }
         let Extras { profile, metadata } = &self.extras;
         if let Some(iptc) = self.opened.storage.iptc.as_deref().filter(|_| carry.keeps_iptc) {
@@ -99,7 +103,9 @@ impl Still<'_> {
                 .map_err(|_| Error::invalid_argument("the IPTC block is too long to keep"))?;
             file.splice(JFIF_END..JFIF_END, [&[0xff, 0xed], &length.to_be_bytes(), iptc].concat());
         }
-        inject_metadata_full(&file, *profile, metadata.exif.as_deref(), metadata.xmp.as_deref(), None)
+        // As in sharp, XMP that does not fit in one segment is left out.
+        let xmp = metadata.xmp.as_deref().filter(|packet| packet.len() <= LONGEST_JPEG_XMP);
+        inject_metadata_full(&file, *profile, metadata.exif.as_deref(), xmp, None)
             .map_err(|cause| encode::failed(Format::Jpeg, cause))
     }
 
@@ -157,6 +163,7 @@ impl Still<'_> {
             channels: self.channels,
             density: [options.xres, options.yres].map(|dots| dots.map_or(carried, |dots| dots * MILLIMETRES_PER_INCH)),
             is_metric: options.is_metric,
+            is_big: options.bigtiff,
             orientation: self.turn.to_exif(),
         };
         let pixels = match options.compression {
