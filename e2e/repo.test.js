@@ -48,7 +48,7 @@ test("the plan changes nothing, writing applies it, and a second run finds nothi
   assert.match((await run(box, ["repo"])).stdout, /^\+<img src="\/img\/hero.webp"><!-- \/img\/hero.png -->$/m);
   assert.deepEqual(box.changes(), []);
 
-  assert.deepEqual(await repo(box, "--write"), { ...planned, written: true });
+  assert.deepEqual(await repo(box, "--write"), { ...planned, written: true, warnings: ["git does not hold the WebP files yet; add them when you commit"] });
   assert.deepEqual(box.changes(), [" M index.html", " M public/img/card.jpg", " D public/img/hero.png", "?? public/img/hero.webp"]);
   assert.equal(readFileSync(box.path("index.html"), "utf8"), PAGE.replace("hero.png", "hero.webp"));
   const made = ["hero.webp", "card.jpg"].map((name) => readFileSync(box.path("public/img", name)));
@@ -153,4 +153,13 @@ test("as a git hook, it stops a heavy image until writing has made it light", as
   box.git("add", ".");
   box.git("commit", "--message", "Add");
   assert.equal(box.git("ls-files"), "a.webp\nindex.html\n");
+});
+
+test("no image is renamed while a part of the repository is not checked out", async (t) => {
+  const sparse = repository(t, { ...SITE, "blog/post.html": '<img src="/img/hero.png">' });
+  sparse.git("sparse-checkout", "set", "public");
+  const withSubmodule = repository(t, SITE);
+  withSubmodule.git("update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},themes/plain`);
+  mkdirSync(withSubmodule.path("themes/plain"), { recursive: true });
+  for (const box of [sparse, withSubmodule]) assert.equal((await repo(box, ".")).plan["public/img/hero.png"], "not_checked_out");
 });

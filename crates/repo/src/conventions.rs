@@ -174,6 +174,18 @@ pub fn is_hidden(path: &str) -> bool {
     path.starts_with('.') || path.contains("/.")
 }
 
+/// Whether a hidden file says which files are copied to a server.
+pub fn chooses_what_ships(path: &str) -> bool {
+    path.starts_with(".github/workflows/")
+        || matches!(file_name(path), ".dockerignore" | ".gitlab-ci.yml" | ".vercelignore")
+}
+
+/// Whether an HTML file is served where it lies, and is no part of other pages.
+pub fn is_whole_page(path: &str) -> bool {
+    matches!(extension(path).as_str(), "html" | "htm" | "xhtml" | "vue")
+        && !words::has_any(folder(path), &["partials", "includes", "fragments", "layouts"])
+}
+
 pub fn is_prose(path: &str) -> bool {
     matches!(extension(path).as_str(), "md" | "mdx" | "markdown" | "txt" | "rst" | "adoc" | "po")
 }
@@ -187,6 +199,6 @@ pub fn cannot_name_images(path: &str) -> bool {
     const NAMES: &[&str] = &[".gitattributes", ".editorconfig", ".DS_Store", "package-lock.json", "pnpm-lock.yaml"];
     let name = file_name(path);
     let is_source_map = name.ends_with(".js.map") || name.ends_with(".css.map");
-    let is_ignore_list = name.starts_with('.') && name.ends_with("ignore");
+    let is_ignore_list = name.starts_with('.') && name.ends_with("ignore") && !chooses_what_ships(path);
     is_source_map || is_ignore_list || NAMES.contains(&name) || EXTENSIONS.contains(&extension(path).as_str())
 }

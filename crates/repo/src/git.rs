@@ -39,6 +39,19 @@ impl Git {
         Ok(listing.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(<[u8]>::to_vec).collect())
     }
 
+    /// Whether some of it cannot be searched: a submodule that is empty, or files that a sparse checkout leaves out.
+    pub(crate) fn is_partial(&self) -> Result<bool> {
+        const SUBMODULE: &str = " 160000 ";
+        let listing = self.ask(&["ls-files", "-z", "-t", "--stage"], &[])?;
+        let is_missing = |(facts, path): (&str, &str)| {
+            if facts.contains(SUBMODULE) {
+                return !self.top.join(path).read_dir().is_ok_and(|mut entries| entries.next().is_some());
+            }
+            facts.starts_with('S') && self.top.join(path).symlink_metadata().is_err()
+        };
+        Ok(String::from_utf8_lossy(&listing).split('\0').filter_map(|entry| entry.split_once('\t')).any(is_missing))
+    }
+
     /// The commit that is checked out. It is empty before the first commit.
     pub(crate) fn head(&self) -> Result<String> {
         let name = self.ask(&["rev-parse", "--quiet", "--verify", "HEAD"], &[])?;

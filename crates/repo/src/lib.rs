@@ -10,6 +10,7 @@ mod conventions;
 mod git;
 mod index;
 mod journal;
+mod likeness;
 mod mention;
 mod pattern;
 mod project;

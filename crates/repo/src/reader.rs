@@ -122,13 +122,8 @@ impl Reader<'_> {
             fixed => matches!(fixed, None | Some(Reason::Excluded)),
         };
         let mut mentions = self.scan(text);
-        let lists_webp = mentions.iter().flat_map(|mention| &mention.meanings).any(|meaning| {
-            matches!(meaning, Meaning::Filter(extension) | Meaning::Extension(extension) if extension == "webp")
-        });
-        // A copied library starts with its licence, and is no bundler's configuration.
-        let has_harmless_filters = lists_webp || text.starts_with("/*!");
         for mention in &mut mentions {
-            mention.meanings.retain(|meaning| self.counts(meaning, language, is_own, has_harmless_filters));
+            mention.meanings.retain(|meaning| self.counts(meaning, language, is_own));
         }
         mentions.retain(|mention| !mention.meanings.is_empty());
         // Stems are in nearly every file, and are not worth parsing it for.
@@ -136,11 +131,21 @@ impl Reader<'_> {
         if let Some(language) = language.filter(|_| !mentions.iter().all(is_stem)) {
             syntax::mark(language, &self.file.path, text, &mut Marks(&mut mentions));
         }
+        mentions.retain(|mention| mention.role != Role::Inert);
+        let lists_webp = mentions.iter().flat_map(|mention| &mention.meanings).any(|meaning| {
+            matches!(meaning, Meaning::Filter(extension) | Meaning::Extension(extension) if extension == "webp")
+        });
+        // A copied library starts with its licence, and is no bundler's configuration.
+        let is_library = text.starts_with("/*!");
+        if lists_webp || is_library {
+            mentions.iter_mut().for_each(|mention| mention.meanings.retain(|it| !matches!(it, Meaning::Filter(_))));
+        }
 
         let signs = if is_own { Signs::of(text, language) } else { Signs::default() };
+        let signs = Signs { edits_paths: signs.edits_paths && !is_library, ..signs };
         let mut findings = Findings { signs, ..Findings::default() };
         let (mut line, mut counted) = (1, 0);
-        for mention in mentions.into_iter().filter(|mention| mention.role != Role::Inert) {
+        for mention in mentions {
             line += text.as_bytes()[counted..mention.range.start].iter().filter(|&&byte| byte == b'\n').count();
             counted = mention.range.start;
             self.judge(mention, line, text, is_editable, &mut findings);
@@ -149,15 +154,15 @@ impl Reader<'_> {
     }
 
     /// Whether a meaning that is no file's name can matter in this kind of file.
-    fn counts(&self, meaning: &Meaning, language: Option<Language>, is_own: bool, has_harmless_filters: bool) -> bool {
+    fn counts(&self, meaning: &Meaning, language: Option<Language>, is_own: bool) -> bool {
         let path = &self.file.path;
         let is_data = language.is_some_and(Language::is_data);
-
-        let is_setting = conventions::is_hidden(path) && language != Some(Language::Script);
+        let is_setting = conventions::is_hidden(path)
+            && language != Some(Language::Script)
+            && !conventions::chooses_what_ships(path);
         match meaning {
             Meaning::Tail(_) | Meaning::Garbled(_) => true,
             Meaning::Stem(_) => is_own && !is_setting,
-            Meaning::Filter(_) if has_harmless_filters => false,
             Meaning::Filter(_) | Meaning::Extension(_) => is_own && !is_setting && !conventions::is_prose(path),
             // `src/**` in a tool's settings takes whatever is there.
             Meaning::Pattern(pattern) if pattern.glob.ends_with('*') => is_own && !is_data && !is_setting,

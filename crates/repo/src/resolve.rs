@@ -7,6 +7,7 @@ use crate::index::Index;
 use crate::mention::Base;
 use crate::pattern::split_leading_hole;
 use crate::project::Projects;
+use crate::syntax::Language;
 use crate::{Reason, words};
 
 /// Folders whose content frameworks serve at the root of a site, or search for an asset.
@@ -46,8 +47,12 @@ impl Resolver<'_> {
         }
         let beside = join(conventions::folder(self.source), &path).and_then(|path| self.index.at(&path));
         let beside = beside.filter(|_| !path.starts_with('/'));
+        // A name alone in code or data is not a URL yet. It may get a prefix or another host, or name an upload.
+        let is_code =
+            Language::of(self.source).is_some_and(|language| language == Language::Script || language.is_data());
         let mut found = match (beside, base) {
             (Some(image), Base::Module | Base::File) => return Target::Image(image),
+            (_, Base::Page) if is_code && !path.contains('/') => return Target::Unknown(Reason::Unresolved),
             (None, Base::Module) if path.starts_with('.') => Vec::new(),
             _ => self.by_alias(&path).unwrap_or_else(|| self.below_roots(&path, base)),
         };

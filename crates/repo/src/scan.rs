@@ -12,6 +12,8 @@ use crate::pattern::{self, Template, is_quote, line_after, line_before};
 /// What code calls to list a folder.
 const LISTINGS: [&str; 9] =
     ["readdir", "read_dir", "listdir", "scandir", "iterdir", "glob", ".context(", "walk(", "static_files"];
+/// How regular expressions take both extensions.
+const JPEG_EXPRESSIONS: [&str; 7] = ["jpe?g", "jpe*g", "jp(e)?g", "jp(e?)g", "jp(e*)g", "jp(e|)g", "jp(g|eg)"];
 /// A stem is looked for only in strings up to this long.
 const LONGEST_STEM: usize = 80;
 
@@ -53,8 +55,8 @@ impl Scanner<'_> {
         if before.last().is_some_and(u8::is_ascii_alphanumeric) {
             return None;
         }
-        if rest.starts_with(b"jpe?g") {
-            return Some((at..at + 5, &["jpg", "jpeg"]));
+        if let Some(spelling) = JPEG_EXPRESSIONS.iter().find(|spelling| rest.starts_with(spelling.as_bytes())) {
+            return Some((at..at + spelling.len(), &["jpg", "jpeg"]));
         }
         let word = &rest[..rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()];
         let known = EXTENSIONS.iter().position(|extension| word.eq_ignore_ascii_case(extension.as_bytes()))?;
@@ -66,7 +68,9 @@ impl Scanner<'_> {
         let Some(before_dot) = before.strip_suffix('.').or_else(|| before_list(before)) else {
             let is_quoted = before.ends_with(is_quote) && after.starts_with(is_quote);
             let is_alone = is_quoted || before.ends_with(": ") && after.trim().is_empty();
-            return is_alone.then(|| Meaning::Extension(extension.to_owned())).into_iter().collect();
+            let alone = is_alone.then(|| Meaning::Extension(extension.to_owned()));
+            let listed = is_listed(before, after).then(|| Meaning::Filter(extension.to_owned()));
+            return alone.into_iter().chain(listed).collect();
         };
         let is_regex = before_dot.ends_with('\\');
         let before_dot = before_dot.trim_end_matches('\\');
@@ -81,7 +85,8 @@ impl Scanner<'_> {
         }
         let is_filter =
             if is_bare { is_regex || template.opener.is_some_and(is_quote) } else { template.is_any_file() };
-        if is_filter {
+        // esbuild's `--loader:.png=file`.
+        if is_filter || before_dot.ends_with(':') && after.starts_with('=') {
             meanings.push(Meaning::Filter(extension.to_owned()));
             meanings.extend((is_bare && !is_regex).then(|| Meaning::Extension(extension.to_owned())));
         } else {
@@ -200,10 +205,25 @@ fn candidates(bytes: &[u8]) -> impl Iterator<Item = usize> {
 #[inline(always)]
 fn may_start_mention(first: u8, second: u8, third: u8) -> bool {
     let is = |[a, b, c]: &[u8; 3]| (first | 0x20 == *a) & (second | 0x20 == *b) & (third | 0x20 == *c);
-    let is_extension = is(b"png") | is(b"jpg") | is(b"jpe") | is(b"gif") | is(b"web") | is(b"avi");
+    let is_extension = is(b"png") | is(b"jpg") | is(b"jpe") | is(b"jp(") | is(b"gif") | is(b"web") | is(b"avi");
     let is_quote = (first == b'"') | (first == b'\'') | (first == b'`');
     let is_yaml_value = ((first == b':') | (first == b'-')) & (second == b' ');
     is_extension | is_quote | is_yaml_value | (first == b'/')
+}
+
+/// Whether a word without a dot is one of several alternatives, as in `ttf|png`, `"html", "png"` or `md,png`.
+fn is_listed(before: &str, after: &str) -> bool {
+    let is_item_before = before
+        .strip_suffix(is_quote)
+        .and_then(|rest| rest.trim_end().strip_suffix(','))
+        .is_some_and(|rest| rest.ends_with(is_quote));
+    let is_item_after = after
+        .strip_prefix(is_quote)
+        .and_then(|rest| rest.strip_prefix(','))
+        .is_some_and(|rest| rest.trim_start().starts_with(is_quote));
+    let is_quoted = before.ends_with(is_quote) && after.starts_with(is_quote);
+    let is_packed = before.ends_with(',') && after.starts_with([',', '"', '\'']);
+    before.ends_with('|') || after.starts_with('|') || is_packed || is_quoted && (is_item_before || is_item_after)
 }
 
 /// The text before the dot, if `before` ends inside a list of extensions such as `.{jpg,` or `.(?:jpg|`.

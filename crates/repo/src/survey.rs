@@ -13,12 +13,14 @@ use crate::project::Projects;
 use crate::reader::{Findings, Reader};
 use crate::syntax::Language;
 use crate::tree::File;
-use crate::{Reason, Tree};
+use crate::{Git, Reason, Tree, likeness};
 
 /// So many places are kept for one doubtful mention, or a common name would cost files times images.
 const PLACES_KEPT: usize = 3;
 /// Hugo's own templates take a page's resource with one of these in its name as the social card.
 const HUGO_CARDS: [&str; 3] = ["feature", "cover", "thumbnail"];
+/// In a page these belong to an element, and any other key to its front matter or to a layout.
+const ELEMENT_KEYS: [&str; 4] = ["", "src", "srcset", "href"];
 /// Libraries for dense screens derive these names, with no word of it in the project.
 const DENSITIES: [(&str, &str); 2] = [(".", "@2x."), (".", "@3x.")];
 
@@ -132,6 +134,12 @@ impl Survey {
         survey.add_doubts(&index, &projects)?;
         survey.add_neighbours(&index);
         survey.add_derived_names(&index);
+        if survey.findings.iter().any(|found| found.signs.edits_paths) {
+            survey.add_like_names(&index);
+        }
+        if tree.git.as_ref().map(Git::is_partial).transpose()? == Some(true) {
+            survey.images.iter_mut().for_each(|image| image.keep_name(Reason::NotCheckedOut));
+        }
         survey.images.retain(|image| is_inside(&image.path, &tree.scope));
         for image in &mut survey.images {
             image.named_by.sort();
@@ -144,10 +152,12 @@ impl Survey {
         let social_keys: HashSet<_> = self.findings.iter().flat_map(|found| &found.signs.social_keys).collect();
         for (file, found) in self.files.iter().zip(&self.findings) {
             // Only a page's own settings and the site's find their way into its head.
-            let feeds_head =
-                Language::of(&file.path) == Some(Language::Markdown) || conventions::is_site_settings(&file.path);
+            let language = Language::of(&file.path);
+            let is_settings = language == Some(Language::Markdown) || conventions::is_site_settings(&file.path);
+            let is_page = matches!(language, Some(Language::Html | Language::Component));
             for reference in &found.references {
                 let key = reference.key.to_lowercase();
+                let feeds_head = is_settings || is_page && !ELEMENT_KEYS.contains(&key.as_str());
                 let is_in_head = social_keys.contains(&key) || projects.nearest(&file.path).1.social_key == Some(&key);
                 let is_social = feeds_head && is_in_head || found.signs.social_keys.contains(&key);
                 let place = Place { file: file.path.clone(), line: reference.line };
@@ -245,6 +255,20 @@ impl Survey {
             }
         }
     }
+
+    /// Where code edits paths, an image that is not named may be reached from a named one with a name like its own.
+    fn add_like_names(&mut self, index: &Index) {
+        for mut group in likeness::groups(&index.paths) {
+            group.retain(|&image| self.images[image].left_alone != Some(Reason::BuildOutput));
+            let named = group.iter().filter(|&&image| self.images[image].naming == Naming::Direct).count();
+            if 0 < named && named < group.len() {
+                for image in group {
+                    self.images[image].naming = self.images[image].naming.max(Naming::Indirect);
+                    self.images[image].keep_name(Reason::Companion);
+                }
+            }
+        }
+    }
 }
 
 fn new_image(id: usize, file: &File, projects: &Projects, hugo_processes: bool) -> Image {
@@ -281,6 +305,8 @@ fn gather<'a>(files: &'a [File], findings: &'a [Findings], projects: &'a Project
         for doubt in &found.doubts {
             let project = match &doubt.meaning {
                 Meaning::Tail(_) | Meaning::Garbled(_) | Meaning::Pattern(Pattern { is_specific: true, .. }) => "",
+                // A bundler also takes in the packages that its project imports.
+                Meaning::Filter(_) if file_name(&file.path).contains(".config.") => "",
                 _ => projects.nearest(&file.path).0,
             };
             let places = doubts.entry((&doubt.meaning, project)).or_default();

@@ -169,6 +169,16 @@ fn any_doubt_keeps_the_name() {
         ("a.js", "import.meta.glob('./public/img/*.{jpg,png,webp}')", Reason::Pattern),
         ("a.js", "require.context('./public/img')", Reason::Pattern),
         ("a.js", "export default { test: /\\.(jpe?g|png)$/ }", Reason::TypeFilter),
+        ("a.js", "export default { test: /\\.(woff(2)?|ttf|png)$/ }", Reason::TypeFilter),
+        ("a.js", "export default [{ test: /(png|gif)$/ },\n// { test: /\\.webp$/ }\n]", Reason::TypeFilter),
+        ("a.js", "setTemplateFormats(['md', 'png'])", Reason::TypeFilter),
+        ("a.js", "setTemplateFormats('md,png')", Reason::TypeFilter),
+        ("apps/web/webpack.config.js", "export default { test: /\\.png$/ }", Reason::TypeFilter),
+        ("package.json", r#"{ "scripts": { "build": "esbuild a.js --loader:.png=file" } }"#, Reason::TypeFilter),
+        (".github/workflows/a.yml", "steps:\n  - run: cp *.png out/\n", Reason::TypeFilter),
+        (".dockerignore", "*\n!public/img/*.png\n", Reason::Pattern),
+        ("a.js", "export const upload = { filename: 'hero.png' }", Reason::Unresolved),
+        ("a.md", "Write {% raw %}{{ '/img/hero.png' | relative_url }}{% endraw %}.", Reason::Unparsed),
         ("a.js", "if (a === '/img/hero.png') {}", Reason::Unparsed),
         ("a.js", "const a = '<img src=\"/img/hero.png\">'", Reason::Unparsed),
         ("a.js", "const a = '/img/hero.png'; }{", Reason::Unparsed),
@@ -250,6 +260,31 @@ fn images_whose_names_depend_on_each_other_keep_them() {
 }
 
 #[test]
+fn where_code_edits_paths_an_image_keeps_its_name_for_an_unnamed_one_like_it() {
+    for (code, named, reached) in [
+        ("i.src.replace(/\\d+/, n)", "img/slide1.png", "img/slide2.png"),
+        ("i.src.replace(/light|dark/, theme)", "img/a-light.png", "img/a-dark.png"),
+        ("i.src.slice(0, -4) + '_big' + i.src.slice(-4)", "img/a.png", "img/a_big.png"),
+        ("full + i.getAttribute('src').split('/').pop()", "thumbs/a.png", "full/a.png"),
+    ] {
+        let outcome = |code: &str| {
+            let page = format!("<img src={named}><img src=other.png><script>{code}</script>");
+            Outcome::of(&[("a.html", page)], &[named, reached, "other.png"])
+        };
+        assert_eq!(outcome(code).reason(named), Some(Reason::Companion), "{code}");
+        assert_eq!(outcome(code).image(reached).naming, Naming::Indirect, "{code}");
+        assert!(outcome(code).image("other.png").may_be_renamed(), "{code}");
+        assert!(outcome("title.replace(a, b)").image(named).may_be_renamed());
+    }
+}
+
+#[test]
+fn a_path_in_a_part_of_a_page_does_not_start_at_that_part() {
+    let part = ("parts/head.php", "<img src=img/a.png>");
+    assert_eq!(Outcome::of(&[part], &["img/a.png", "parts/img/a.png"]).text, part.1.as_bytes());
+}
+
+#[test]
 fn a_value_that_ends_the_paths_of_two_images_may_be_used_for_both() {
     let code = ("a.js", "export const photos = ['a.png']");
     assert_eq!(Outcome::of(&[code], &["public/a.png", "public/thumbs/a.png"]).text, code.1.as_bytes());
@@ -258,8 +293,19 @@ fn a_value_that_ends_the_paths_of_two_images_may_be_used_for_both() {
 #[test]
 fn a_key_that_a_layout_puts_into_a_social_card_keeps_its_images_name() {
     let post = ("a.md", "---\nposter: /img/hero.png\n---\n");
-    let layout = ("head.html", "<meta property=\"og:image\" content=\"{{ page.poster }}\">");
-    assert_eq!(Outcome::of(&[post, layout], &[HERO]).reason(HERO), Some(Reason::SocialCard));
+    let pages = [post, ("a.html", post.1), ("a.astro", "<Layout poster=\"/img/hero.png\" />")];
+    let layouts = [
+        "<meta property=\"og:image\" content=\"{{ page.poster }}\">",
+        "<meta content=\"{{ page.poster }}\" property=\"og:image\">",
+        "{% assign card = page.poster %}\n<meta property=\"og:image\" content=\"{{ card }}\">",
+    ];
+    for (page, layout) in pages.into_iter().flat_map(|page| layouts.map(|layout| (page, layout))) {
+        assert_eq!(
+            Outcome::of(&[page, ("head.html", layout)], &[HERO]).reason(HERO),
+            Some(Reason::SocialCard),
+            "{page:?} {layout}"
+        );
+    }
     let jekyll = [("a.md", "---\nimage: /img/hero.png\n---\n"), ("_config.yml", "")];
     assert_eq!(Outcome::of(&jekyll, &[HERO]).reason(HERO), Some(Reason::SocialCard));
 }

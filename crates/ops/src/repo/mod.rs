@@ -60,6 +60,8 @@ pub fn run(request: &Request, time_limit: Duration, context: &Context) -> Result
         context.cancel.check()?;
         journal.apply(plan.changes())?;
     }
+    let adds_files = request.write && plan.converts_any();
+    let warning = warning.or(adds_files.then_some("git does not hold the WebP files yet; add them when you commit"));
     Ok(Report::new(&tree, &plan, request.write, warning))
 }
 

@@ -64,6 +64,10 @@ impl RepoPlan {
         Ok(Self { searched: survey.searched, images, rewritten, encodings })
     }
 
+    pub fn converts_any(&self) -> bool {
+        self.images.iter().filter_map(PlannedImage::replacement).any(|made| made.is_renamed)
+    }
+
     pub fn changes(&self) -> Vec<Change<'_>> {
         let mut changes = Vec::new();
         for (image, made) in self.images.iter().filter_map(|planned| Some((&planned.image, planned.replacement()?))) {

@@ -35,7 +35,7 @@ pub fn mark(text: &str, element: &str, name: &str, value: Range<usize>, base: Ba
     } else {
         marks.keep(value.clone(), words::purpose(name));
         if name.starts_with("data-") || name == "href" || words::is_about_a_picture(name) {
-            marks.path(trimmed(text, value), base, "");
+            marks.path(trimmed(text, value), base, name);
         }
     }
 }

@@ -13,11 +13,11 @@ use crate::mention::{Base, Marks, Role};
 const DIRECTIVES: [&str; 5] = ["[if ", ".slide:", ".element:", "backgroundImage", "<!--#"];
 
 /// A whole file, which may be a template with front matter.
-pub fn mark_page(text: &str, marks: &mut Marks<'_>) {
+pub fn mark_page(text: &str, is_whole_page: bool, marks: &mut Marks<'_>) {
     let front_matter = data::mark_front_matter(text, marks);
     let body = blanked(text, [front_matter], b' ');
     let tags = template::tags(&body);
-    let is_plain = tags.is_empty() && !text.contains("<base ");
+    let is_plain = is_whole_page && tags.is_empty() && !text.contains("<base ");
     mark(&template::blank(&body, &tags), if is_plain { Base::File } else { Base::Page }, marks);
     template::mark(text, &tags, marks);
 }

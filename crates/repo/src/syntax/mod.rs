@@ -82,7 +82,7 @@ pub fn mark(language: Language, path: &str, text: &str, marks: &mut Marks<'_>) {
     let whole = 0..text.len();
     let parsed = catch_panic(Code::InternalError, || {
         match language {
-            Language::Html => html::mark_page(text, marks),
+            Language::Html => html::mark_page(text, conventions::is_whole_page(path), marks),
             Language::Component => component::mark(text, marks),
             Language::Markdown => markdown::mark(text, conventions::extension(path) == "mdx", marks),
             Language::Css | Language::Sass => css::mark_sheet(text, language == Language::Sass, marks),

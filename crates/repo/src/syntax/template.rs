@@ -8,7 +8,7 @@ use crate::pattern::{starts_with_operator, without_operator};
 use crate::words;
 
 /// The start and the end of each kind of tag, and whether it is a comment or an example. Longer starts come first.
-const DELIMITERS: [(&str, &str, bool); 21] = [
+const DELIMITERS: [(&str, &str, bool); 23] = [
     ("{% comment", "endcomment", true),
     ("{%- comment", "endcomment", true),
     ("{% highlight", "endhighlight", true),
@@ -25,6 +25,8 @@ const DELIMITERS: [(&str, &str, bool); 21] = [
     ("{#<", "#}", true),
     ("{#\n", "#}", true),
     ("<%#", "%>", true),
+    ("{% raw", "endraw", false),
+    ("{%- raw", "endraw", false),
     ("{{", "}}", false),
     ("{%", "%}", false),
     ("{!!", "!!}", false),
@@ -91,7 +93,9 @@ pub fn mark(text: &str, tags: &[Tag], marks: &mut Marks<'_>) {
         // A tag runs even inside a comment of the language around it, and may fail if its file is gone.
         let is_commented_out = marks.within(range.clone()).iter().all(|mention| mention.role == Role::Inert);
         marks.set(range.clone(), if *is_inert { &Role::Inert } else { &Role::Unknown });
-        if !is_inert && !is_commented_out {
+        // What is raw may be an example, or the markup of another template language.
+        let is_raw = text[range.clone()].ends_with("endraw");
+        if !is_inert && !is_commented_out && !is_raw {
             mark_strings(text, range.clone(), marks);
         }
     }
