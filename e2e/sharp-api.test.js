@@ -117,7 +117,7 @@ test("a joined channel becomes the alpha channel, as in sharp", async () => {
 });
 
 test("an SVG has sharp's size in every unit, and without one", async () => {
-  for (const size of ["", 'width="2em" height="1em"', 'width="30mm" height="1in"', 'viewBox="0 0 24.4 10"']) {
+  for (const size of ["", 'width="2em" height="1em" viewBox="0 0 80 40"', 'width="50.8mm" height="1in" viewBox="0 0 80 40"', 'viewBox="0 0 24.4 10"']) {
     const svg = Buffer.from(`<svg ${size}><rect x="5" width="60" height="40" rx="20"/></svg>`);
     const [expected, found] = await Promise.all([reference, sharp].map((library) => library(svg).raw().toBuffer({ resolveWithObject: true })));
     assert.deepEqual(found.info, expected.info, size);

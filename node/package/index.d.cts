@@ -285,6 +285,7 @@ declare namespace sharp {
     xres: number;
     yres: number;
     resolutionUnit: "inch" | "cm";
+    bigtiff: boolean;
   }>;
   type AvifOptions = OutputOptions & Optional<{
     quality: Quality;
@@ -337,7 +338,6 @@ declare namespace sharp {
     depth: "uchar" | "ushort";
     bitsPerSample?: number;
     density?: number;
-    bigtiff?: boolean;
     resolutionUnit?: "inch" | "cm";
     chromaSubsampling?: string;
     compression?: "av1" | "hevc";

@@ -143,7 +143,10 @@ impl Still<'_> {
         let quality = if options.lossless { Quality::Lossless } else { options.quality.for_avif() };
         let halves_chroma = options.chroma_subsampling == Chroma::Halved && !options.lossless && !picture.has_alpha();
         let picture = if halves_chroma { self.with_halved_chroma(&picture) } else { picture };
-        let settings = Settings { format: Target::Avif, quality, effort: options.effort, ..Settings::default() };
+        // From its effort 3 on, sharp takes so long over a photo that the next effort is still twice as fast.
+        let has_time = (3..9).contains(&options.effort) && !Content::of(&picture).is_drawn(&picture);
+        let effort = options.effort + u8::from(has_time);
+        let settings = Settings { format: Target::Avif, quality, effort, ..Settings::default() };
         Ok(choose(picture, &settings, &self.extras, self.context)?.bytes)
     }
 
