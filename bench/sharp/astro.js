@@ -34,9 +34,12 @@ for (let number = 0; number < PHOTOS; number++) {
   await photo.jpeg({ quality: 90 }).toFile(join(site, `src/photos/${number}.jpg`));
 }
 
+// Astro writes its scratch files to the working directory, whatever its root.
+process.chdir(site);
+
 async function build() {
   for (const cache of ["dist", "node_modules/.astro"]) rmSync(join(site, cache), { recursive: true, force: true });
-  const { seconds, peak } = await timed(process.execPath, [join(site, "node_modules/.bin/astro"), "build", "--root", site, "--silent"]);
+  const { seconds, peak } = await timed(process.execPath, [join(site, "node_modules/.bin/astro"), "build", "--silent"]);
   const outputs = readdirSync(join(site, "dist/_astro")).filter((name) => /\.(avif|webp)$/.test(name));
   const bytes = outputs.reduce((sum, name) => sum + statSync(join(site, "dist/_astro", name)).size, 0);
   return { seconds: Number(seconds.toFixed(1)), files: outputs.length, bytes, "peak, MiB": Math.round(peak / 2 ** 20) };

@@ -1,5 +1,6 @@
 //! The Node addon. It passes a request from `package/` to the image library, off the event loop.
 
+mod allocator;
 mod host;
 mod request;
 mod workers;

@@ -10,6 +10,8 @@ use std::thread;
 
 use trimsail_base::cores::{self, Busy};
 
+use crate::allocator;
+
 type Job = Box<dyn FnOnce() + Send>;
 
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
@@ -34,11 +36,24 @@ pub fn running() -> usize {
 }
 
 fn work(jobs: &Mutex<Receiver<Job>>) {
+    yield_to_event_loop();
     let next = || jobs.lock().expect("nothing panics under this lock").recv();
     while let Ok(job) = next() {
         let _busy = Busy::claim();
         RUNNING.fetch_add(1, Ordering::Relaxed);
         job();
         RUNNING.fetch_sub(1, Ordering::Relaxed);
+        allocator::release_freed_memory();
+    }
+}
+
+/// When every core is busy, the event loop and its garbage collector should not queue behind an encode.
+/// Only Linux gives a thread a niceness of its own.
+#[allow(unsafe_code)]
+fn yield_to_event_loop() {
+    // SAFETY: the call only changes this thread's priority.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::nice(5);
     }
 }
