@@ -1,46 +1,41 @@
-// The release archive, which cargo-dist builds, packs and sums.
-import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+// The release archive: the binary with its completions, manual and docs.
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 
-import { notices } from "./notices.js";
-import { generated, host, NOTICES, platformOf, root, run, targetFolder } from "./project.js";
+import { zipSync } from "fflate";
 
-/** @typedef {{ kind: string, path: string, target_triples: string[] }} Artifact */
+import { NOTICES, platform, root, run, stage, target } from "./project.js";
 
 /** The names that each shell looks for. */
 export const COMPLETIONS = { bash: "trimsail.bash", elvish: "trimsail.elv", fish: "trimsail.fish", powershell: "_trimsail.ps1", zsh: "_trimsail" };
 
-/**
- * @param {string[]} args
- * @param {NodeJS.ProcessEnv} [env]
- * @returns {Artifact[]}
- */
-function dist(args, env) {
-  return Object.values(JSON.parse(run("dist", [...args, "--output-format=json"], { env: { ...process.env, ...env } })).artifacts);
-}
+const name = `trimsail-${target}`;
+// Small containers have no xz.
+export const archiveName = platform.os === "win32" ? `${name}.zip` : `${name}.tar.gz`;
 
-/** Every target that dist-workspace.toml names. */
-export function targets() {
-  return dist(["plan"]).flatMap(({ kind, target_triples }) => (kind === "executable-zip" ? target_triples : []));
+/** @param {string} folder */
+function zip(folder) {
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) => statSync(join(folder, file)).isFile());
+  return zipSync(Object.fromEntries(files.map((file) => [file.replaceAll("\\", "/"), readFileSync(join(folder, file))])));
 }
 
 /**
- * Leaves the archive and its checksum in `output`, and returns the path of the binary that went into it.
+ * Leaves the archive and its checksum in `output`.
+ * @param {{ binary: string, notices: string }} built
+ * @param {string} scratch
  * @param {string} output
- * @param {string} [prebuilt] A binary named as the platform names it, to pack in place of building one.
  */
-export function packArchive(output, prebuilt) {
-  const env = prebuilt ? { CARGO: join(root, "packaging/prebuilt-cargo.js"), TRIMSAIL_BIN: prebuilt } : {};
-  const build = () => dist(["build", "--artifacts=local", `--target=${host}`], env);
-  const binary = prebuilt ?? join(targetFolder, host, "dist", platformOf(host).executable);
+export function packArchive({ binary, notices }, scratch, output) {
+  const [folder, archive] = [join(scratch, name), join(output, archiveName)];
+  const texts = ["README.md", "CHANGELOG.md", ...readdirSync(join(root, "docs")).map((page) => `docs/${page}`)];
+  stage(folder, { [platform.executable]: binary, [NOTICES]: notices, ...Object.fromEntries(texts.map((text) => [text, join(root, text)])) });
+  mkdirSync(join(folder, "completions"));
+  for (const [shell, file] of Object.entries(COMPLETIONS)) writeFileSync(join(folder, "completions", file), run(binary, ["completions", shell]));
+  run(binary, ["man", join(folder, "man")]);
 
-  rmSync(generated, { recursive: true, force: true });
-  for (const folder of ["completions", "man"]) mkdirSync(join(generated, folder), { recursive: true });
-  writeFileSync(join(generated, NOTICES), notices());
-  // The binary writes its own completions and manual, and dist has no step between building and packing. So it runs twice.
-  if (!prebuilt) build();
-  for (const [shell, name] of Object.entries(COMPLETIONS)) writeFileSync(join(generated, "completions", name), run(binary, ["completions", shell]));
-  run(binary, ["man", join(generated, "man")]);
-  for (const { path } of build()) copyFileSync(path, join(output, basename(path)));
-  return binary;
+  if (platform.os === "win32") writeFileSync(archive, zip(folder));
+  // Without the variable, the tar of macOS would add files of its own.
+  else run("tar", ["czf", archive, name], { cwd: scratch, env: { ...process.env, COPYFILE_DISABLE: "1" } });
+  writeFileSync(`${archive}.sha256`, `${createHash("sha256").update(readFileSync(archive)).digest("hex")} *${archiveName}\n`);
 }

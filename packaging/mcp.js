@@ -5,7 +5,7 @@ import { packExtension } from "@anthropic-ai/mcpb";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
-import { generated, host, NOTICES, platformOf, readJson, root, stage, trimsail, writeJson } from "./project.js";
+import { NOTICES, platform, readJson, root, stage, trimsail, writeJson } from "./project.js";
 
 const { version, description, license } = trimsail;
 
@@ -22,20 +22,30 @@ async function toolsOf(binary, state) {
 }
 
 /**
- * @param {string} binary
+ * Some clients unpack a bundle without the run bit, so a shell sets it first.
+ * @param {string} program
+ */
+function startOf(program) {
+  const args = ["mcp", "--root", "${user_config.folders}"];
+  if (platform.os === "win32") return { command: program, args };
+  return { command: "/bin/sh", args: ["-c", '[ -x "$0" ] || command -p chmod u+x "$0"; exec "$0" "$@"', program, ...args] };
+}
+
+/**
+ * @param {{ binary: string, notices: string }} built
  * @param {string} scratch
  * @param {string} output
  */
-export async function packBundle(binary, scratch, output) {
-  const [folder, platform] = [join(scratch, "bundle"), platformOf(host)];
+export async function packBundle({ binary, notices }, scratch, output) {
+  const folder = join(scratch, "bundle");
   const entry = `server/${platform.executable}`;
-  stage(folder, { [entry]: binary, [NOTICES]: join(generated, NOTICES) });
+  stage(folder, { [entry]: binary, [NOTICES]: notices });
   writeJson(join(folder, "manifest.json"), {
     ...readJson(join(root, "packaging/mcpb/manifest.json")),
     version,
     description,
     license,
-    server: { type: "binary", entry_point: entry, mcp_config: { command: `\${__dirname}/${entry}`, args: ["mcp", "--root", "${user_config.folders}"] } },
+    server: { type: "binary", entry_point: entry, mcp_config: startOf(`\${__dirname}/${entry}`) },
     tools: await toolsOf(binary, join(scratch, "state")),
     compatibility: { platforms: [platform.os] },
   });

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
-import { crates, host, run } from "./project.js";
+import { crates, run, target } from "./project.js";
 
 /** @typedef {import("./project.js").Crate} Crate */
 
@@ -26,7 +26,7 @@ part on the work of the Independent JPEG Group.`;
 
 /** Asks `cargo tree`, since `cargo metadata` also lists what only tests and unused features need. */
 export function linkedCrates(product = "trimsail") {
-  const tree = run("cargo", ["tree", "--locked", `--package=${product}`, "--edges=normal,no-proc-macro", "--prefix=none", `--target=${host}`]);
+  const tree = run("cargo", ["tree", "--locked", `--package=${product}`, "--edges=normal,no-proc-macro", "--prefix=none", `--target=${target}`]);
   const linked = new Set(tree.split("\n").map((line) => line.split(" ", 2).join(" ")));
   return crates.filter(({ name, version, source }) => source && linked.has(`${name} v${version}`));
 }

@@ -2,22 +2,19 @@
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { generated, host, NOTICES, platformOf, readJson, root, run, stage, trimsail, writeJson } from "./project.js";
+import { NOTICES, platform, PLATFORMS, readJson, root, run, stage, trimsail, writeJson } from "./project.js";
 
 const { name, version, description, license } = trimsail;
 
 /** What keeps a package of native code to this platform. */
 export function nativeFields() {
-  const { os, cpu } = platformOf(host);
+  const { os, cpu, libc } = platform;
   // Without `preferUnplugged`, Yarn would keep the code in a zip, where it cannot run.
-  return { os: [os], cpu: [cpu], libc: os === "linux" ? ["glibc"] : undefined, preferUnplugged: true, publishConfig: { access: "public" } };
+  return { os: [os], cpu: [cpu], libc: libc && [libc], preferUnplugged: true, publishConfig: { access: "public" } };
 }
 
-/**
- * @param {string} prefix Of the names of the platforms' packages.
- * @param {string[]} targets
- */
-export const platformDependencies = (prefix, targets) => Object.fromEntries(targets.map((target) => [prefix + platformOf(target).name, version]));
+/** @param {string} prefix Of the names of the platforms' packages. */
+export const platformDependencies = (prefix) => Object.fromEntries([...PLATFORMS.values()].map((other) => [prefix + other, version]));
 
 /**
  * @param {string} folder
@@ -29,11 +26,10 @@ export function pack(folder, output) {
 }
 
 /**
- * @param {string[]} targets
  * @param {string} scratch
  * @param {string} output
  */
-export function packLauncher(targets, scratch, output) {
+export function packLauncher(scratch, output) {
   const folder = join(scratch, "launcher");
   stage(folder, { "trimsail.cjs": join(root, "packaging/npm/trimsail.cjs"), "README.md": join(root, "packaging/npm/README.md") });
   const manifest = {
@@ -46,20 +42,20 @@ export function packLauncher(targets, scratch, output) {
     mcpName: readJson(join(root, "packaging/server.json")).name,
     bin: { trimsail: "trimsail.cjs" },
     engines: { node: ">=18" },
-    optionalDependencies: platformDependencies("@trimsail/", targets),
+    optionalDependencies: platformDependencies("@trimsail/"),
   };
   writeJson(join(folder, "package.json"), manifest);
   pack(folder, output);
 }
 
 /**
- * @param {string} binary
+ * @param {{ binary: string, notices: string }} built
  * @param {string} scratch
  * @param {string} output
  */
-export function packBinary(binary, scratch, output) {
-  const [folder, platform] = [join(scratch, "binary"), platformOf(host)];
-  stage(folder, { [`bin/${platform.executable}`]: binary, [NOTICES]: join(generated, NOTICES) });
+export function packBinary({ binary, notices }, scratch, output) {
+  const folder = join(scratch, "binary");
+  stage(folder, { [`bin/${platform.executable}`]: binary, [NOTICES]: notices });
   const manifest = {
     name: `@trimsail/${platform.name}`,
     version,

@@ -1,4 +1,5 @@
 // What every package says about trimsail. Name, version, description and licence come from Cargo alone.
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -6,16 +7,22 @@ import { fileURLToPath } from "node:url";
 
 /**
  * @typedef {{ name: string, version: string, description: string, license: string, authors: string[], repository: string, source: string | null, manifest_path: string }} Crate
- * @typedef {{ os: "linux" | "darwin" | "win32", cpu: string, name: string, executable: string }} Platform
+ * @typedef {{ os: "linux" | "darwin" | "win32", cpu: string, libc?: string, name: string, executable: string }} Platform
  */
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
-/** Where dist-workspace.toml expects the files that are made for a release. */
-export const generated = join(root, "target/generated");
 export const NOTICES = "THIRD-PARTY-NOTICES.txt";
 export const LICENCES = ["LICENSE-APACHE", "LICENSE-MIT"];
-/** @type {Record<string, Platform["os"]>} */
-const SYSTEMS = { "unknown-linux-gnu": "linux", "apple-darwin": "darwin", "pc-windows-msvc": "win32" };
+/** Every target that is released, with Node's name for it. */
+export const PLATFORMS = new Map([
+  ["aarch64-apple-darwin", "darwin-arm64"],
+  ["x86_64-apple-darwin", "darwin-x64"],
+  ["aarch64-unknown-linux-gnu", "linux-arm64"],
+  ["aarch64-unknown-linux-musl", "linux-arm64-musl"],
+  ["x86_64-unknown-linux-gnu", "linux-x64"],
+  ["x86_64-unknown-linux-musl", "linux-x64-musl"],
+  ["x86_64-pc-windows-msvc", "win32-x64"],
+]);
 
 /**
  * Runs a program to its end and returns its standard output.
@@ -49,20 +56,19 @@ export function stage(folder, files) {
 }
 
 /**
- * Node's names for a Rust target.
- * @param {string} target
+ * @param {string} name One of `PLATFORMS`.
  * @returns {Platform}
  */
-export function platformOf(target) {
-  const cpu = { x86_64: "x64", aarch64: "arm64" }[target.split("-")[0]];
-  const os = SYSTEMS[target.replace(/^\w+-/, "")];
-  if (!os || !cpu) throw new Error(`trimsail has no package for ${target}`);
-  return { os, cpu, name: `${os}-${cpu}`, executable: os === "win32" ? "trimsail.exe" : "trimsail" };
+export function platformNamed(name) {
+  const [os, cpu, libc = os === "linux" ? "glibc" : undefined] = name.split("-");
+  return { os: /** @type {Platform["os"]} */ (os), cpu, libc, name, executable: os === "win32" ? "trimsail.exe" : "trimsail" };
 }
 
-export const host = run("rustc", ["--print", "host-tuple"]).trim();
+/** What is being packed. */
+export const target = process.env.TRIMSAIL_TARGET ?? run("rustc", ["--print", "host-tuple"]).trim();
+export const platform = platformNamed(PLATFORMS.get(target) ?? assert.fail(`trimsail has no package for ${target}`));
 
-const metadata = JSON.parse(run("cargo", ["metadata", "--locked", "--format-version=1", `--filter-platform=${host}`]));
+const metadata = JSON.parse(run("cargo", ["metadata", "--locked", "--format-version=1", `--filter-platform=${target}`]));
 /** @type {Crate[]} */
 export const crates = metadata.packages;
 /** @type {string} */

@@ -4,10 +4,9 @@ import { join } from "node:path";
 
 import { notices } from "./notices.js";
 import { nativeFields, pack, platformDependencies } from "./npm.js";
-import { host, NOTICES, platformOf, readJson, root, run, stage, targetFolder, trimsail, writeJson } from "./project.js";
+import { NOTICES, platform, readJson, root, stage, trimsail, writeJson } from "./project.js";
 
 const { version, license } = trimsail;
-const platform = platformOf(host);
 const LIBRARIES = { linux: "libtrimsail_sharp.so", darwin: "libtrimsail_sharp.dylib", win32: "trimsail_sharp.dll" };
 
 export const ADDON_CRATE = "trimsail-sharp";
@@ -15,21 +14,12 @@ export const addonPackage = `@trimsail/sharp-${platform.name}`;
 /** The names that cargo gives to the addon's two files. */
 export const addonFiles = { library: LIBRARIES[platform.os], decoder: platform.os === "win32" ? "trimsail-decoder.exe" : "trimsail-decoder" };
 
-/** Returns the folder that holds `addonFiles`. */
-export function buildAddon() {
-  run("cargo", ["build", "--locked", "--release", `--package=${ADDON_CRATE}`]);
-  return join(targetFolder, "release");
-}
-
-/**
- * @param {string} folder
- * @param {string[]} targets
- */
-export function stageSharp(folder, targets) {
+/** @param {string} folder */
+export function stageSharp(folder) {
   const source = join(root, "node/package");
   cpSync(source, folder, { recursive: true });
   stage(folder, {});
-  const optionalDependencies = platformDependencies("@trimsail/sharp-", targets);
+  const optionalDependencies = platformDependencies("@trimsail/sharp-");
   writeJson(join(folder, "package.json"), { ...readJson(join(source, "package.json")), version, license, optionalDependencies });
 }
 
@@ -48,13 +38,12 @@ export function stageAddon(folder, built) {
 
 /**
  * @param {string} built The folder that holds `addonFiles`.
- * @param {string[]} targets
  * @param {string} scratch
  * @param {string} output
  */
-export function packSharp(built, targets, scratch, output) {
+export function packSharp(built, scratch, output) {
   const [sharp, addon] = [join(scratch, "sharp"), join(scratch, "addon")];
-  stageSharp(sharp, targets);
+  stageSharp(sharp);
   pack(sharp, output);
   stageAddon(addon, built);
   writeFileSync(join(addon, NOTICES), notices(ADDON_CRATE));

@@ -2,7 +2,6 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-import { host } from "../../packaging/project.js";
 import { addonPackage, stageAddon, stageSharp } from "../../packaging/sharp.js";
 import { project, scratch } from "../measure.js";
 
@@ -11,7 +10,7 @@ import { project, scratch } from "../measure.js";
  * @param {string} modules
  */
 export function install(modules) {
-  stageSharp(join(modules, "sharp"), [host]);
+  stageSharp(join(modules, "sharp"));
   stageAddon(join(modules, addonPackage), join(project, "target/release"));
   return join(modules, "sharp");
 }

@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
-import { host, root, targetFolder } from "../../packaging/project.js";
+import { root, targetFolder } from "../../packaging/project.js";
 import { addonPackage, stageAddon, stageSharp } from "../../packaging/sharp.js";
 
 export const builtAddon = resolve(root, process.env.TRIMSAIL_ADDON ?? join(targetFolder, "debug"));
@@ -12,7 +12,7 @@ export const builtAddon = resolve(root, process.env.TRIMSAIL_ADDON ?? join(targe
 /** Puts the package and its addon in the `node_modules` of `project`, and returns the package's folder. */
 export function installPackage(project) {
   const folder = join(project, "node_modules/sharp");
-  stageSharp(folder, [host]);
+  stageSharp(folder);
   stageAddon(join(project, "node_modules", addonPackage), builtAddon);
   return folder;
 }

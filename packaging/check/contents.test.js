@@ -11,9 +11,9 @@ import addFormats from "ajv-formats";
 import { binary, sandbox } from "../../e2e/support/trimsail.js";
 import { COMPLETIONS } from "../archive.js";
 import { linkedCrates } from "../notices.js";
-import { crates, LICENCES, NOTICES, readJson, root, run, trimsail } from "../project.js";
+import { crates, LICENCES, NOTICES, platform, readJson, root, run, trimsail } from "../project.js";
 import { ADDON_CRATE } from "../sharp.js";
-import { folder, manifestOf, names, platform, unpack, version } from "./release.js";
+import { folder, manifestOf, names, unpack, version } from "./release.js";
 
 const SECRETS = [
   /PRIVATE KEY-----\s+[\w+/]{40}/,
@@ -22,6 +22,9 @@ const SECRETS = [
   /\b([sr]k_(live|test)|whsec)_(?=[A-Za-z]*\d)[A-Za-z0-9]{24}/,
   /_authToken\s*=/,
 ];
+
+/** A version of glibc above 2.28, or a feature of one, as a program's list of needs spells it. */
+const NEWER_GLIBC = /\0GLIBC_(2\.(29|[3-9]\d)|ABI_\w+)\0/;
 
 const isManualPage = (name) => /^man\/trimsail[a-z-]*\.1$/.test(name);
 const sha256 = (path) => createHash("sha256").update(readFileSync(path)).digest("hex");
@@ -64,6 +67,7 @@ for (const [kind, { executable, crate = executable && "trimsail", others }] of O
     for (const name of files) {
       const content = readFileSync(join(top, name), "latin1");
       assert.ok(content.length > 0, `${name} is empty`);
+      assert.ok(!NEWER_GLIBC.test(content), `${name} would not run on glibc 2.28`);
       for (const secret of SECRETS) assert.ok(!secret.test(content), `${name} matches ${secret}`);
     }
     if (executable) assert.equal(sha256(join(top, executable)), sha256(binary));
@@ -83,8 +87,8 @@ for (const [name, kinds, prefix] of [["trimsail", ["launcher", "binary"], "@trim
       assert.deepEqual([manifest.version, manifest.license, manifest.scripts, manifest.dependencies], [version, trimsail.license, undefined, undefined]);
     }
     assert.deepEqual([main.name, own.name, own.os, own.cpu], [name, prefix + platform.name, [process.platform], [process.arch]]);
-    assert.deepEqual(own.libc, process.platform === "linux" ? ["glibc"] : undefined);
-    const platforms = ["darwin-arm64", "darwin-x64", "linux-arm64", "linux-x64", "win32-x64"];
+    assert.deepEqual(own.libc, process.platform === "linux" ? [platform.libc] : undefined);
+    const platforms = ["darwin-arm64", "darwin-x64", "linux-arm64", "linux-arm64-musl", "linux-x64", "linux-x64-musl", "win32-x64"];
     assert.deepEqual(main.optionalDependencies, Object.fromEntries(platforms.map((other) => [prefix + other, version])));
   });
 }

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -14,8 +14,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import sharp from "sharp";
 
 import { binary, sandbox } from "../../e2e/support/trimsail.js";
-import { readJson, root, writeJson } from "../project.js";
-import { folder, manifestOf, names, platform, unpack, version } from "./release.js";
+import { platform, platformNamed, readJson, root, writeJson } from "../project.js";
+import { folder, manifestOf, names, unpack, version } from "./release.js";
 
 const run = async ({ cwd, env }, [program, ...args]) => (await promisify(execFile)(program, args, { cwd, env })).stdout;
 
@@ -72,8 +72,8 @@ async function publishLocally(t, box) {
     list(manifest, names[kind]);
     // `npm ci` wants every platform in the lock file. This platform's entry is replaced when its turn comes.
     for (const name of Object.keys(manifest.optionalDependencies ?? {})) {
-      const [os, cpu] = name.split(/[/-]/).slice(-2);
-      list({ name, version, os: [os], cpu: [cpu] }, "not-built.tgz");
+      const { os, cpu, libc } = platformNamed(name.replace(/^@trimsail\/(sharp-)?/, ""));
+      list({ name, version, os: [os], cpu: [cpu], libc: libc && [libc] }, "not-built.tgz");
     }
     routes.set(`/${names[kind]}`, readFileSync(join(folder, names[kind])));
   }
@@ -145,10 +145,11 @@ test("the README's override gives @trimsail/sharp to a package that asks for sha
   await assertConverted(box, "out");
 });
 
-test("the bundle starts as its manifest says, and keeps to the chosen folders", async (t) => {
+test("the bundle starts as its manifest says, even without the run bit, and keeps to the chosen folders", async (t) => {
   const box = project(t);
   const extensionPath = await unpack("bundle", box);
   const manifest = readJson(join(extensionPath, "manifest.json"));
+  chmodSync(join(extensionPath, manifest.server.entry_point), 0o600);
   const userConfig = { folders: [box.path("images"), box.path("site")] };
   const { command, args } = await getMcpConfigForManifest({ manifest, extensionPath, userConfig, systemDirs: {}, pathSeparator: "/" });
   const { client, tools } = await useMcp(t, box, [command, ...args]);

@@ -5,14 +5,14 @@ import { join } from "node:path";
 
 import { unpackExtension } from "@anthropic-ai/mcpb";
 
-import { host, platformOf, readJson, run, trimsail } from "../project.js";
+import { archiveName } from "../archive.js";
+import { platform, readJson, run, trimsail } from "../project.js";
 
 export const folder = process.env.TRIMSAIL_PACKAGES ?? assert.fail("run scripts/release-check");
 export const { version } = trimsail;
-export const platform = platformOf(host);
 
 export const names = {
-  archive: `trimsail-${host}.tar.gz`,
+  archive: archiveName,
   launcher: `trimsail-${version}.tgz`,
   binary: `trimsail-${platform.name}-${version}.tgz`,
   sharp: `trimsail-sharp-${version}.tgz`,

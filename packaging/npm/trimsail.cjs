@@ -2,10 +2,19 @@
 // Runs the binary from the optional dependency for this platform. CommonJS, because Node starts it sooner.
 "use strict";
 
-const { accessSync, constants } = require("node:fs");
+const { accessSync, constants, readFileSync } = require("node:fs");
+
+/** Whether this Node runs on musl, as on Alpine. Node's own report would take far longer to say. */
+function isOnMusl() {
+  try {
+    return process.platform === "linux" && readFileSync("/proc/self/maps", "latin1").includes("/ld-musl-");
+  } catch {
+    return false;
+  }
+}
 
 const isWindows = process.platform === "win32";
-const platform = `${process.platform}-${process.arch}`;
+const platform = `${process.platform}-${process.arch}${isOnMusl() ? "-musl" : ""}`;
 const dependency = `@trimsail/${platform}`;
 
 /**
@@ -27,8 +36,7 @@ function locate() {
       const names = built.map((name) => name.split("/")[1]).join(", ");
       fail(`trimsail has no binary for ${platform}, only for ${names}; build it from source with cargo`);
     }
-    const musl = process.platform === "linux" ? ". It needs glibc: on Alpine, build trimsail from source with cargo" : "";
-    fail(`${dependency}, which holds trimsail's binary, is missing; install trimsail again on this machine, without --omit=optional${musl}`);
+    fail(`${dependency}, which holds trimsail's binary, is missing; install trimsail again on this machine, without --omit=optional`);
   }
 }
 

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tempfile::NamedTempFile;
 
-use crate::volume;
+use crate::{lock, volume};
 
 const PREFIX: &str = ".trimsail-";
 const SUFFIX: &str = ".tmp";
@@ -93,7 +93,7 @@ impl Draft {
                     // Some file systems have no permissions to keep.
                     let _ = self.file.as_file().set_permissions(old.permissions());
                 }
-                fs::rename(self.file.path(), &self.target)?;
+                volume::rename(self.file.path(), &self.target)?;
             }
         }
         self.file.disable_cleanup(true);
@@ -161,8 +161,7 @@ fn locked_draft(folder: &Path) -> io::Result<NamedTempFile> {
     loop {
         let draft =
             builder.make_in(folder, |path| File::options().read(true).write(true).create_new(true).open(path))?;
-        // Where a file system has no locks, nobody can take one to sweep either.
-        let _ = draft.as_file().lock();
+        lock::mark(draft.as_file());
         if draft.path().try_exists()? {
             return Ok(draft);
         }
@@ -177,8 +176,7 @@ pub fn is_draft(name: &OsStr) -> bool {
 /// Removes the draft at `path` if the process that was writing it has died.
 pub fn remove_if_abandoned(path: &Path) {
     if path.symlink_metadata().is_ok_and(|found| found.is_file())
-        && let Ok(draft) = File::open(path)
-        && draft.try_lock().is_ok()
+        && let Some(_held) = lock::open_unmarked(path)
     {
         let _ = fs::remove_file(path);
     }
@@ -211,6 +209,29 @@ mod tests {
         write(&path, b"two", Existing::Replace).unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"two");
         assert_eq!(count(path.parent().unwrap()), 1);
+    }
+
+    #[test]
+    fn a_placed_draft_can_be_read_while_it_is_open() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut draft = Draft::new(&folder.path().join("a"), |file| file.write_all(b"whole")).unwrap();
+        draft.place(Existing::Keep).unwrap();
+        assert_eq!(fs::read(draft.target()).unwrap(), b"whole");
+    }
+
+    #[cfg(windows)]
+    #[test]
+    fn a_file_that_another_program_holds_is_waited_for_and_never_damaged() {
+        use std::os::windows::fs::OpenOptionsExt;
+
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a");
+        fs::write(&path, "old").unwrap();
+        let mut held = Some(File::options().read(true).share_mode(0).open(&path).unwrap());
+        assert!(write(&path, b"new", Existing::Replace).is_err());
+        assert_eq!(count(folder.path()), 1);
+        // The first attempt fails, and then the other program lets go.
+        assert_eq!(volume::once_free(|| fs::read(&path).inspect_err(|_| held = None)).unwrap(), b"old");
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, paths};
 
 /// The allowed folders. With none, every path is allowed.
 #[derive(Clone, Debug, Default)]
@@ -11,7 +11,7 @@ pub struct Roots(Vec<PathBuf>);
 
 impl Roots {
     pub fn new(folders: &[PathBuf]) -> Result<Self> {
-        let resolve = |folder: &PathBuf| folder.canonicalize().map_err(|cause| Error::input(folder, &cause));
+        let resolve = |folder: &PathBuf| paths::real(folder).map_err(|cause| Error::input(folder, &cause));
         folders.iter().map(resolve).collect::<Result<_>>().map(Self)
     }
 
@@ -44,7 +44,7 @@ pub fn resolve_links(path: &Path) -> io::Result<PathBuf> {
         }
         resolved.push(part);
         if !matches!(part, Component::Prefix(_)) {
-            resolved = match resolved.canonicalize() {
+            resolved = match paths::real(&resolved) {
                 Ok(real) => real,
                 // A dangling link still says where a write would land. A loop fails with another kind.
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => match resolved.read_link() {

@@ -1,8 +1,9 @@
 //! Flushing and renaming, on volumes that refuse the usual calls. Network shares and memory cards refuse several.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::time::Duration;
 
 /// Puts the content of `file` on the disk, as far as its volume can.
 pub fn flush_file(file: &File) -> io::Result<()> {
@@ -46,6 +47,40 @@ pub(crate) fn identity(file: &File) -> io::Result<u64> {
     file.metadata().map(|_| 0)
 }
 
+/// Whether the file at `path`, which has `metadata`, has hard links. Replacing it would part it from them.
+pub fn has_other_names(path: &Path, metadata: &Metadata) -> bool {
+    let _ = (path, metadata);
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::nlink(metadata) > 1;
+    #[cfg(windows)]
+    File::open(path).and_then(winapi_util::file::information).is_ok_and(|found| found.number_of_links() > 1)
+}
+
+/// Tries `change` for up to two seconds while another program has its file open. That stops a change only on
+/// Windows, where virus scanners and indexers open every new file for a moment.
+pub fn once_free<T>(mut change: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    for attempt in 0..10 {
+        match change() {
+            Err(cause) if cfg!(windows) && matches!(cause.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) => {
+                std::thread::sleep(Duration::from_millis(2 << attempt));
+            }
+            outcome => return outcome,
+        }
+    }
+    change()
+}
+
+/// Renames a file, in place of any that is at `to`.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    once_free(|| fs::rename(from, to))
+}
+
+pub fn remove_file(path: &Path) -> io::Result<()> {
+    once_free(|| fs::remove_file(path))
+}
+
 /// Renames a file, or fails with [`ErrorKind::AlreadyExists`] if `to` is taken, even since a moment ago.
 pub fn rename_unless_taken(from: &Path, to: &Path) -> io::Result<()> {
     #[cfg(any(target_os = "linux", target_vendor = "apple"))]
@@ -57,12 +92,12 @@ pub fn rename_unless_taken(from: &Path, to: &Path) -> io::Result<()> {
         }
     }
     match fs::hard_link(from, to) {
-        Ok(()) => fs::remove_file(from),
+        Ok(()) => remove_file(from),
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Err(cause),
         // Without links, an empty file claims the name first.
         Err(_) => {
             File::create_new(to)?;
-            fs::rename(from, to).inspect_err(|_| _ = fs::remove_file(to))
+            rename(from, to).inspect_err(|_| _ = fs::remove_file(to))
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A built site, as a static host serves it. `audit`, `site` and `theme` all go by this.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use trimsail_base::{Error, Result};
@@ -78,7 +78,9 @@ pub fn name_of(base: &Url, url: &Url) -> Option<PathBuf> {
         return None;
     }
     let below = url.path().strip_prefix(base.path())?;
-    Some(percent_decode_str(below).decode_utf8_lossy().trim_start_matches('/').into())
+    let name = PathBuf::from(percent_decode_str(below).decode_utf8_lossy().trim_start_matches('/'));
+    // Decoding can bring out a `..`, and on Windows a drive or another machine's share.
+    name.components().all(|part| matches!(part, Component::Normal(_))).then_some(name)
 }
 
 #[cfg(test)]
@@ -92,6 +94,8 @@ mod tests {
         assert_eq!(url.path(), "/docs/a%20b/%C3%A9%23.png");
         assert_eq!(name_of(&base, &url), Some("a b/é#.png".into()));
         assert_eq!(name_of(&base, &base.join("/a.png").unwrap()), None);
+        assert_eq!(name_of(&base, &base.join("..%2Fa.png").unwrap()), None);
+        assert_eq!(name_of(&base, &base.join("C%3A%5Ca.png").unwrap()).is_none(), cfg!(windows));
         assert_eq!(url_of(&base, Path::new("blog/index.html")).path(), "/docs/blog/");
         assert_eq!(files_served_for("blog/"), ["blog/", "blog/index.html", "blog.html", "blog/index.htm"]);
     }

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use trimsail_base::{Cancel, Code, Error, Result};
+use trimsail_base::{Cancel, Code, Error, Result, paths};
 use zip::ZipArchive;
 
 /// What a site may hold.
@@ -81,9 +81,15 @@ pub fn unpack(zip: &Path, into: &Path, cancel: &Cancel) -> Result<PathBuf> {
         if name.ends_with('/') || entry.is_symlink() {
             continue;
         }
+        if cfg!(windows) && !name.split('/').all(|part| ["", "."].contains(&part) || paths::is_portable(part)) {
+            let message =
+                format!("{shown} holds {name:?}, which Windows cannot name a file; rename it or leave it out");
+            return Err(Error::new(Code::InvalidArchive, message).with_path(zip));
+        }
+        // On some volumes, names that differ in case are one file. The second must not replace the first.
         let (size, target) = (entry.size(), into.join(&name));
         let mut output = fs::create_dir_all(target.parent().unwrap_or(into))
-            .and_then(|()| File::create(&target))
+            .and_then(|()| File::create_new(&target))
             .map_err(|cause| Error::io("unpack", &zip.join(&name), &cause))?;
         if io::copy(&mut entry.by_ref().take(size + 1), &mut output).map_err(|cause| damaged(&cause))? > size {
             return Err(damaged(&format!("{name:?} inflates beyond its stated size")));

@@ -78,6 +78,13 @@ impl Image {
         Ok(Self::new(picture, profile, header))
     }
 
+    /// Pixels that came from no file.
+    #[cfg(feature = "edit")]
+    pub(crate) fn bare(picture: Picture) -> Self {
+        let header = Header::new(Format::Png, picture.size(), Metadata::default());
+        Self::new(picture, None, header)
+    }
+
     pub(crate) fn new(picture: Picture, profile: Option<Vec<u8>>, header: Header) -> Self {
         let source = header.info();
         let Header { metadata, left_out, .. } = header;

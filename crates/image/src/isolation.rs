@@ -27,6 +27,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use trimsail_base::process::Limits;
 use trimsail_base::{Cancel, Code, Error, Result, cores};
 
 use crate::decode::{Header, Visit};
@@ -147,8 +148,7 @@ pub fn serve() -> io::Result<()> {
     input.read_to_end(&mut bytes)?;
     cores::limit(request.threads);
     let outcome = Header::read(&bytes).and_then(|header| {
-        #[cfg(unix)]
-        limit_resources(&header, &request.wanted, bytes.len());
+        limits(&header, &request.wanted, bytes.len()).impose();
         pipeline::each_frame((&bytes).into(), &header, request.wanted, Threads::Spare, &mut |frame| {
             let is_sent = write_frame(&mut output, frame).is_ok();
             Ok(if is_sent { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
@@ -158,18 +158,13 @@ pub fn serve() -> io::Result<()> {
     output.flush()
 }
 
-/// Caps this process by what the header claims. The cap on time ends it even if the parent was killed.
-#[cfg(unix)]
-fn limit_resources(header: &Header, wanted: &Wanted, file_bytes: usize) {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+/// The child's caps, from what the header claims. The cap on time ends it even if the parent was killed.
+fn limits(header: &Header, wanted: &Wanted, file_bytes: usize) -> Limits {
     let pixels = pixels_at_work(header, wanted);
     let for_pixels = (64 * pixels).max(crate::memory::to_decode(&header.info(), wanted.layout.canvas));
     let memory = (512 << 20) + 16 * 1024 * 1024 * cores::total() as u64 + 4 * file_bytes as u64 + for_pixels;
     let seconds = time_limit(pixels * u64::from(header.frames)).as_secs();
-    for (resource, most) in [(Resource::Data, memory), (Resource::Cpu, seconds), (Resource::Core, 0)] {
-        let most = getrlimit(resource).current.map_or(most, |current| current.min(most));
-        let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
-    }
+    Limits { memory_bytes: memory, cpu_seconds: Some(seconds) }
 }
 
 fn write_line(output: &mut impl Write, value: &impl Serialize) -> io::Result<()> {

@@ -8,6 +8,10 @@ use crate::Size;
 pub const MAX_PIXELS: u64 = 1 << 28;
 /// Working memory grows with a side as well as with the area. This is four times what JPEG can hold.
 pub const MAX_SIDE: u32 = 1 << 18;
+/// The longest side of a WebP. AVIF is held to it too.
+pub(crate) const MAX_WEBP_SIDE: u32 = trimsail_vp8::MAX_SIDE as u32;
+/// The longest side that libjpeg reads.
+pub(crate) const MAX_JPEG_SIDE: u32 = 65_500;
 /// All the frames of one animation together.
 pub const MAX_ANIMATION_PIXELS: u64 = 1_000_000_000;
 /// The compressed metadata of one file, once inflated.

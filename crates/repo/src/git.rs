@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use trimsail_base::{Code, Error, Result};
+use trimsail_base::{Code, Error, Result, paths};
 
 #[derive(Clone)]
 pub struct Git {
@@ -29,7 +29,7 @@ impl Git {
         let Some((top, own)) = text.trim_end_matches('\n').split_once('\n').filter(|_| output.status.success()) else {
             return Err(failure(folder, &output));
         };
-        let top = Path::new(top).canonicalize().map_err(|cause| Error::input(Path::new(top), &cause))?;
+        let top = paths::real(Path::new(top)).map_err(|cause| Error::input(Path::new(top), &cause))?;
         Ok(Some(Self { top, folder: own.into() }))
     }
 

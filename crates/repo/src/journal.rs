@@ -137,7 +137,7 @@ impl<'a> Journal<'a> {
         for change in removals {
             let path = self.git.top.join(&change.path);
             self.old_content(change)?;
-            fs::remove_file(&path).map_err(|cause| Error::io("remove", &path, &cause))?;
+            volume::remove_file(&path).map_err(|cause| Error::io("remove", &path, &cause))?;
         }
         let folders = self.folders(removals.iter().map(|change| &change.path));
         folders
@@ -181,7 +181,7 @@ impl<'a> Journal<'a> {
         for entry in header.files.iter().filter(|entry| entry.old_length.is_none() && !named.contains(&entry.path)) {
             let path = self.git.top.join(&entry.path);
             if self.is_applied(entry)? {
-                fs::remove_file(&path).map_err(|cause| Error::io("remove", &path, &cause))?;
+                volume::remove_file(&path).map_err(|cause| Error::io("remove", &path, &cause))?;
             }
         }
         self.close().map(|()| Recovery::Restored)
@@ -236,7 +236,7 @@ impl<'a> Journal<'a> {
     }
 
     fn close(&self) -> Result<()> {
-        let closed = fs::remove_file(&self.path).and_then(|()| volume::flush_folder(&self.git.folder.join(FOLDER)));
+        let closed = volume::remove_file(&self.path).and_then(|()| volume::flush_folder(&self.git.folder.join(FOLDER)));
         closed.map_err(|cause| Error::io("remove", &self.path, &cause))
     }
 }

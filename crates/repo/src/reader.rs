@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
+use trimsail_base::volume;
 use trimsail_markup::Source;
 
 use crate::Reason;
@@ -82,7 +83,8 @@ impl Reader<'_> {
         if !is_utf16 && bytes[..bytes.len().min(8000)].contains(&0) {
             return Ok(self.names_in(&String::from_utf8_lossy(&bytes)));
         }
-        let is_editable = self.file.fixed.is_none() && !metadata.permissions().readonly() && !has_hard_links(&metadata);
+        let is_replaceable = !metadata.permissions().readonly() && !volume::has_other_names(path, &metadata);
+        let is_editable = self.file.fixed.is_none() && is_replaceable;
         let mut findings = self.examine(Source::plain(&bytes).text(), is_editable);
         findings.hash = (!findings.references.is_empty()).then(|| blake3::hash(&bytes));
         Ok(findings)
@@ -218,14 +220,4 @@ impl Reader<'_> {
 pub fn small_text(path: &Path) -> Option<String> {
     path.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= PIECE)?;
     Some(Source::plain(&fs::read(path).ok()?).text().to_owned())
-}
-
-fn has_hard_links(metadata: &fs::Metadata) -> bool {
-    #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::nlink(metadata) > 1;
-    #[cfg(not(unix))]
-    return {
-        _ = metadata;
-        false
-    };
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use trimsail_base::{Error, Result, Roots, cores, workers};
+use trimsail_base::{Error, Result, Roots, cores, paths, workers};
 use trimsail_folder::{Walk, WalkOptions};
 
 use crate::{Git, Reason, conventions};
@@ -34,7 +34,7 @@ impl File {
 impl Tree {
     pub fn open(folder: &Path, roots: &Roots) -> Result<Self> {
         roots.check(folder)?;
-        let real = folder.canonicalize().map_err(|cause| Error::input(folder, &cause))?;
+        let real = paths::real(folder).map_err(|cause| Error::input(folder, &cause))?;
         if !real.is_dir() {
             return Err(Error::argument("path", "must be a folder: a repository, or a part of one").with_path(folder));
         }
@@ -44,7 +44,7 @@ impl Tree {
             message: format!("any file of the repository may name an image, and {}", cause.message),
             ..cause
         })?;
-        let scope = text(real.strip_prefix(&top).unwrap_or(Path::new("")));
+        let scope = paths::slashed(real.strip_prefix(&top).unwrap_or(Path::new("")));
         Ok(Self { top, scope, git })
     }
 
@@ -97,16 +97,12 @@ impl Tree {
     }
 
     fn file(&self, name: PathBuf, fixed: Option<Reason>) -> File {
-        let path = text(&name);
+        let path = paths::slashed(&name);
         let odd_name = name.to_str().is_none().then_some(name);
         let is_outside = !conventions::is_inside(&path, &self.scope) || odd_name.is_some();
         let fixed = fixed.or_else(|| conventions::reason_to_leave(&path)).or(is_outside.then_some(Reason::Excluded));
         File { path, odd_name, fixed }
     }
-}
-
-fn text(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, Metadata};
-use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use trimsail_base::{Cancel, Code, Error, Result};
+use trimsail_base::{Cancel, Code, Error, Result, paths};
 use trimsail_folder::zip::Limits;
 use trimsail_folder::{Walk, WalkOptions, private, site};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::origin::Origin;
 use crate::paths::is_html;
@@ -29,7 +28,8 @@ pub struct Folder {
     pub legacy_charset: Option<&'static str>,
     /// Files that capture made. They are read in place of those on disk.
     pub drawn: HashMap<String, Vec<u8>>,
-    by_loose_name: HashMap<String, String>,
+    /// Sites made on macOS or Windows work there with names that differ in case or in how accents are composed.
+    by_folded_name: HashMap<String, String>,
     bytes: u64,
 }
 
@@ -41,7 +41,7 @@ pub enum Lookup {
 
 impl Folder {
     pub fn list(root: PathBuf, max_file_bytes: u64, cancel: &Cancel) -> Result<Self> {
-        let (files, left_out, by_loose_name) = Default::default();
+        let (files, left_out, by_folded_name) = Default::default();
         let mut folder = Self {
             root,
             max_file_bytes,
@@ -51,11 +51,11 @@ impl Folder {
             origin: None,
             legacy_charset: None,
             drawn: HashMap::new(),
-            by_loose_name,
+            by_folded_name,
             bytes: 0,
         };
         folder.walk(cancel)?;
-        folder.by_loose_name = folder.files.iter().map(|path| (loose(path), path.clone())).collect();
+        folder.by_folded_name = folder.files.iter().map(|path| (paths::folded(path), path.clone())).collect();
         Ok(folder)
     }
 
@@ -65,7 +65,7 @@ impl Folder {
             cancel.check()?;
             let entry = entry?;
             let found = entry.path.symlink_metadata().map_err(|cause| Error::io("read", &entry.path, &cause))?;
-            let path = entry.name.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+            let path = paths::slashed(&entry.name);
             if let Some(reason) = self.judge(&entry.path, &found).or(entry.is_ignored.then_some(Reason::Gitignored)) {
                 self.left_out.push(LeftOut { path, reason });
                 walk.pass_over(&entry);
@@ -133,7 +133,8 @@ impl Folder {
     pub fn find_from_root(&self, path: &str) -> Lookup {
         let candidates = site::files_served_for(path);
         let listed = candidates.iter().find_map(|path| self.files.get(path));
-        if let Some(found) = listed.or_else(|| candidates.iter().find_map(|path| self.by_loose_name.get(&loose(path))))
+        if let Some(found) =
+            listed.or_else(|| candidates.iter().find_map(|path| self.by_folded_name.get(&paths::folded(path))))
         {
             return Lookup::Found(found.clone());
         }
@@ -148,7 +149,7 @@ impl Folder {
                 return None;
             }
             place.push(part);
-            let found = place.symlink_metadata().ok()?;
+            let found = place.symlink_metadata().ok().filter(|_| !paths::is_alias(&place))?;
             if let Some(reason) = self.judge(&place, &found).filter(|reason| reason.is_final()) {
                 return Some(Lookup::Refused(reason));
             }
@@ -163,9 +164,4 @@ impl Folder {
         let place = self.root.join(path);
         fs::read(&place).map_err(|cause| Error::io("read", &place, &cause))
     }
-}
-
-/// Sites made on macOS or Windows work there with names that differ in case or in how accents are composed.
-fn loose(path: &str) -> String {
-    path.to_lowercase().nfc().collect()
 }

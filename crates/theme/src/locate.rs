@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use trimsail_base::{Code, Error, Result};
+use trimsail_base::{Code, Error, Result, paths};
 use trimsail_folder::site::INDEXES;
 use trimsail_markup::{Source, html};
 
@@ -14,7 +14,7 @@ pub const BUILD_FOLDERS: &[&str] = &["dist", "build", "out", "public", "_site", 
 /// The folder with the front page: `project` itself or its build. Errors call the project `shown`.
 pub fn root(project: &Path, chosen: Option<&Path>, shown: &Path) -> Result<PathBuf> {
     if let Some(chosen) = chosen {
-        let root = project.join(chosen).canonicalize().map_err(|cause| Error::input(&shown.join(chosen), &cause))?;
+        let root = paths::real(&project.join(chosen)).map_err(|cause| Error::input(&shown.join(chosen), &cause))?;
         if !root.starts_with(project) {
             return Err(Error::argument("root", format!("must name a folder inside {}", shown.display())));
         }
@@ -43,7 +43,7 @@ pub fn root(project: &Path, chosen: Option<&Path>, shown: &Path) -> Result<PathB
 }
 
 fn is_real(folder: &Path) -> bool {
-    folder.canonicalize().is_ok_and(|real| real == folder)
+    paths::real(folder).is_ok_and(|real| real == folder)
 }
 
 /// The name of the front page in `folder`.

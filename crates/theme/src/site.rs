@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use tempfile::TempDir;
-use trimsail_base::{Cancel, Code, Error, Result};
+use trimsail_base::{Cancel, Code, Error, Result, paths};
 use trimsail_markup::Source;
 
 use crate::dom::{Document, Element, MAX_DEPTH, Pool};
@@ -71,12 +71,12 @@ struct Scan {
 impl Site {
     /// Reads the site in the folder or zip at `input`.
     pub fn read(input: &Path, options: &Options, cancel: &Cancel) -> Result<Self> {
-        let real = input.canonicalize().map_err(|cause| Error::input(input, &cause))?;
+        let real = paths::real(input).map_err(|cause| Error::input(input, &cause))?;
         let (project, unpacked) = if real.is_dir() { (real.clone(), None) } else { unpack(input, cancel)? };
         let root = locate::root(&project, options.root.as_deref(), input)?;
         let mut site = Self {
             name: naming::theme_name(options.name.as_deref(), &real)?,
-            root: root.strip_prefix(&project).unwrap_or(&root).to_string_lossy().into_owned(),
+            root: paths::slashed(root.strip_prefix(&project).unwrap_or(&root)),
             front: locate::front_page(&root).unwrap_or_default(),
             folder: Folder::list(root, options.max_file_bytes.unwrap_or(u64::MAX), cancel)?,
             pages: BTreeMap::new(),
@@ -288,7 +288,7 @@ impl Page {
 fn unpack(zip: &Path, cancel: &Cancel) -> Result<(PathBuf, Option<TempDir>)> {
     let failed = |cause| Error::io("unpack", zip, &cause);
     let scratch = tempfile::tempdir().map_err(failed)?;
-    Ok((trimsail_folder::zip::unpack(zip, &scratch.path().canonicalize().map_err(failed)?, cancel)?, Some(scratch)))
+    Ok((trimsail_folder::zip::unpack(zip, &paths::real(scratch.path()).map_err(failed)?, cancel)?, Some(scratch)))
 }
 
 fn broken_reference(file: &str, target: &str, why: &Lookup) -> Warning {

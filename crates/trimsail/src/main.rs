@@ -8,6 +8,10 @@ use std::process::ExitCode;
 use trimsail_image::isolation;
 
 fn main() -> ExitCode {
+    trimsail_base::program::with_usual_stack(run)
+}
+
+fn run() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == isolation::ARGUMENT) {
         return isolation::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }

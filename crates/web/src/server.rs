@@ -12,7 +12,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
-use trimsail_base::{Error, Result};
+use trimsail_base::{Error, Result, paths};
 use url::Url;
 
 use crate::runtime::Listener;
@@ -57,7 +57,7 @@ impl Server {
         base: &str,
         replacement: impl Fn(&Path) -> Option<Bytes> + Send + Sync + 'static,
     ) -> Result<Self> {
-        let root = root.canonicalize().map_err(|cause| Error::input(root, &cause))?;
+        let root = paths::real(root).map_err(|cause| Error::input(root, &cause))?;
         let base = base.to_owned();
         Self::start(move |request| {
             serve_file(&root, &base, request.uri.path(), &replacement).unwrap_or(status(StatusCode::NOT_FOUND))
@@ -85,7 +85,7 @@ fn serve_file(
     let below = percent_decode_str(url_path.strip_prefix(base)?).decode_utf8().ok()?;
     let mut relative = PathBuf::from(below.trim_start_matches('/'));
     let is_plain = |part| matches!(part, Component::Normal(name) if !name.as_encoded_bytes().starts_with(b"."));
-    if !relative.components().all(is_plain) {
+    if !relative.components().all(is_plain) || relative.ancestors().any(|name| paths::is_alias(&root.join(name))) {
         return None;
     }
     if root.join(&relative).is_dir() {
@@ -100,7 +100,7 @@ fn serve_file(
     let mut response = match replacement(&relative) {
         Some(content) => Response::new(content),
         None => {
-            let real = root.join(&relative).canonicalize().ok();
+            let real = paths::real(&root.join(&relative)).ok();
             let real = real.filter(|real| real.starts_with(root) && real.is_file())?;
             if real.metadata().ok()?.len() > MAX_FILE_BYTES {
                 return Some(status(StatusCode::PAYLOAD_TOO_LARGE));
@@ -126,7 +126,7 @@ mod tests {
     #[test]
     fn only_visible_files_inside_the_root_are_served() {
         let top = tempfile::tempdir().unwrap();
-        let root = top.path().canonicalize().unwrap().join("site");
+        let root = paths::real(top.path()).unwrap().join("site");
         fs::create_dir_all(root.join("blog")).unwrap();
         for file in ["blog/index.html", "a b#.PNG", ".env", "../private.txt"] {
             fs::write(root.join(file), file).unwrap();

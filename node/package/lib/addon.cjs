@@ -1,6 +1,7 @@
 "use strict";
 // Loads the addon for this platform, and sends it requests.
 const { EventEmitter } = require("node:events");
+const { readFileSync } = require("node:fs");
 
 /**
  * @typedef {{ json: string, blocks: [string, Buffer][] }} Answer
@@ -12,15 +13,26 @@ const { EventEmitter } = require("node:events");
  * @property {() => number} countRunning
  */
 
+/** Whether this Node runs on musl, as on Alpine. Node's own report would take far longer to say. */
+function isOnMusl() {
+  try {
+    return process.platform === "linux" && readFileSync("/proc/self/maps", "latin1").includes("/ld-musl-");
+  } catch {
+    return false;
+  }
+}
+
 /**
  * Each name is written out, so that tools which trace a server's files find the package.
  * @returns {{ addon: Addon, decoder: string }}
  */
 function load() {
-  const platform = `${process.platform}-${process.arch}`;
+  const platform = `${process.platform}-${process.arch}${isOnMusl() ? "-musl" : ""}`;
   try {
     if (platform === "linux-x64") return require("@trimsail/sharp-linux-x64");
     if (platform === "linux-arm64") return require("@trimsail/sharp-linux-arm64");
+    if (platform === "linux-x64-musl") return require("@trimsail/sharp-linux-x64-musl");
+    if (platform === "linux-arm64-musl") return require("@trimsail/sharp-linux-arm64-musl");
     if (platform === "darwin-x64") return require("@trimsail/sharp-darwin-x64");
     if (platform === "darwin-arm64") return require("@trimsail/sharp-darwin-arm64");
     if (platform === "win32-x64") return require("@trimsail/sharp-win32-x64");

@@ -161,6 +161,6 @@ pub fn no_guests() -> Failure {
 }
 
 fn start_of_month() -> i64 {
-    let first = Timestamp::now().to_zoned(TimeZone::UTC).date().first_of_month();
-    first.to_zoned(TimeZone::UTC).expect("this month is in range").timestamp().as_second()
+    let first = Timestamp::now().to_zoned_datetime(TimeZone::UTC).date().first_of_month();
+    first.to_zoned_datetime(TimeZone::UTC).expect("this month is in range").timestamp().as_second()
 }

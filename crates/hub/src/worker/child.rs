@@ -7,7 +7,8 @@ use std::process::{ExitStatus, Stdio};
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 use trimsail_api::wire::JobOptions;
-use trimsail_base::{Code, Error, Result, catch_panic};
+use trimsail_base::process::Limits;
+use trimsail_base::{Code, Error, Result, catch_panic, paths};
 use trimsail_ops::Context;
 use trimsail_ops::wordpress::{self, Capture, CaptureOptions, ThemeReport, ThemeRequest};
 
@@ -15,16 +16,19 @@ use crate::WorkerOptions;
 
 pub(super) const SITE: &str = "site.zip";
 pub(super) const THEME: &str = "theme.zip";
-/// All that the child sees of the worker's environment.
-const INHERITED: [&str; 4] = ["PATH", "LANG", "SYSTEMROOT", "TRIMSAIL_CHROMIUM"];
+/// All that the child sees of the worker's environment. The last four are for Windows and its browsers.
+const INHERITED: [&str; 7] =
+    ["PATH", "LANG", "TRIMSAIL_CHROMIUM", "SYSTEMROOT", "PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"];
 
 /// The child's side, in its scratch folder. The binary prints what this returns as JSON.
 pub fn run(options: &str, memory_bytes: u64) -> Result<ThemeReport> {
-    limit_memory(memory_bytes);
+    Limits { memory_bytes, cpu_seconds: None }.impose();
     // The worker holds the other end of standard input, so this returns only if the worker dies.
     std::thread::spawn(|| {
         let _ = io::stdin().read(&mut [0]);
         if let Some(scratch) = std::env::var_os("TRIMSAIL_JOB_SCRATCH") {
+            // Windows does not remove a working directory.
+            let _ = std::env::set_current_dir("..");
             let _ = std::fs::remove_dir_all(scratch);
         }
         std::process::exit(1);
@@ -48,20 +52,6 @@ pub(crate) fn request(options: &JobOptions) -> Result<ThemeRequest> {
     })
 }
 
-/// The limit is on data, not on address space, which Chromium reserves by the terabyte.
-///
-/// macOS and some sandboxes refuse the call. The job then runs under its time limit alone.
-#[cfg(unix)]
-fn limit_memory(bytes: u64) {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let bytes = Some(getrlimit(Resource::Data).maximum.map_or(bytes, |most| most.min(bytes)));
-    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-    let _ = setrlimit(Resource::Data, Rlimit { current: bytes, maximum: bytes });
-}
-
-#[cfg(not(unix))]
-fn limit_memory(_: u64) {}
-
 /// How the child process ended.
 pub(super) enum ChildOutcome {
     Made(Box<ThemeReport>),
@@ -72,7 +62,7 @@ pub(super) enum ChildOutcome {
 
 /// The worker's side. `scratch` holds [`SITE`], and gains [`THEME`].
 pub(super) async fn supervise(limits: &WorkerOptions, scratch: &Path, options: &str) -> io::Result<ChildOutcome> {
-    let scratch = scratch.canonicalize()?;
+    let scratch = paths::real(scratch)?;
     let mut child = Command::new(&limits.program)
         .args(["hub", "job", options, &limits.memory_bytes.to_string()])
         .current_dir(&scratch)
@@ -103,7 +93,9 @@ pub(super) async fn supervise(limits: &WorkerOptions, scratch: &Path, options: &
         return Ok(over_limit(format!("took over {} s", limits.timeout.as_secs())));
     };
     // The customer sees this report, so the path of the scratch folder is taken out of it.
-    Ok(match serde_json::from_str(&printed.replace(&*scratch.to_string_lossy(), "")) {
+    let in_json = serde_json::to_string(&scratch.to_string_lossy())?;
+    let printed = printed.replace(in_json.trim_matches('"'), "").replace(&paths::slashed(&scratch), "");
+    Ok(match serde_json::from_str(&printed) {
         Ok(Ok(report)) => ChildOutcome::Made(report),
         Ok(Err(error)) => ChildOutcome::Failed(error),
         Err(_) if was_killed(status?) => ChildOutcome::Killed,
@@ -118,9 +110,10 @@ fn was_killed(status: ExitStatus) -> bool {
     [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP].iter().any(|kind| signal == Some(kind.as_raw()))
 }
 
-#[cfg(not(unix))]
-fn was_killed(_: ExitStatus) -> bool {
-    false
+#[cfg(windows)]
+fn was_killed(status: ExitStatus) -> bool {
+    const CONTROL_C_EXIT: u32 = 0xC000_013A;
+    status.code() == Some(CONTROL_C_EXIT.cast_signed())
 }
 
 #[cfg(test)]

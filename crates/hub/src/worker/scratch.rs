@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use tempfile::TempDir;
+use trimsail_base::lock;
 
 const PREFIX: &str = "trimsail-job-";
 /// A younger folder is never swept, because its worker may not have locked it yet.
@@ -14,7 +15,7 @@ const MIN_AGE: Duration = Duration::from_secs(60);
 /// Removed when it is dropped. It is in the system's temporary folder, since Chromium's sockets need a short path.
 pub struct Scratch {
     folder: TempDir,
-    /// Tells other workers that this one is alive. Windows cannot open a folder, and sweeps none.
+    /// Tells other workers that this one is alive.
     _lock: Option<File>,
 }
 
@@ -24,7 +25,7 @@ impl Scratch {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.prefix(PREFIX).tempdir_in(parent)?;
-        Ok(Self { _lock: locked(folder.path()), folder })
+        Ok(Self { _lock: lock::try_folder(folder.path()).ok(), folder })
     }
 
     pub fn path(&self) -> &Path {
@@ -32,15 +33,11 @@ impl Scratch {
     }
 }
 
-fn locked(folder: &Path) -> Option<File> {
-    File::open(folder).ok().filter(|folder| folder.try_lock().is_ok())
-}
-
 /// Removes the scratch folders in `parent` whose workers have died.
 pub fn sweep(parent: &Path) {
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
         let is_scratch = entry.file_name().to_string_lossy().starts_with(PREFIX);
-        if is_scratch && is_old_folder(&entry) && locked(&entry.path()).is_some() {
+        if is_scratch && is_old_folder(&entry) && lock::try_folder(&entry.path()).is_ok() {
             let _ = fs::remove_dir_all(entry.path());
         }
     }

@@ -1,7 +1,7 @@
 //! From a decoder's samples to eight-bit RGB that a browser shows in the same colours.
 
 pub(crate) mod hdr;
-mod lab;
+pub(crate) mod lab;
 pub(crate) mod profile;
 
 use std::borrow::Cow;

@@ -5,6 +5,8 @@
 
 use crate::Size;
 
+pub(crate) const METRES_PER_INCH: f64 = 0.0254;
+
 /// The width of a pixel over its height, where a JPEG, PNG or BMP has a density that only a fax has (ITU-T T.4). Viewers
 /// show every other density of these formats as square.
 pub(super) fn of_fax(across: f64, down: f64) -> Option<f64> {
@@ -14,7 +16,6 @@ pub(super) fn of_fax(across: f64, down: f64) -> Option<f64> {
 
 /// The same from dots per metre.
 pub(super) fn of_metric_fax(across: u32, down: u32) -> Option<f64> {
-    const METRES_PER_INCH: f64 = 0.0254;
     of_fax(f64::from(across) * METRES_PER_INCH, f64::from(down) * METRES_PER_INCH)
 }
 

@@ -2,7 +2,7 @@
 
 mod bmp;
 mod canvas;
-mod density;
+pub(crate) mod density;
 mod gif;
 mod heif;
 mod jpeg;

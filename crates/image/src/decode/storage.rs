@@ -4,12 +4,12 @@ use exif::{In, Tag, Value};
 use trimsail_base::Result;
 use zune_jpeg::SampleRatios;
 
+use super::density::METRES_PER_INCH;
 use super::{Header, gif, jpeg, png, svg, tiff};
 use crate::{Format, limits, metadata, riff};
 
 /// What a file without a density is taken to have.
 pub(crate) const SCREEN_DENSITY: f64 = 72.0;
-pub(crate) const METRES_PER_INCH: f64 = 0.0254;
 /// TIFF's and EXIF's number for the unit.
 pub(crate) const CENTIMETRE: u32 = 3;
 

@@ -9,11 +9,9 @@ use super::framing::{Framing, Turns};
 use super::input::{Opened, Sink};
 use super::request::{Anchor, BLACK, Edit, Rotate};
 use super::{Additions, extend, rotate};
-use crate::decode::Header;
 use crate::geometry::{Rect, Window};
-use crate::metadata::Metadata;
 use crate::resize::Filter;
-use crate::{Bounds, Context, Fit, Format, Image, Position, Settings, Shape, Size, limits, subject};
+use crate::{Bounds, Context, Fit, Image, Position, Settings, Shape, Size, limits, subject};
 
 /// For each pixel of a frame: the most that an encoder takes. No filter takes more.
 const WORKING_BYTES: u64 = 44;
@@ -231,7 +229,7 @@ impl<'a> Steps<'a> {
         let position =
             if self.edit.resize.position == Anchor::Entropy { Position::Entropy } else { Position::Attention };
         let settings = Settings { shape: Shape { position, ..Shape::exactly(frame) }, ..Settings::default() };
-        let image = Image::new(canvas.take_picture(), None, Header::new(Format::Png, size, Metadata::default()));
+        let image = Image::bare(canvas.take_picture());
         let best = subject::layout(&image, size, Window::whole(size), &settings, self.context)?.window;
         canvas.picture = image.picture;
 

@@ -13,6 +13,7 @@ pub(crate) mod webp;
 use trimsail_base::{Code, Error, Result};
 
 pub(crate) use self::webp::Analysis;
+use crate::limits::{MAX_JPEG_SIDE, MAX_WEBP_SIDE};
 use crate::metadata::Carried;
 use crate::{Bounds, Context, Format, Info, Picture, Size, Target};
 
@@ -83,15 +84,14 @@ pub(crate) fn still(
 
 /// Refuses what the target cannot hold, before any work is spent on it.
 pub(crate) fn check_target(source: &Info, size: Size, target: Target) -> Result<()> {
-    const JPEG_SIDE: u32 = 65_500;
     let format = target.formats()[0];
     if source.frames > 1 && !target.can_animate() {
         let message = format!("the image is animated, and {format} output would keep one frame; use `format: webp`");
         return Err(Error::new(Code::UnsupportedFormat, message).with("frames", source.frames));
     }
     let limit = match target {
-        Target::Webp | Target::Avif | Target::Auto => 16_383,
-        Target::Jpeg => JPEG_SIDE,
+        Target::Webp | Target::Avif | Target::Auto => MAX_WEBP_SIDE,
+        Target::Jpeg => MAX_JPEG_SIDE,
         Target::Png => return Ok(()),
     };
     let (side, longest) = if size.width >= size.height { ("width", size.width) } else { ("height", size.height) };
@@ -104,7 +104,7 @@ pub(crate) fn check_target(source: &Info, size: Size, target: Target) -> Result<
     let mut error = Error::new(Code::LimitExceeded, message).with("limit", limit).with("side", side);
     // Only WebP animates. A photo would swell as PNG, and a drawing would blur as JPEG.
     if source.frames == 1 {
-        let suits_jpeg = source.is_lossy && !source.has_alpha && longest <= JPEG_SIDE;
+        let suits_jpeg = source.is_lossy && !source.has_alpha && longest <= MAX_JPEG_SIDE;
         let (other, name) = if suits_jpeg { (Format::Jpeg, "jpeg") } else { (Format::Png, "png") };
         error.message += &format!(", or keep it whole as {other}");
         error = error.with("format", name);

@@ -66,7 +66,7 @@ fn identity_and_change(_: &Path, metadata: &Metadata, _: u64) -> (Identity, u64)
 
 #[cfg(not(unix))]
 fn identity_and_change(path: &Path, _: &Metadata, modified: u64) -> (Identity, u64) {
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let real = trimsail_base::paths::real(path).unwrap_or_else(|_| path.to_owned());
     ((0, u64::from_le_bytes(short_hash(real.as_os_str().as_encoded_bytes()))), modified)
 }
 

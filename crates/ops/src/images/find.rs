@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use trimsail_base::{Error, Result};
+use trimsail_base::{Error, Result, paths};
 use trimsail_image::Format;
 
 use super::file::{Facts, Identity, source_facts};
@@ -140,9 +140,10 @@ impl Finder<'_> {
     fn named(&self, folder: &Path, names: &HashSet<&OsStr>) -> Found {
         let stems: HashSet<_> = names.iter().map(|name| family(name)).collect();
         let mut files = listing::images_in(folder);
-        files.retain(|name| {
-            !names.contains(name.as_os_str()) && !is_svg(name.as_ref()) && stems.contains(&family(name))
-        });
+        // Where case is ignored, a name may have been typed in another one.
+        let folded: HashSet<_> = names.iter().filter(|_| paths::IGNORES_CASE).map(paths::folded).collect();
+        let is_named = |name: &OsStr| names.contains(name) || folded.contains(&paths::folded(name));
+        files.retain(|name| !is_named(name) && !is_svg(name.as_ref()) && stems.contains(&family(name)));
         files.extend(names.iter().map(|&name| name.to_owned()));
         files.sort();
         let sorted: Vec<_> = files

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use trimsail_base::Result;
+use trimsail_base::{Result, volume};
 use trimsail_image::stamp::{SettingsHash, ShotHash, SourceHash, Stamp, short_hash};
 use trimsail_image::{Bounds, Context, Encoded, Info, Settings, decode, has_attachment, needs_colour_conversion};
 use trimsail_lighten::Preset;
@@ -40,11 +40,7 @@ pub(super) fn mark(info: &Info, source: SourceHash, settings: SettingsHash, enco
 /// Why the file at `path` may not be replaced, whatever is in it.
 pub(crate) fn obstacle(path: &Path) -> Option<Reason> {
     let found = path.symlink_metadata().ok()?;
-    #[cfg(unix)]
-    let has_other_names = std::os::unix::fs::MetadataExt::nlink(&found) > 1;
-    #[cfg(not(unix))]
-    let has_other_names = false;
-    if found.is_symlink() || has_other_names {
+    if found.is_symlink() || volume::has_other_names(path, &found) {
         return Some(Reason::Linked);
     }
     found.permissions().readonly().then_some(Reason::ReadOnly)

@@ -12,7 +12,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use trimsail_base::atomic::{self, Existing};
-use trimsail_base::{Result, state};
+use trimsail_base::{Result, paths, state};
 use trimsail_image::stamp::{self, SettingsHash, SourceHash, Stamp, short_hash};
 use trimsail_image::{Source, SourceFile};
 
@@ -68,7 +68,7 @@ impl Ledger {
     pub fn open(inputs: &[PathBuf]) -> Self {
         let folders: BTreeSet<_> =
             inputs.iter().map(|input| if input.is_dir() { input } else { super::find::folder_of(input) }).collect();
-        let folders: Vec<_> = folders.into_iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        let folders: Vec<_> = folders.into_iter().filter_map(|folder| paths::real(folder).ok()).collect();
         let name = hex::encode(short_hash::<12>(format!("{folders:?}").as_bytes()));
         let bytes = read(&name);
         let records = bytes.as_chunks::<RECORD_BYTES>().0;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use trimsail_base::{Error, Result};
+use trimsail_base::{Error, Result, paths};
 use trimsail_image::Format;
 use trimsail_image::stamp::short_hash;
 
@@ -118,7 +118,8 @@ pub(super) fn plan(found: Found, recipe: &Recipe, is_selected: impl Fn(&Path) ->
         let depth = source.relative.iter().count();
         let mut conversion = Conversion { source: source.path, facts: source.facts, base: chosen, depth };
         if claims[&keys[index]] > 1 {
-            let owner = owners.entry(conversion.base.clone()).or_insert_with(|| conversion.source.clone());
+            let spelling = (!paths::IGNORES_CASE).then(|| conversion.base.clone());
+            let owner = owners.entry((keys[index], spelling)).or_insert_with(|| conversion.source.clone());
             if *owner != conversion.source {
                 let message = format!(
                     "its output would be that of {} too; convert their common parent with `recursive: true`",

@@ -67,7 +67,7 @@ pub(super) fn keep(output: &Path, place: PathBuf, roots: &Roots) -> Result<Optio
     let stamp = |path| Stamp::read(&file::read_source(path).ok()?);
     let moved = fs::create_dir_all(folder).and_then(|()| match volume::rename_unless_taken(output, &place) {
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists && stamp(&place) == stamp(output) => {
-            fs::rename(output, &place)
+            volume::rename(output, &place)
         }
         moved => moved,
     });

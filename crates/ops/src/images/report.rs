@@ -235,6 +235,7 @@ fn as_text<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Resul
     path.as_deref().map(text).serialize(serializer)
 }
 
+/// A manifest is shared between systems, so its paths are written alike on all.
 pub(super) fn text(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
+    trimsail_base::paths::slashed(path)
 }

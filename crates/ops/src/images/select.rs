@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use trimsail_base::{Error, Result};
+use trimsail_base::{Error, Result, paths};
 use trimsail_image::stamp::short_hash;
 
 use super::ConvertRequest;
@@ -29,7 +29,7 @@ impl Selection {
     /// `relative` is the path below the input, so every machine gives the same answer.
     pub fn has(&self, relative: &Path) -> bool {
         let (index, count) = self.shard;
-        let place = || u64::from_le_bytes(short_hash(relative.to_string_lossy().replace('\\', "/").as_bytes())) % count;
+        let place = || u64::from_le_bytes(short_hash(paths::slashed(relative).as_bytes())) % count;
         (self.include.is_empty() || self.include.is_match(relative))
             && (self.exclude.is_empty() || !self.exclude.is_match(relative))
             && (count == 1 || place() == index)
@@ -43,6 +43,7 @@ pub(crate) fn globs(argument: &str, patterns: &[String]) -> Result<GlobSet> {
     };
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
+        let pattern = paths::slashed(pattern);
         let pattern = pattern.trim_end_matches('/');
         let anchored = match pattern.contains('/') {
             true => pattern.trim_start_matches("./").trim_start_matches('/').to_owned(),

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use trimsail_base::atomic::{self, Existing};
-use trimsail_base::{Code, Error, Result};
+use trimsail_base::{Code, Error, Result, paths};
 use trimsail_image::Source;
 use trimsail_image::stamp::{SettingsHash, SourceHash, Stamp};
 
@@ -85,8 +85,7 @@ pub(crate) fn write(path: &Path, bytes: &[u8], existing: Existing, source: Optio
 }
 
 fn is_source(path: &Path, source: Option<&Path>) -> bool {
-    let real = |path: &Path| path.canonicalize().ok();
-    real(path).is_some_and(|target| source.and_then(real) == Some(target))
+    source.is_some_and(|source| paths::are_same(path, source))
 }
 
 /// The content and stamp of an output that nobody has changed. A link is somebody's own doing.

@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
-use trimsail_base::{Code, Error, Result, Roots, random, state};
+use trimsail_base::{Code, Error, Result, Roots, paths, random, state};
 use trimsail_image::Format;
 
 use crate::Context;
@@ -48,7 +48,7 @@ impl Artifact {
     pub(super) fn new(name: &Path, path: &Path, format: Format, bytes: &[u8]) -> Self {
         Self {
             uri: None,
-            name: name.to_string_lossy().into_owned(),
+            name: paths::slashed(name),
             path: path.to_string_lossy().into_owned(),
             mime_type: format.mime_type(),
             size: bytes.len() as u64,

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use trimsail_base::{Code, Error, Result, atomic};
+use trimsail_base::{Code, Error, Result, atomic, paths};
 use trimsail_folder::private::Kind;
 use trimsail_folder::{Walk, WalkOptions, site};
 use trimsail_web::{Deadline, Url};
@@ -41,7 +41,7 @@ pub struct Folder {
 
 /// The real place of the folder that the user named.
 pub fn root(path: &Path) -> Result<PathBuf> {
-    let root = path.canonicalize().map_err(|cause| Error::input(path, &cause))?;
+    let root = paths::real(path).map_err(|cause| Error::input(path, &cause))?;
     let message = || format!("{} is a file; name the folder that the site was built into", path.display());
     if root.is_dir() { Ok(root) } else { Err(Error::invalid_argument(message()).with_path(path)) }
 }
@@ -203,7 +203,7 @@ fn walk(root: &Path) -> Result<(Vec<PathBuf>, Vec<String>)> {
             }
             entry => entry?,
         };
-        if entry.is_link && !entry.path.canonicalize().is_ok_and(|real| real.starts_with(root)) {
+        if entry.is_link && !paths::real(&entry.path).is_ok_and(|real| real.starts_with(root)) {
             leave_out(&entry.path, "it is a link that leads out of the folder");
             walk.pass_over(&entry);
         } else if NEVER_COPIED.iter().any(|name| entry.file_name() == *name) || atomic::is_draft(entry.file_name()) {

@@ -3,13 +3,13 @@
 //! Every new file is written to a staging folder and flushed before any takes its place. So a run that fails leaves
 //! the last copy as it was. Runs that share an output folder take turns.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use trimsail_base::{Code, Error, Result, atomic, cores, resolve_links, volume};
+use trimsail_base::{Code, Error, Result, atomic, cores, lock, paths, resolve_links, volume};
 use trimsail_folder::site::is_page;
 use trimsail_folder::{Walk, WalkOptions};
 use trimsail_web::{Bytes, Deadline};
@@ -59,7 +59,7 @@ impl Output {
         if folder.exists() && !folder.is_dir() {
             return refuse("is a file; name a folder for the copy");
         }
-        let _turn = lock(&folder, deadline)?;
+        let _turn = wait_for_turn(&folder, deadline)?;
         let mut names = fs::read_dir(&folder).into_iter().flatten().flatten().map(|found| found.file_name());
         let has_files = names.any(|name| !IGNORED_FILES.iter().any(|known| name == *known) && !atomic::is_draft(&name));
         if Record::read(&folder)?.is_none() && has_files {
@@ -75,7 +75,7 @@ impl Output {
     /// Makes the folder hold the `wanted` files, and returns a warning if it holds others too.
     pub fn write(&self, job: &SiteJob<'_>, wanted: &Files) -> Result<Vec<String>> {
         fs::create_dir_all(&self.folder).map_err(|cause| Error::io("create", &self.folder, &cause))?;
-        let turn = lock(&self.folder, &job.deadline)?;
+        let turn = wait_for_turn(&self.folder, &job.deadline)?;
         if turn.is_some() {
             self.remove_abandoned_stages();
         }
@@ -139,6 +139,12 @@ impl Output {
     /// Fails if a file of the user's is in the way.
     fn compare(&self, job: &SiteJob<'_>, wanted: &Files, before: &Record, after: &Record) -> Result<Found> {
         let mut found = Found::default();
+        let by_folded_name: HashMap<_, _> = wanted.keys().map(|name| (paths::folded(name), name)).collect();
+        // Some volumes take `A.jpg` and `a.jpg` for one name.
+        let has_twin = |name: &Path| {
+            let twin = by_folded_name.get(&paths::folded(name));
+            twin.is_some_and(|twin| paths::are_same(&self.folder.join(twin), &self.folder.join(name)))
+        };
         for (name, hash) in self.hashes(job)? {
             let is_in_the_way = wanted.range(name.clone()..).next().is_some_and(|(next, _)| next.starts_with(&name))
                 || name.ancestors().any(|folder| wanted.contains_key(folder));
@@ -146,7 +152,7 @@ impl Output {
                 found.current.insert(name);
             } else if hash.is_some_and(|hash| before.holds(&name, &hash)) {
                 found.stale.insert(name);
-            } else if is_in_the_way {
+            } else if is_in_the_way || has_twin(&name) {
                 let path = self.folder.join(name);
                 let message =
                     format!("{} is not as trimsail wrote it, and would be lost; move it away", path.display());
@@ -188,7 +194,7 @@ impl Output {
             stale.remove(*name);
         }
         // A file may become a folder or the reverse, and some file systems take `A.jpg` and `a.jpg` for one name.
-        let folded = |name: &Path| PathBuf::from(name.to_string_lossy().to_lowercase());
+        let folded = |name: &Path| PathBuf::from(paths::folded(name));
         let files: BTreeSet<_> = staged.iter().map(|(_, name)| folded(name)).collect();
         let folders: BTreeSet<_> = files.iter().flat_map(|name| name.ancestors()).collect();
         let (in_the_way, unused): (Vec<_>, Vec<_>) = stale.iter().partition(|name| {
@@ -198,7 +204,7 @@ impl Output {
         in_the_way.into_iter().try_for_each(|name| self.remove(name))?;
         for (draft, name) in staged {
             let path = self.folder.join(name);
-            let moved = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(draft, &path));
+            let moved = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| volume::rename(draft, &path));
             moved.map_err(|cause| Error::io("write", &path, &cause))?;
         }
         unused.into_iter().try_for_each(|name| self.remove(name))
@@ -207,7 +213,7 @@ impl Output {
     /// Removes a file, and the folders that this leaves empty.
     fn remove(&self, name: &Path) -> Result<()> {
         let path = self.folder.join(name);
-        fs::remove_file(&path).map_err(|cause| Error::io("remove", &path, &cause))?;
+        volume::remove_file(&path).map_err(|cause| Error::io("remove", &path, &cause))?;
         let mut folders = name.ancestors().skip(1).filter(|folder| folder.file_name().is_some());
         let _ = folders.try_for_each(|folder| fs::remove_dir(self.folder.join(folder)));
         Ok(())
@@ -215,11 +221,10 @@ impl Output {
 }
 
 /// Waits until no other run is writing to `folder`. There is no lock if the folder is absent or its volume has none.
-fn lock(folder: &Path, deadline: &Deadline) -> Result<Option<File>> {
-    let Ok(handle) = File::open(folder) else { return Ok(None) };
+fn wait_for_turn(folder: &Path, deadline: &Deadline) -> Result<Option<File>> {
     loop {
-        match handle.try_lock() {
-            Ok(()) => return Ok(Some(handle)),
+        match lock::try_folder(folder) {
+            Ok(handle) => return Ok(Some(handle)),
             Err(TryLockError::Error(_)) => return Ok(None),
             Err(TryLockError::WouldBlock) => deadline.check()?,
         }
@@ -229,6 +234,10 @@ fn lock(folder: &Path, deadline: &Deadline) -> Result<Option<File>> {
 
 /// Gives the file at `path` the permissions of the source's file `name`, if there is one.
 fn keep_mode(path: &Path, name: &Path, job: &SiteJob<'_>) {
+    // Windows has only a read-only mark, which would keep the next run from replacing the file.
+    if cfg!(windows) {
+        return;
+    }
     let mode = |path: &Path| -> Option<Permissions> { Some(path.metadata().ok()?.permissions()) };
     if let Some(own) = mode(&job.folder.root.join(name)).filter(|own| mode(path).as_ref() != Some(own)) {
         // Some file systems have no permissions to keep.

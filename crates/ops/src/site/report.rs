@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use trimsail_base::{Cancel, cores, workers};
+use trimsail_base::{Cancel, cores, paths, workers};
 use trimsail_folder::private::Kind;
 use trimsail_image::decode;
 use trimsail_page::ImageFacts;
@@ -305,7 +305,7 @@ impl Finished<'_> {
 }
 
 fn shown(name: &Path) -> String {
-    tidy(&name.to_string_lossy(), MAX_TEXT)
+    tidy(&paths::slashed(name), MAX_TEXT)
 }
 
 fn thumbnail_of(path: &Path) -> Option<String> {

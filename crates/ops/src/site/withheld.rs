@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use trimsail_base::{Error, Result};
+use trimsail_base::{Error, Result, paths};
 use trimsail_folder::private::{self, Kind};
 use trimsail_folder::site::files_served_for;
 use trimsail_page::rewrite::{Mention, Syntax, mentions};
@@ -27,7 +27,12 @@ impl Kept {
         let invalid = |cause| Error::argument("keep", format!("is not valid: {cause}"));
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
-            set.add(GlobBuilder::new(pattern.trim_matches('/')).literal_separator(true).build().map_err(invalid)?);
+            set.add(
+                GlobBuilder::new(paths::slashed(pattern).trim_start_matches("./").trim_matches('/'))
+                    .literal_separator(true)
+                    .build()
+                    .map_err(invalid)?,
+            );
         }
         set.build().map(Self).map_err(invalid)
     }
@@ -38,7 +43,7 @@ impl Kept {
             return None;
         }
         // A link publishes its target, under a name that may look harmless.
-        let real = root.join(name).canonicalize().ok();
+        let real = paths::real(&root.join(name)).ok();
         let target = real.as_deref().and_then(|real| real.strip_prefix(root).ok()).filter(|target| *target != name);
         let of_target = target.and_then(|target| private::of_path(root, target)).filter(|&kind| kind == Kind::Secret);
         of_target.or_else(|| private::of_path(root, name))

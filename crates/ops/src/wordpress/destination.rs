@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use trimsail_base::atomic::{self, Existing};
-use trimsail_base::{Code, Error, Result, state};
+use trimsail_base::{Code, Error, Result, paths, state};
 use trimsail_theme::{Site, theme_folder};
 
 use super::ThemeRequest;
@@ -47,7 +47,7 @@ impl ExistingOutput {
         if output.is_dir() {
             return refuse(Code::InvalidArgument, "is a folder; give `output` a file name that ends in .zip");
         }
-        if is_same_file(output, &request.path) {
+        if paths::are_same(output, &request.path) {
             return refuse(Code::InvalidArgument, "is the input; give `output` another name");
         }
         let slug = theme_folder(output);
@@ -80,13 +80,9 @@ impl ExistingOutput {
 
 /// Anything in the project is a source, but for a zip that no page links to.
 fn is_source(output: &Path, is_theme: bool, site: &Site, input: &Path) -> bool {
-    let (Ok(output), Ok(input)) = (output.canonicalize(), input.canonicalize()) else { return false };
+    let (Ok(output), Ok(input)) = (paths::real(output), paths::real(input)) else { return false };
     let is_zip = is_theme || output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
     output.starts_with(input) && (!is_zip || site.publishes(&output))
-}
-
-pub(super) fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 /// Copies the file to the first free name of `club-earlier.zip`, `club-earlier-2.zip` and so on.
@@ -121,7 +117,7 @@ fn read_receipt(output: &Path) -> Option<Receipt> {
 }
 
 fn receipt_name(output: &Path) -> Option<String> {
-    Some(format!("{}.json", blake3::hash(output.canonicalize().ok()?.as_os_str().as_encoded_bytes())))
+    Some(format!("{}.json", blake3::hash(paths::real(output).ok()?.as_os_str().as_encoded_bytes())))
 }
 
 pub(super) fn hash(file: &Path) -> Option<String> {

@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trimsail_base::atomic::{self, Existing};
 use trimsail_base::memory::Budget;
-use trimsail_base::{Error, Result};
+use trimsail_base::{Error, Result, paths};
 use trimsail_theme::{CaptureOptions, Options, Report, Site, Theme, Warning, WarningKind};
 
-use super::destination::{self, ExistingOutput, is_same_file};
+use super::destination::{self, ExistingOutput};
 use super::revisions;
 use crate::{Context, Progress};
 
@@ -98,7 +98,7 @@ pub(super) fn save(theme: Theme, output: &Path, existing: Existing) -> Result<Th
 /// A zipped site is most often named as its theme would be.
 fn default_output(folder: &Path, slug: &str, input: &Path) -> PathBuf {
     let plain = folder.join(format!("{slug}.zip"));
-    if is_same_file(&plain, input) { folder.join(format!("{slug}-theme.zip")) } else { plain }
+    if paths::are_same(&plain, input) { folder.join(format!("{slug}-theme.zip")) } else { plain }
 }
 
 fn report(theme: Theme, output: &Path, zip_size: u64) -> ThemeReport {

@@ -8,7 +8,7 @@ use crate::pattern::{starts_with_operator, without_operator};
 use crate::words;
 
 /// The start and the end of each kind of tag, and whether it is a comment or an example. Longer starts come first.
-const DELIMITERS: [(&str, &str, bool); 23] = [
+const DELIMITERS: [(&str, &str, bool); 24] = [
     ("{% comment", "endcomment", true),
     ("{%- comment", "endcomment", true),
     ("{% highlight", "endhighlight", true),
@@ -24,6 +24,7 @@ const DELIMITERS: [(&str, &str, bool); 23] = [
     ("{#- ", "#}", true),
     ("{#<", "#}", true),
     ("{#\n", "#}", true),
+    ("{#\r", "#}", true),
     ("<%#", "%>", true),
     ("{% raw", "endraw", false),
     ("{%- raw", "endraw", false),

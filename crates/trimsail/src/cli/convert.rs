@@ -164,7 +164,7 @@ impl Arguments {
             concurrency: self.concurrency,
             shard: self.shard,
             dry_run: self.dry_run,
-            ..ConvertRequest::new(self.paths)
+            ..ConvertRequest::new(self.paths.into_iter().flat_map(super::wildcards::expand).collect())
         }
     }
 }

@@ -31,6 +31,7 @@ mod table;
 mod theme;
 mod variants;
 mod watch;
+mod wildcards;
 
 use std::process::ExitCode;
 use std::time::Duration;

@@ -19,6 +19,15 @@ const PLACES: &[&str] = if cfg!(target_os = "macos") {
     &["/usr/bin/chromium", "/usr/bin/chromium-browser", "/opt/google/chrome/chrome", "/snap/bin/chromium"]
 };
 
+/// Below each of [`WINDOWS_FOLDERS`]. Edge comes with Windows, so it is last.
+const WINDOWS_PLACES: [&str; 4] = [
+    r"Google\Chrome\Application\chrome.exe",
+    r"Chromium\Application\chrome.exe",
+    r"BraveSoftware\Brave-Browser\Application\brave.exe",
+    r"Microsoft\Edge\Application\msedge.exe",
+];
+const WINDOWS_FOLDERS: [&str; 3] = ["PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"];
+
 const HOW_TO_GET_ONE: &str = "install Chrome or Chromium (`apt install chromium`, `brew install --cask google-chrome`) \
     or set TRIMSAIL_CHROMIUM to its path; static mode needs no browser";
 
@@ -30,6 +39,13 @@ pub fn chromium() -> Result<PathBuf> {
         let found = std::path::absolute(&chosen).ok().filter(|file| file.is_file()).or(on_path(chosen.clone().into()));
         return found.ok_or_else(|| missing(format!("TRIMSAIL_CHROMIUM names {}, which is no file", chosen.display())));
     }
-    let found = NAMES.iter().chain(PLACES).find_map(|name| on_path(name.into()));
-    found.ok_or_else(|| missing("no browser was found".to_owned()))
+    usual_places().into_iter().find_map(on_path).ok_or_else(|| missing("no browser was found".to_owned()))
+}
+
+fn usual_places() -> Vec<PathBuf> {
+    if cfg!(unix) {
+        return NAMES.iter().chain(PLACES).map(PathBuf::from).collect();
+    }
+    let folders: Vec<PathBuf> = WINDOWS_FOLDERS.iter().filter_map(env::var_os).map(PathBuf::from).collect();
+    WINDOWS_PLACES.iter().flat_map(|place| folders.iter().map(move |folder| folder.join(place))).collect()
 }

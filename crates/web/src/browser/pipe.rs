@@ -1,8 +1,7 @@
 //! The DevTools protocol over a pipe: JSON messages, each ended by a zero byte.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{ChildStdin, ChildStdout};
+use std::io::{BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -37,14 +36,14 @@ enum Route {
 }
 
 pub struct Pipe {
-    input: Mutex<ChildStdin>,
+    input: Mutex<PipeWriter>,
     routes: Mutex<HashMap<Route, Sender<Message>>>,
     next_id: AtomicU64,
     closed: AtomicBool,
 }
 
 impl Pipe {
-    pub fn open(input: ChildStdin, output: ChildStdout) -> Arc<Self> {
+    pub fn open(input: PipeWriter, output: PipeReader) -> Arc<Self> {
         let pipe =
             Arc::new(Self { input: input.into(), routes: Mutex::default(), next_id: 1.into(), closed: false.into() });
         let reader = Arc::clone(&pipe);
@@ -53,7 +52,7 @@ impl Pipe {
     }
 
     /// Delivers each message until Chromium closes the pipe, or sends a message that is too long.
-    fn read_messages(&self, output: ChildStdout) {
+    fn read_messages(&self, output: PipeReader) {
         let mut output = BufReader::new(output);
         loop {
             let mut text = Vec::new();

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::colour::hdr::srgb_signal;
+use crate::colour::lab::cube;
 
 /// Near black, one level of sRGB spans five of these steps of light.
 const LIGHT_STEPS: usize = 1 << 14;
@@ -56,7 +57,6 @@ pub(super) fn from_srgb(pixel: [u8; 4]) -> [f32; 3] {
 
 pub(super) fn to_srgb([lightness, a, b]: [f32; 3], alpha: u8) -> [u8; 4] {
     let y = (lightness + 16.0) / 116.0;
-    let cube = |root: f32| if root > 6.0 / 29.0 { root * root * root } else { (root - 4.0 / 29.0) * 108.0 / 841.0 };
     let xyz = [y + a / 500.0, y, y - b / 200.0].map(cube);
     let [red, green, blue] = FROM_XYZ.map(|row| level(dot(row, xyz)));
     [red, green, blue, alpha]

@@ -17,6 +17,7 @@ use super::input::Opened;
 use super::steps::Findings;
 use crate::encode::Extras;
 use crate::encode::tiff::Compression;
+use crate::limits::{MAX_JPEG_SIDE, MAX_WEBP_SIDE};
 use crate::{Channels, Context, Format, Picture, Size};
 
 /// What was written, as in sharp's `info`.
@@ -179,11 +180,11 @@ impl<'a> Writer<'a> {
 
     fn check_size(&self, size: Size) -> Result<()> {
         let (name, longest) = match self.kind {
-            Kind::Jpeg => ("JPEG", 65_500),
-            Kind::Tiff if self.output.tiff.compression == Compression::Jpeg => ("JPEG", 65_500),
-            Kind::Webp => ("WebP", 16_383),
+            Kind::Jpeg => ("JPEG", MAX_JPEG_SIDE),
+            Kind::Tiff if self.output.tiff.compression == Compression::Jpeg => ("JPEG", MAX_JPEG_SIDE),
+            Kind::Webp => ("WebP", MAX_WEBP_SIDE),
             Kind::Gif => ("GIF", 65_535),
-            Kind::Heif => ("HEIF", 16_383),
+            Kind::Heif => ("HEIF", MAX_WEBP_SIDE),
             Kind::Png | Kind::Tiff | Kind::Raw => return Ok(()),
         };
         if size.width.max(size.height) <= longest {

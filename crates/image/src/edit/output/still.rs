@@ -5,13 +5,11 @@ use libjpeg_turbo_rs::{PixelFormat, Subsampling, compress_optimized, compress_pr
 use trimsail_base::{Error, Result};
 
 use super::options::{Chroma, Jpeg, Kind, Level, Output, Webp};
-use crate::decode::Header;
 use crate::decode::storage::SCREEN_DENSITY;
 use crate::edit::input::Opened;
 use crate::encode::tiff::{self, Compression, Page, Pixels};
 use crate::encode::{self, Analysis, Extras, Fidelity, Recipe, png};
 use crate::geometry::Window;
-use crate::metadata::Metadata;
 use crate::orient::Orientation;
 use crate::quality::{self, Chosen, Content};
 use crate::resize::Resampler;
@@ -204,6 +202,5 @@ fn recipe(picture: &Picture, format: Format, fidelity: Fidelity, effort: u8) -> 
 }
 
 fn choose(picture: Picture, settings: &Settings, extras: &Extras<'_>, context: &Context) -> Result<Chosen> {
-    let header = Header::new(Format::Png, picture.size(), Metadata::default());
-    quality::choose(&Image::new(picture, None, header), settings, extras, context)
+    quality::choose(&Image::bare(picture), settings, extras, context)
 }

@@ -5,7 +5,7 @@ use trimsail_base::{Cancel, Result};
 
 use super::quantise::Palette;
 use super::{Filtered, file, filter_samples, header, reduced_data, rewritten};
-use crate::decode::storage::METRES_PER_INCH;
+use crate::decode::density::METRES_PER_INCH;
 use crate::encode::{Extras, Recipe};
 use crate::{Channels, Picture};
 

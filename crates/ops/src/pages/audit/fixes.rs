@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::Serialize;
+use trimsail_base::paths;
 use trimsail_image::Encoded;
 use trimsail_page::rewrite::folder_of;
 use trimsail_page::{ImageFacts, Origin, ReplacementPlan, View};
@@ -65,9 +66,7 @@ pub struct Replacement {
 fn folders(url: &Url, page: &Url) -> Option<Vec<String>> {
     let mut segments: Vec<_> = url.path_segments().filter(|_| url.origin() == page.origin())?.collect();
     segments.pop();
-    let is_plain = |name: &String| {
-        !name.is_empty() && !name.starts_with('.') && !name.contains(|c: char| c.is_control() || r"/\:".contains(c))
-    };
+    let is_plain = |name: &String| paths::is_portable(name) && !name.starts_with('.');
     segments
         .iter()
         .map(|segment| Some(percent_decode_str(segment).decode_utf8().ok()?.into_owned()).filter(is_plain))
@@ -141,7 +140,7 @@ pub fn fixes(image: &ImageFacts, file: &File, page: &Url, site: &Site) -> Vec<Fi
 fn replacement(verdict: &Verdict) -> Option<Replacement> {
     let (after, name) = (verdict.accepted()?, verdict.name.as_ref()?);
     let (path, uri) = verdict.artifact.clone().map_or((None, None), |kept| (Some(kept.path), kept.uri));
-    Some(Replacement { name: name.display().to_string(), width: after.width, bytes: after.bytes, path, uri })
+    Some(Replacement { name: paths::slashed(name), width: after.width, bytes: after.bytes, path, uri })
 }
 
 /// The replacement that a browser picks on the screen of `view`, or `None` if it keeps the original.

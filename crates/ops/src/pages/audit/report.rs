@@ -353,7 +353,17 @@ pub fn tidy(text: &str, limit: usize) -> String {
 
 /// A path or a URL as one word of a shell command, which no program takes for a flag.
 pub fn shell_word(text: &str) -> String {
-    let text = if text.starts_with('-') { format!("./{text}") } else { text.to_owned() };
-    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c));
-    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    let text = trimsail_base::paths::slashed(text);
+    let text = if text.starts_with('-') { format!("./{text}") } else { text };
+    if text.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c)) {
+        text
+    } else if cfg!(unix) {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    } else if text.contains(['"', '$', '`', '%', '!', '“', '”', '„']) {
+        // Only PowerShell can quote these. It also takes curly quotes for straight ones.
+        let doubled = |c: char| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c)));
+        format!("'{}'", text.chars().flat_map(doubled).collect::<String>())
+    } else {
+        format!("\"{text}\"")
+    }
 }

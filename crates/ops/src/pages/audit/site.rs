@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use trimsail_base::{Code, Error, Result};
+use trimsail_base::{Code, Error, Result, paths};
 use trimsail_folder::site::{INDEX, base_url, is_page, name_of, pages_in, url_of};
 use trimsail_page::rewrite::Allowed;
 use trimsail_web::{AllowedHost, Guard, Server, Url};
@@ -52,7 +52,7 @@ impl Site {
 
     fn local(path: &Path, base: &Url, context: &Context) -> Result<Self> {
         context.roots.check(path)?;
-        let real = path.canonicalize().map_err(|cause| Error::input(path, &cause))?;
+        let real = paths::real(path).map_err(|cause| Error::input(path, &cause))?;
         let (root, names) = if real.is_dir() {
             (real.clone(), pages_in(&real))
         } else if is_page(&real) {
