@@ -77,13 +77,20 @@ mod tests {
     }
 
     #[test]
+    fn a_real_path_is_spelled_as_people_spell_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let found = real(&folder.path().join(".")).unwrap();
+        assert!(found.is_absolute() && !slashed(&found).contains('?'), "{}", found.display());
+        assert_eq!(found.file_name(), folder.path().file_name());
+    }
+
+    #[test]
     fn a_long_path_stays_below_its_short_root() {
         let top = tempfile::tempdir().unwrap();
         let deep = top.path().join("a".repeat(200)).join("b".repeat(200));
         fs::create_dir_all(&deep).unwrap();
         let (root, deep) = (real(top.path()).unwrap(), real(&deep).unwrap());
         assert!(deep.starts_with(root) && deep.is_dir());
-        assert!(!slashed(deep).contains('?'));
     }
 
     #[test]

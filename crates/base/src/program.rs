@@ -19,7 +19,7 @@ pub fn allow_children() {
     PATH.get_or_init(|| {
         // On Linux this name still leads to the running program after an upgrade has replaced its file.
         let running = PathBuf::from("/proc/self/exe");
-        if running.exists() { Some(running) } else { std::env::current_exe().ok() }
+        if cfg!(target_os = "linux") && running.exists() { Some(running) } else { std::env::current_exe().ok() }
     });
 }
 

@@ -56,6 +56,27 @@ pub fn has_other_names(path: &Path, metadata: &Metadata) -> bool {
     File::open(path).and_then(winapi_util::file::information).is_ok_and(|found| found.number_of_links() > 1)
 }
 
+/// When the file at `path` last changed, as a time since 1970. Unlike the time of its last write, no copy sets it.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+pub fn change_time(path: &Path) -> Option<Duration> {
+    use std::os::windows::fs::OpenOptionsExt;
+    use std::os::windows::io::AsRawHandle;
+
+    use windows_sys::Win32::Storage::FileSystem::{FILE_BASIC_INFO, FileBasicInfo, GetFileInformationByHandleEx};
+
+    /// Windows counts in ticks of 100 ns since 1601.
+    const TICKS_AT_1970: i64 = 116_444_736_000_000_000;
+    // Asking for no access works on a file that another program holds.
+    let file = File::options().access_mode(0).open(path).ok()?;
+    let mut facts = FILE_BASIC_INFO::default();
+    let (start, size) = (std::ptr::from_mut(&mut facts).cast(), size_of::<FILE_BASIC_INFO>() as u32);
+    // SAFETY: the file is open, the structure is the one that this class names, and its size is given.
+    let succeeded = unsafe { GetFileInformationByHandleEx(file.as_raw_handle(), FileBasicInfo, start, size) } != 0;
+    let ticks = u64::try_from(facts.ChangeTime - TICKS_AT_1970).ok().filter(|_| succeeded)?;
+    Some(Duration::from_nanos(ticks.saturating_mul(100)))
+}
+
 /// Tries `change` for up to two seconds while another program has its file open. That stops a change only on
 /// Windows, where virus scanners and indexers open every new file for a moment.
 pub fn once_free<T>(mut change: impl FnMut() -> io::Result<T>) -> io::Result<T> {

@@ -176,6 +176,20 @@ mod tests {
     }
 
     #[test]
+    fn a_name_that_this_system_cannot_hold_is_refused_and_replaces_nothing() {
+        let unpacked = |names: &[&str]| {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("site.zip");
+            fs::write(&path, zip(names)).unwrap();
+            unpack(&path, &folder.path().join("site"), &Cancel::default()).is_ok()
+        };
+        for name in ["img/nul.png", "a.html:x", "a.css?v=1", "a./b"] {
+            assert_eq!(unpacked(&[name]), cfg!(unix), "{name}");
+        }
+        assert_eq!(unpacked(&["./A.png", "a.png"]), !paths::IGNORES_CASE);
+    }
+
+    #[test]
     fn too_many_entries_and_other_files_are_refused() {
         assert!(verdict(&zip(0..=50_000)).contains("over 50000 files"));
         assert!(verdict(b"<!doctype html>").contains("not a readable zip"));

@@ -64,10 +64,12 @@ fn identity_and_change(_: &Path, metadata: &Metadata, _: u64) -> (Identity, u64)
     ((metadata.dev(), metadata.ino()), changed.as_nanos() as u64)
 }
 
-#[cfg(not(unix))]
+/// Some Windows drives give every file the same number, so a file is known by its path. FAT keeps no time of change.
+#[cfg(windows)]
 fn identity_and_change(path: &Path, _: &Metadata, modified: u64) -> (Identity, u64) {
     let real = trimsail_base::paths::real(path).unwrap_or_else(|_| path.to_owned());
-    ((0, u64::from_le_bytes(short_hash(real.as_os_str().as_encoded_bytes()))), modified)
+    let changed = trimsail_base::volume::change_time(path).map_or(modified, |time| time.as_nanos() as u64);
+    ((0, u64::from_le_bytes(short_hash(real.as_os_str().as_encoded_bytes()))), changed)
 }
 
 /// The facts of the ordinary file that `path` leads to. Opening anything else, such as a pipe, could block for ever.

@@ -1,7 +1,6 @@
 //! `--format same`, and replacing sources with `--in-place`.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::fs;
 
 use crate::scratch::*;
 
@@ -20,14 +19,16 @@ fn with_heavy(names: &[&str]) -> Scratch {
 #[test]
 fn a_source_is_compressed_once_keeps_its_mode_and_stays_a_source() {
     let scratch = with_heavy(&["a.JPEG"]);
-    fs::set_permissions(scratch.path("a.JPEG"), Permissions::from_mode(0o640)).unwrap();
+    #[cfg(unix)]
+    fs::set_permissions(scratch.path("a.JPEG"), std::os::unix::fs::PermissionsExt::from_mode(0o640)).unwrap();
+    let mode = scratch.path("a.JPEG").metadata().unwrap().permissions();
     scratch.run("convert . --allow-larger");
     let before = scratch.read("a.JPEG");
     assert_eq!(scratch.run(&format!("{IN_PLACE} --check")).status, 1);
     assert_eq!(scratch.run(IN_PLACE).outcomes(), ["success"]);
     let after = scratch.files();
     assert!(after["a.JPEG"].len() < before.len() / 2 && after.len() == 2);
-    assert_eq!(scratch.path("a.JPEG").metadata().unwrap().mode() & 0o777, 0o640);
+    assert_eq!(scratch.path("a.JPEG").metadata().unwrap().permissions(), mode);
 
     fs::remove_dir_all(scratch.state()).unwrap();
     for more in ["", " --overwrite", " --quality 20", " --target-score 40", " --max-width 5000", " --check"] {
@@ -67,8 +68,12 @@ fn a_replaced_source_is_never_taken_for_an_output() {
 fn files_that_would_lose_something_are_left_as_they_are() {
     let scratch = with_heavy(&["1-hard.jpg", "4-read-only.jpg", ".hidden/target.jpg"]);
     fs::hard_link(scratch.path("1-hard.jpg"), scratch.path("2-hard.jpg")).unwrap();
-    symlink(".hidden/target.jpg", scratch.path("3-link.jpg")).unwrap();
-    fs::set_permissions(scratch.path("4-read-only.jpg"), Permissions::from_mode(0o444)).unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(".hidden/target.jpg", scratch.path("3-link.jpg")).unwrap();
+    // A symbolic link needs a privilege there.
+    #[cfg(windows)]
+    fs::hard_link(scratch.path(".hidden/target.jpg"), scratch.path("3-link.jpg")).unwrap();
+    scratch.make_read_only("4-read-only.jpg");
     let others = [
         "card/converted-cmyk-profile.jpg",
         "card/converted-ycck.jpg",
@@ -83,7 +88,7 @@ fn files_that_would_lose_something_are_left_as_they_are() {
     let before = scratch.files();
     let expected = [&["linked"; 3][..], &["read_only"], &["would_lose"; 6], &["no_encoder"], &["would_lose"]].concat();
     assert_eq!(scratch.run(IN_PLACE).outcomes(), expected);
-    assert!(scratch.files() == before && scratch.path("3-link.jpg").is_symlink());
+    assert!(scratch.files() == before && scratch.path("3-link.jpg").is_symlink() == cfg!(unix));
 }
 
 #[test]

@@ -3,12 +3,10 @@
 mod arguments;
 mod existing;
 mod ignored;
-#[cfg(unix)]
 mod in_place;
 mod interface;
 #[cfg(target_os = "linux")]
 mod memory;
-#[cfg(unix)]
 mod mishaps;
 mod names;
 mod pipes;
@@ -17,6 +15,7 @@ mod scratch;
 mod selection;
 mod sets;
 mod shapes;
+mod systems;
 mod theme;
 mod vectors;
 #[cfg(target_os = "linux")]

@@ -1,8 +1,9 @@
 //! Kills, full disks, damaged files, second runs and odd file systems.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
 use crate::scratch::*;
 
@@ -20,7 +21,8 @@ fn next(seed: &mut u64, limit: usize) -> usize {
     (*seed >> 33) as usize % limit
 }
 
-fn send(signal: &str, child: &Child) {
+#[cfg(unix)]
+fn send(signal: &str, child: &std::process::Child) {
     assert!(std::process::Command::new("kill").args([signal, &child.id().to_string()]).status().unwrap().success());
 }
 
@@ -68,6 +70,7 @@ fn after_a_kill_at_any_point_outputs_are_whole_or_absent_and_the_next_run_finish
     panic!("only {interrupted} runs were killed part way");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_write_that_fails_part_way_leaves_the_old_output_and_no_litter() {
     let scratch = Scratch::with(&[("small.jpg", PHOTO), ("replaced.jpg", PHOTO)]);
@@ -86,6 +89,7 @@ fn a_write_that_fails_part_way_leaves_the_old_output_and_no_litter() {
     assert_eq!(mode("new.webp"), mode("new.jpg"));
 }
 
+#[cfg(unix)]
 #[test]
 fn ctrl_c_and_kill_end_the_run_with_their_statuses() {
     for (signal, status) in [("-INT", 130), ("-TERM", 143)] {
@@ -173,6 +177,7 @@ fn a_decoder_that_dies_costs_one_file() {
     assert!(run.report["results"][0]["error"].as_str().unwrap().contains("crashed"));
 }
 
+#[cfg(unix)]
 #[test]
 fn links_and_pipes_cause_no_hang_and_are_never_written_through() {
     let scratch = Scratch::with(&[("in/a.jpg", PHOTO), ("elsewhere/b.jpg", PHOTO), ("precious", DRAWING)]);
@@ -193,6 +198,7 @@ fn links_and_pipes_cause_no_hang_and_are_never_written_through() {
     assert!(!scratch.path("elsewhere/b.webp").exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_that_makes_an_output_path_a_source_is_seen() {
     let scratch = Scratch::with(&[("in/a.webp", "alpha/plain.webp")]);
@@ -200,6 +206,7 @@ fn a_link_that_makes_an_output_path_a_source_is_seen() {
     assert_eq!(scratch.run("convert in -o out --overwrite --allow-larger").outcomes(), ["same_file"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn an_unreadable_folder_is_reported_and_the_rest_go_on() {
     let scratch = Scratch::with(&[("a.jpg", PHOTO)]);

@@ -34,14 +34,16 @@ fn a_set_has_each_width_in_each_format_and_a_rerun_makes_only_what_is_missing() 
 
 #[test]
 fn the_manifest_follows_its_flags_and_its_sources_without_converting() {
-    let scratch = Scratch::with(&[("in/x y/a,\"b.jpg", PHOTO), ("in/gone.jpg", OTHER_PHOTO)]);
+    // Windows has no quotes in names.
+    let (sign, encoded) = if cfg!(windows) { ('#', "%23") } else { ('"', "%22") };
+    let scratch = Scratch::with(&[(&format!("in/x y/a,{sign}b.jpg"), PHOTO), ("in/gone.jpg", OTHER_PHOTO)]);
     scratch.run(SET);
     fs::remove_file(scratch.path("in/gone.jpg")).unwrap();
     let run = scratch.run(&format!("{SET} --placeholder --url-prefix /img --sizes 50vw"));
     assert_eq!((&run.report["succeeded"], &run.report["manifest"]["entries"]), (&json!(0), &json!(6)));
 
     let list = manifest(&scratch);
-    let url = "/img/x%20y/a%2C%22b";
+    let url = format!("/img/x%20y/a%2C{encoded}b");
     let srcset = |end| [16, 32, 64].map(|width| format!("{url}-{width}.{end} {width}w")).join(", ");
     let (avif, webp) = (srcset("avif"), srcset("webp"));
     let markup = format!(
