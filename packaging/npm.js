@@ -21,6 +21,10 @@ export const platformDependencies = (prefix) => Object.fromEntries([...PLATFORMS
  * @param {string} output
  */
 export function pack(folder, output) {
+  // npm trusts a workflow only with packages that name its repository.
+  const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: path } = process.env;
+  const manifest = join(folder, "package.json");
+  if (path) writeJson(manifest, { ...readJson(manifest), repository: { type: "git", url: `git+${server}/${path}.git` } });
   const tarball = run("npm", ["pack", "--silent"], { cwd: folder, shell: process.platform === "win32" }).trim();
   copyFileSync(join(folder, tarball), join(output, tarball));
 }

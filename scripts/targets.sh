@@ -50,11 +50,12 @@ target_setting() { echo "CARGO_TARGET_${target}_$1" | tr 'a-z-' 'A-Z_'; }
 
 # cargo_for_target build|test|install ARGUMENT...
 cargo_for_target() {
-  local flags
-  flags=$(target_setting RUSTFLAGS)=$rustflags
+  local settings=("$(target_setting RUSTFLAGS)=$rustflags")
+  # This Zig turns off 512-bit vectors, which libdeflate chooses at run time. The flag adds no need for them.
+  [[ $target != x86_64-*-linux-* ]] || settings+=("CFLAGS_${target//-/_}=-mevex512")
   if [[ $target == *-linux-* ]]; then
-    env "$flags" "$tools/zig/bin/cargo-zigbuild" "${1/#build/zigbuild}" --locked --target "${target/%gnu/gnu.$OLDEST_GLIBC}" "${@:2}"
+    env "${settings[@]}" "$tools/zig/bin/cargo-zigbuild" "${1/#build/zigbuild}" --locked --target "${target/%gnu/gnu.$OLDEST_GLIBC}" "${@:2}"
   else
-    env "$flags" cargo "$1" --locked --target "$target" "${@:2}"
+    env "${settings[@]}" cargo "$1" --locked --target "$target" "${@:2}"
   fi
 }

@@ -60,24 +60,25 @@ jobs:
     environment: release
     permissions:
       contents: write
+      id-token: write
     steps:
       - uses: actions/download-artifact@v5
         with:
           path: targets
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 24
           registry-url: https://registry.npmjs.org
       - name: Gather the files, of which some come from every target
         run: mkdir packages && for folder in targets/*; do cp "$folder"/* packages; done
       # While any platform's package is missing from the registry, `npm ci` refuses its users' lock files.
       - name: Publish to npm, the platforms' packages first
-        env:
-          NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
           version=${GITHUB_REF_NAME#v}
           for tarball in ./packages/trimsail*-{darwin,linux,win32}-*.tgz ./packages/trimsail{,-sharp}-"$version".tgz; do
-            npm publish --access public "$tarball"
+            name=$(tar xzOf "$tarball" package/package.json | jq --raw-output .name)
+            # A run that failed part way can be repeated.
+            [[ $(npm view "$name@$version" version 2>/dev/null) == "$version" ]] || npm publish --access public "$tarball"
           done
       - name: Make the GitHub release
         env:

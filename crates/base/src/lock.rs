@@ -25,10 +25,12 @@ pub fn try_folder(folder: &Path) -> Result<File, TryLockError> {
     let path = std::env::temp_dir().join(format!("trimsail-{hash:x}.lock"));
     let mut options = File::options();
     options.write(true).create(true).share_mode(0).custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
-    options.open(path).map_err(|cause| match cause.raw_os_error() {
-        Some(code) if code as u32 == ERROR_SHARING_VIOLATION => TryLockError::WouldBlock,
-        _ => TryLockError::Error(cause),
-    })
+    // Access is denied for the moment in which the last holder's file is being deleted.
+    let opened = crate::volume::once_free(|| match options.open(&path) {
+        Err(cause) if cause.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32) => Ok(None),
+        opened => opened.map(Some),
+    });
+    opened.map_err(TryLockError::Error)?.ok_or(TryLockError::WouldBlock)
 }
 
 /// Marks `file` as in use. On Windows a lock would shut out its readers, and being open is mark enough.

@@ -86,10 +86,14 @@ pub fn unpack(zip: &Path, into: &Path, cancel: &Cancel) -> Result<PathBuf> {
                 format!("{shown} holds {name:?}, which Windows cannot name a file; rename it or leave it out");
             return Err(Error::new(Code::InvalidArchive, message).with_path(zip));
         }
-        // On some volumes, names that differ in case are one file. The second must not replace the first.
         let (size, target) = (entry.size(), into.join(&name));
+        if paths::IGNORES_CASE && target.exists() {
+            let message =
+                format!("{shown} holds {name:?} twice, or in two cases that this system takes for one; rename one");
+            return Err(Error::new(Code::InvalidArchive, message).with_path(zip));
+        }
         let mut output = fs::create_dir_all(target.parent().unwrap_or(into))
-            .and_then(|()| File::create_new(&target))
+            .and_then(|()| File::create(&target))
             .map_err(|cause| Error::io("unpack", &zip.join(&name), &cause))?;
         if io::copy(&mut entry.by_ref().take(size + 1), &mut output).map_err(|cause| damaged(&cause))? > size {
             return Err(damaged(&format!("{name:?} inflates beyond its stated size")));

@@ -22,12 +22,12 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use trimsail_base::process::Limits;
+use trimsail_base::process::{self, Limits};
 use trimsail_base::{Cancel, Code, Error, Result, cores};
 
 use crate::decode::{Header, Visit};
@@ -81,7 +81,7 @@ pub(crate) fn each_frame(
     context: &Context,
     visit: Visit<Frame>,
 ) -> Result<()> {
-    let mut command = Command::new(program);
+    let mut command = process::helper(program);
     command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().map_err(|cause| Error::io("start", program, &cause))?;
     let mut input = child.stdin.take().expect("it is piped");

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Output, Stdio};
 
-use trimsail_base::{Code, Error, Result, paths};
+use trimsail_base::{Code, Error, Result, paths, process};
 
 #[derive(Clone)]
 pub struct Git {
@@ -104,7 +104,7 @@ impl Git {
 }
 
 fn run(folder: &Path, arguments: &[&str], input: &[u8]) -> io::Result<Output> {
-    let mut command = Command::new("git");
+    let mut command = process::helper("git");
     command.args(["-c", "core.fsmonitor=false"]).args(arguments).current_dir(folder).env("LC_ALL", "C");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let mut pipe = child.stdin.take().expect("standard input is a pipe");

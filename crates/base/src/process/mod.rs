@@ -1,10 +1,25 @@
-//! Limits on a process, and on those that it starts.
+//! Child processes, and the limits that they run under.
 
 #[cfg(windows)]
 mod job;
 
+use std::ffi::OsStr;
+use std::process::Command;
+
 #[cfg(windows)]
 pub use job::Job;
+
+/// A command for a helper whose streams are all redirected. Where the caller has no console, Windows would open one.
+pub fn helper(program: impl AsRef<OsStr>) -> Command {
+    #[cfg_attr(unix, allow(unused_mut))]
+    let mut command = Command::new(program);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(
+        &mut command,
+        windows_sys::Win32::System::Threading::CREATE_NO_WINDOW,
+    );
+    command
+}
 
 /// What one process may use.
 #[derive(Clone, Copy, Debug)]

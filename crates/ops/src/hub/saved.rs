@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use trimsail_api::wire::{Activation, ConnectKind, DeviceGrant, Terms};
-use trimsail_base::{Code, Error, Result, state, volume};
+use trimsail_base::{Code, Error, Result, state};
 
 const FILE: &str = "credentials.json";
 const FORMAT: u32 = 1;
@@ -83,6 +83,6 @@ impl Saved {
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         draft.write_all(&serde_json::to_vec_pretty(self)?)?;
         draft.as_file().sync_data()?;
-        volume::rename(draft.path(), &folder.join(FILE))
+        Ok(draft.persist(folder.join(FILE)).map(drop)?)
     }
 }

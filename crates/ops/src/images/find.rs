@@ -326,5 +326,5 @@ pub(super) fn stem(name: &OsStr) -> &OsStr {
 fn family(name: &OsStr) -> String {
     let bare =
         std::iter::successors(Some(name), |&name| Some(stem(name)).filter(|&stem| stem != name)).last().unwrap_or(name);
-    bare.to_string_lossy().to_lowercase()
+    paths::folded(bare)
 }

@@ -71,7 +71,7 @@ pub(super) fn plan(found: Found, recipe: &Recipe, is_selected: impl Fn(&Path) ->
             None => find::exact(&path),
         }
     };
-    let key = |base: &Path| short_hash::<16>(base.to_string_lossy().to_lowercase().as_bytes());
+    let key = |base: &Path| short_hash::<16>(paths::folded(base).as_bytes());
     let mut bases = find::map(&sources, |source| base(source, format.is_none()));
     let mut keys = find::map(&bases, |base| key(base));
     let mut is_long = vec![format.is_none(); sources.len()];

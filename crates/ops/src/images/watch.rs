@@ -77,7 +77,8 @@ pub fn watch(
         }
         handled = seen;
         if !is_first {
-            report.warnings.retain(|warning| report.results.iter().any(|result| warning.contains(&result.file)));
+            let is_about_a_result = |warning: &str| report.results.iter().any(|result| warning.contains(&result.file));
+            report.warnings.retain(|warning| is_about_a_result(&trimsail_base::paths::slashed(warning)));
         }
         if std::mem::take(&mut is_first) || report.total > 0 {
             on_pass(&report);
@@ -141,11 +142,15 @@ fn start_watching(
         }
     })
     .map_err(failed)?;
+    // Windows cannot rename a folder while one inside it is watched, and it watches a whole tree at no cost.
+    let is_by_tree = cfg!(windows) && request.recursive;
+    let is_covered = |folder: &Path| is_by_tree && folder.parent().is_some_and(|parent| folders.contains(parent));
+    let mode = if is_by_tree { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
     let mut watched = watcher.paths_mut();
-    for folder in folders {
+    for folder in folders.iter().filter(|folder| !is_covered(folder)) {
         // A folder that has gone or cannot be read is the pass's to report.
         watched
-            .add(&folder, RecursiveMode::NonRecursive)
+            .add(folder, mode)
             .or_else(|cause| if folder.read_dir().is_ok() { Err(failed(cause)) } else { Ok(()) })?;
     }
     watched.commit().map_err(failed)?;

@@ -49,7 +49,7 @@ fn after_a_kill_at_any_point_outputs_are_whole_or_absent_and_the_next_run_finish
         // Drafts that replace outputs come and go, so their number may never get that high.
         let is_replacing = |scratch: &Scratch| {
             let outputs = before.iter().filter(|(name, _)| name.starts_with("out/"));
-            outputs.filter(|(name, bytes)| scratch.read(name) != **bytes).count() > 0
+            outputs.filter(|(name, bytes)| fs::read(scratch.path(name)).is_ok_and(|now| now != **bytes)).count() > 0
         };
         wait_until("some outputs are begun", || outputs_begun(&scratch) >= begun || is_replacing(&scratch));
         std::thread::sleep(std::time::Duration::from_micros(next(&mut seed, 1500) as u64));

@@ -4,12 +4,7 @@ use crate::scratch::*;
 
 fn planned(scratch: &Scratch, words: &str) -> Vec<String> {
     let run = scratch.run(&format!("convert {words} --dry-run"));
-    run.report["results"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|result| result["file"].as_str().unwrap().replace('\\', "/"))
-        .collect()
+    run.report["results"].as_array().unwrap().iter().map(|result| result["file"].as_str().unwrap().to_owned()).collect()
 }
 
 #[test]

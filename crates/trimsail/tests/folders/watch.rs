@@ -29,7 +29,7 @@ fn watch_converts_each_change_once_it_is_whole_and_ignores_its_own_outputs() {
         let files =
             lines.map(|line| serde_json::from_str::<Value>(&line).unwrap()).filter(|line| line["type"] == "file");
         files
-            .filter_map(|line| line["data"]["output"].as_str().map(|output| output.replace('\\', "/")))
+            .filter_map(|line| line["data"]["output"].as_str().map(str::to_owned))
             .try_for_each(|output| sender.send(output))
     });
     let next = || converted.recv_timeout(Duration::from_secs(120)).unwrap();
