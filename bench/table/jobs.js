@@ -140,6 +140,7 @@ export const JOBS = {
     mcp: (call) => call("optimize_site", { path: site, output }),
     jampack: site,
   }),
+  "`repo`, the plan for the site's folder": ({ site }) => ({ cli: ["repo", site], mcp: (call) => call("optimize_repo", { path: site }) }),
   "`theme`; the tools from folder to preview and download": ({ site }, output) => ({
     cli: ["theme", site, "--output", `${output}.zip`],
     mcp: (call) => theme(call, site, output),
