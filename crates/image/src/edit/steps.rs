@@ -11,7 +11,7 @@ use super::request::{Anchor, BLACK, Edit, Rotate};
 use super::{Additions, extend, rotate};
 use crate::geometry::{Rect, Window};
 use crate::resize::Filter;
-use crate::{Bounds, Context, Fit, Image, Position, Settings, Shape, Size, limits, subject};
+use crate::{Bounds, Context, Fit, Format, Image, Position, Settings, Shape, Size, limits, subject};
 
 /// For each pixel of a frame: the most that an encoder takes. No filter takes more.
 const WORKING_BYTES: u64 = 44;
