@@ -70,8 +70,10 @@ impl JobRecord {
     ///
     /// Clients poll this, so the key and the job are checked in one query.
     pub async fn owned(database: &Database, key: &str, id: &str) -> Outcome<Self> {
+        // Every poll runs this. Without the casts, SQLite would plan it again for each pair of values.
         let query = select_jobs!(
-            "JOIN api_keys ON hash = $1 WHERE id = $2 AND (api_keys.account_id = jobs.account_id
+            "JOIN api_keys ON hash = CAST($1 AS TEXT) WHERE id = CAST($2 AS TEXT)
+             AND (api_keys.account_id = jobs.account_id
              OR api_keys.account_id = (SELECT owner_id FROM guests WHERE guests.id = jobs.account_id))"
         );
         if let Some(job) = rows!(query, hashed(key), id).fetch_optional(&database.read).await? {
