@@ -17,6 +17,7 @@ const MIT_HOLDERS = new Map([
   ["https://github.com/napi-rs/napi-rs", "Copyright (c) 2020 LongYinan\nCopyright (c) 2018 GitHub"],
   ["https://github.com/oxc-project/oxc", "Copyright (c) 2024-present VoidZero Inc. & Contributors\nCopyright (c) 2023 Boshen"],
 ]);
+const MUSL_HOLDERS = "Copyright © 2005-2020 Rich Felker, et al.";
 
 const PREFACE = `Third-party notices
 
@@ -68,6 +69,7 @@ export function notices(product = "trimsail") {
       covered.set(words, section);
     }
   }
+  if (target.endsWith("-musl")) covered.set("musl", { text: `${MUSL_HOLDERS}\n\n${mitTerms}`, names: new Set(["musl, the C library (MIT)"]) });
   const sections = [...covered.values()].map(({ text, names }) => `${"=".repeat(100)}\n${[...names].join("\n")}\n\n${text}`);
   return `${[PREFACE, ...sections].join("\n\n")}\n`;
 }

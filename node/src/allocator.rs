@@ -1,6 +1,12 @@
-//! Hands freed memory back to the system. glibc would keep it, and a server would grow for hours.
+//! Makes up for the allocators of Linux's C libraries.
 
-/// Does so at most a few times a second, so that one picture's planes are still reused for the next.
+/// With musl's own allocator, conversions take up to three times as long.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// glibc would keep freed memory, and a server would grow for hours. This hands it back at most a few times a second,
+/// so that one picture's planes are still reused for the next.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[allow(unsafe_code)]
 pub fn release_freed_memory() {

@@ -7,6 +7,11 @@ use std::process::ExitCode;
 
 use trimsail_image::isolation;
 
+/// With musl's own allocator, conversions take up to three times as long.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     trimsail_base::program::with_usual_stack(run)
 }
