@@ -13,6 +13,9 @@ use trimsail_image::isolation;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // It would take a gibibyte with the first allocation, all of which counts against a memory limit. The unit is KiB.
+    #[cfg(target_env = "musl")]
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, 32 << 10);
     trimsail_base::program::with_usual_stack(run)
 }
 
